@@ -1,0 +1,125 @@
+//! Panels to pixels, through plotters.
+
+use std::ops::Range;
+
+use anyhow::{Result, anyhow};
+use plotters::coord::Shift;
+use plotters::prelude::*;
+
+use crate::{Mark, Panel};
+
+const FONT: &str = "sans-serif";
+/// Okabe and Ito's colours, which colour-blind readers can tell apart.
+const COLOURS: [RGBColor; 7] = [
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(230, 159, 0),
+    RGBColor(86, 180, 233),
+    RGBColor(90, 90, 90),
+];
+
+pub fn figure<B: DrawingBackend<ErrorType: 'static>>(
+    area: &DrawingArea<B, Shift>,
+    title: &str,
+    grid: (usize, usize),
+    panels: &[Panel],
+) -> Result<()> {
+    plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular())
+        .map_err(|_| anyhow!("the built-in font is damaged"))?;
+    area.fill(&WHITE)?;
+    let areas = area.margin(8, 0, 0, 0).titled(title, (FONT, 21))?.split_evenly(grid);
+    panels.iter().zip(&areas).try_for_each(|(panel, area)| draw(panel, area))?;
+    Ok(area.present()?)
+}
+
+/// A range that holds `values`, with shares of its width added below and above.
+fn padded(values: impl Iterator<Item = f64>, above: f64) -> Range<f64> {
+    let extend = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
+    let (low, high) = values.filter(|value| value.is_finite()).fold((f64::MAX, f64::MIN), extend);
+    let (low, high) = if low <= high { (low, high) } else { (0.0, 0.0) };
+    let width = if high > low { high - low } else { 1.0 };
+    low - 0.04 * width..high + above * width
+}
+
+fn tick(value: f64, logarithmic: bool) -> String {
+    match logarithmic {
+        true if (value - value.round()).abs() > 1e-6 => String::new(),
+        true if value.abs() > 3.5 => format!("1e{value:.0}"),
+        true => format!("{:.*}", (-value.round()).max(0.0) as usize, 10f64.powf(value)),
+        false => format!("{}", (value * 1e6).round() / 1e6 + 0.0),
+    }
+}
+
+fn draw<B: DrawingBackend<ErrorType: 'static>>(
+    panel: &Panel,
+    area: &DrawingArea<B, Shift>,
+) -> Result<()> {
+    let scale =
+        |axis: usize, value: f64| if panel.logarithmic[axis] { value.log10() } else { value };
+    let place = |x: f64, y: f64| (scale(0, x), scale(1, y));
+    let points = || panel.series.iter().flat_map(|series| &series.points);
+    let mut labels: Vec<&str> = vec![];
+    for series in panel.series.iter().filter(|series| !series.label.is_empty()) {
+        labels.extend((!labels.contains(&&*series.label)).then_some(&*series.label));
+    }
+    // The legend gets room of its own at the top.
+    let legend = 0.04 + 0.085 * labels.len() as f64;
+    let heights = points().flat_map(|[_, y, bar]| [scale(1, y - bar), scale(1, y + bar)]);
+    let (across, up) =
+        (padded(points().map(|p| scale(0, p[0])), 0.04), padded(heights, legend / (1.0 - legend)));
+    let ticks = |axis: usize, range: &Range<f64>| match panel.logarithmic[axis] {
+        true => (range.end - range.start) as usize + 2,
+        false => 8,
+    };
+
+    let mut chart = ChartBuilder::on(area)
+        .caption(&panel.title, (FONT, 16))
+        .margin(12)
+        .x_label_area_size(38)
+        .y_label_area_size(58)
+        .build_cartesian_2d(across.clone(), up.clone())?;
+    (chart.configure_mesh().max_light_lines(0).bold_line_style(BLACK.mix(0.08)))
+        .x_labels(ticks(0, &across))
+        .y_labels(ticks(1, &up))
+        .x_label_formatter(&|&x| tick(x, panel.logarithmic[0]))
+        .y_label_formatter(&|&y| tick(y, panel.logarithmic[1]))
+        .x_desc(&panel.axis_names[0])
+        .y_desc(&panel.axis_names[1])
+        .label_style((FONT, 14))
+        .draw()?;
+
+    let colour = |index: usize| COLOURS[index % COLOURS.len()];
+    for series in &panel.series {
+        let colour = colour(labels.iter().position(|label| *label == series.label).unwrap_or(0));
+        let placed = series.points.iter().map(|&[x, y, _]| place(x, y));
+        let style = match series.mark {
+            Mark::Faint => colour.mix(0.3).stroke_width(1),
+            Mark::Wall => BLACK.stroke_width(5),
+            _ => colour.stroke_width(2),
+        };
+        if series.mark != Mark::Dots {
+            chart.draw_series(LineSeries::new(placed.clone(), style))?;
+        }
+        if matches!(series.mark, Mark::Dots | Mark::Curve) {
+            chart.draw_series(placed.map(|point| Circle::new(point, 3, colour.filled())))?;
+            let bar = |&[x, y, bar]: &[f64; 3]| {
+                PathElement::new([place(x, y - bar), place(x, y + bar)], colour)
+            };
+            chart
+                .draw_series(series.points.iter().filter(|point| point[2].is_finite()).map(bar))?;
+        }
+    }
+    for (index, label) in labels.iter().enumerate() {
+        let swatch =
+            move |(x, y)| Rectangle::new([(x, y - 3), (x + 14, y + 3)], colour(index).filled());
+        chart.draw_series(LineSeries::new([], BLACK))?.label(*label).legend(swatch);
+    }
+    if !labels.is_empty() {
+        let mut legend = chart.configure_series_labels();
+        legend.position(SeriesLabelPosition::UpperLeft).margin(2).legend_area_size(20);
+        legend.label_font((FONT, 14)).draw()?;
+    }
+    Ok(())
+}

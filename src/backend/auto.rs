@@ -1,0 +1,197 @@
+//! The back end that picks for the user.
+//!
+//! The first run that could gain from a GPU times both back ends on its own model, and fits a
+//! fixed cost and a cost per path to each. From then on the choice depends on a run's size alone,
+//! so a controller, whose runs are all one size, never changes back end.
+
+use std::time::Instant;
+
+use super::{CpuOptions, Job, Partial, Runner, cpu};
+use crate::error::Result;
+use crate::program::{Kernel, Program};
+
+/// Less work than this takes a core about as long as a GPU's round trip, so no driver is loaded.
+const TOO_SMALL_FOR_A_GPU: usize = 1 << 22;
+/// A timing grows until it is this long, in seconds, or has this many paths.
+const LONG_ENOUGH: (f64, usize) = (0.005, 1 << 20);
+
+/// A run's time in seconds, as a line through two timings.
+#[derive(Clone, Copy, Debug)]
+struct Pace {
+    fixed: f64,
+    per_path: f64,
+}
+
+impl Pace {
+    fn fit(mut time: impl FnMut(usize) -> Result<f64>) -> Result<Self> {
+        let few = 256;
+        let short = time(few)?;
+        let (mut many, mut long) = (few, short);
+        // A GPU's time is flat until it is full, so the slope needs a clearly longer run.
+        while many < LONG_ENOUGH.1 && long < LONG_ENOUGH.0.max(2.0 * short) {
+            many *= 4;
+            long = time(many)?;
+        }
+        let per_path = (long - short).max(0.0) / (many - few) as f64;
+        Ok(Self { fixed: short - per_path * few as f64, per_path })
+    }
+
+    fn seconds(self, paths: usize) -> f64 {
+        self.fixed + self.per_path * paths as f64
+    }
+}
+
+struct Rival {
+    runner: Box<dyn Runner>,
+    pace: Pace,
+    cpu_pace: Pace,
+}
+
+type OpenRival = Box<dyn FnOnce() -> Option<Box<dyn Runner>> + Send>;
+
+pub(super) struct Auto {
+    cpu: Box<dyn Runner>,
+    work_per_path: usize,
+    columns: usize,
+    /// Taken by the first run that is large enough.
+    open_gpu: Option<OpenRival>,
+    gpu: Option<Rival>,
+    gpu_leads: bool,
+}
+
+impl Auto {
+    pub fn new(program: &Program) -> Result<Self> {
+        let kernel = Kernel::new(program)?;
+        Ok(Self {
+            work_per_path: kernel.work_per_step() * program.steps,
+            columns: program.columns(),
+            cpu: cpu::compile(kernel, CpuOptions::default())?,
+            open_gpu: hardware_gpu(program),
+            gpu: None,
+            gpu_leads: false,
+        })
+    }
+
+    fn pace(runner: &mut dyn Runner, run: &Job, columns: usize) -> Result<Pace> {
+        let starts = &run.starts[..run.starts.len() / run.noise_ids.len()];
+        let mut partial = [Partial::default()];
+        Pace::fit(|paths| {
+            let job = Job { paths: 0..paths, starts, noise_ids: &[0], ..run.clone() };
+            // The best of three leaves out first allocations and a sleeping device.
+            (0..3).try_fold(f64::INFINITY, |best, _| {
+                partial[0].reset(columns);
+                let start = Instant::now();
+                runner.run(&job, &mut partial)?;
+                Ok(best.min(start.elapsed().as_secs_f64()))
+            })
+        })
+    }
+}
+
+#[cfg(feature = "gpu")]
+fn hardware_gpu(program: &Program) -> Option<OpenRival> {
+    let program = program.clone();
+    Some(Box::new(move || super::gpu::Device::hardware()?.compile(&program).ok()))
+}
+
+#[cfg(not(feature = "gpu"))]
+fn hardware_gpu(_: &Program) -> Option<OpenRival> {
+    None
+}
+
+impl Runner for Auto {
+    fn prepare(&mut self, run: &Job) -> Result<()> {
+        let paths = run.total_paths();
+        let is_large = paths.saturating_mul(self.work_per_path) >= TOO_SMALL_FOR_A_GPU;
+        // A GPU that cannot open, compile or run this model just leaves the CPU as the faster.
+        if let Some(mut runner) = self.open_gpu.take_if(|_| is_large).and_then(|open| open())
+            && let Ok(pace) = Self::pace(&mut *runner, run, self.columns)
+        {
+            let cpu_pace = Self::pace(&mut *self.cpu, run, self.columns)?;
+            self.gpu = Some(Rival { runner, pace, cpu_pace });
+        }
+        let leads = |gpu: &Rival| gpu.pace.seconds(paths) < gpu.cpu_pace.seconds(paths);
+        self.gpu_leads = is_large && self.gpu.as_ref().is_some_and(leads);
+        Ok(())
+    }
+
+    fn run(&mut self, job: &Job, partials: &mut [Partial]) -> Result<()> {
+        let Some(gpu) = self.gpu.as_mut().filter(|_| self.gpu_leads) else {
+            return self.cpu.run(job, partials);
+        };
+        // The failed run is reported, and later ones go to the CPU.
+        gpu.runner.run(job, partials).inspect_err(|_| self.gpu = None)
+    }
+
+    fn description(&self) -> &str {
+        let gpu = self.gpu.as_ref().filter(|_| self.gpu_leads);
+        gpu.map_or(&self.cpu, |gpu| &gpu.runner).description()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Error;
+    use crate::backend::Key;
+    use crate::graph::Symbols;
+
+    /// A name, and whether its runs work.
+    struct Mock(&'static str, bool);
+
+    impl Runner for Mock {
+        fn run(&mut self, _: &Job, _: &mut [Partial]) -> Result<()> {
+            if self.1 { Ok(()) } else { Err(Error::DeviceLost("unplugged".into())) }
+        }
+
+        fn description(&self) -> &str {
+            self.0
+        }
+    }
+
+    fn auto(gpu: Option<Rival>, open_gpu: Option<OpenRival>) -> Auto {
+        let cpu = Box::new(Mock("cpu", true));
+        Auto { cpu, work_per_path: 10_000, columns: 0, open_gpu, gpu, gpu_leads: false }
+    }
+
+    /// A GPU with a 200 µs round trip that is full at 32,768 paths, against 0.1 µs a path.
+    fn rival(works: bool) -> Rival {
+        let pace = Pace::fit(|paths| Ok(2e-4 + 2e-9 * paths.max(32_768) as f64)).unwrap();
+        let cpu_pace = Pace::fit(|paths| Ok(5e-6 + 1e-7 * paths as f64)).unwrap();
+        Rival { runner: Box::new(Mock("gpu", works)), pace, cpu_pace }
+    }
+
+    fn run(auto: &mut Auto, paths: usize) -> Result<&str> {
+        let (symbols, key) = (&Symbols::default(), Key { seed: 0, round: 0 });
+        let (starts, noise_ids) = (&[][..], &[0][..]);
+        let job =
+            Job { symbols, key, paths: 0..paths, starts, noise_ids, errors: false, scores: false };
+        auto.prepare(&job)?;
+        auto.run(&job, &mut [])?;
+        Ok(auto.description())
+    }
+
+    #[test]
+    fn each_size_goes_to_the_back_end_that_is_faster_for_it() {
+        let mut auto = auto(Some(rival(true)), None);
+        for (paths, faster) in [(64, "cpu"), (2400, "cpu"), (2900, "gpu"), (1 << 24, "gpu")] {
+            assert_eq!(run(&mut auto, paths), Ok(faster), "{paths} paths");
+        }
+    }
+
+    #[test]
+    fn a_small_run_opens_no_gpu() {
+        let mut auto = auto(None, Some(Box::new(|| panic!("the GPU was opened"))));
+        assert_eq!(run(&mut auto, 256), Ok("cpu"));
+    }
+
+    #[test]
+    fn a_gpu_that_fails_is_not_used_again() {
+        let mut never_worked = auto(None, Some(Box::new(|| Some(Box::new(Mock("gpu", false))))));
+        assert_eq!(run(&mut never_worked, 1 << 20), Ok("cpu"));
+
+        let mut lost_later = auto(Some(rival(false)), None);
+        assert!(matches!(run(&mut lost_later, 1 << 20), Err(Error::DeviceLost(_))));
+        assert_eq!(run(&mut lost_later, 1 << 20), Ok("cpu"));
+    }
+}

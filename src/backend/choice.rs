@@ -1,0 +1,66 @@
+//! The user's choice of back end.
+
+use std::str::FromStr;
+
+use super::auto::Auto;
+use super::reference::Reference;
+use super::{CpuOptions, Runner, cpu};
+use crate::error::{Error, Result};
+use crate::program::Program;
+
+/// Where paths are rolled out. With one seed, every back end sees the same paths.
+///
+/// It parses from `auto`, `gpu`, `cpu` and `reference`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub enum Backend {
+    /// The faster of `Cpu` and a hardware GPU, as timed on this model. Never a software adapter.
+    #[default]
+    Auto,
+    /// The best adapter there is, even a software one.
+    Gpu,
+    /// A chosen adapter, or the caller's own device.
+    #[cfg(feature = "gpu")]
+    GpuDevice(super::gpu::Device),
+    /// Vector code on all cores.
+    Cpu,
+    /// Vector code with a chosen instruction set or number of threads.
+    CpuWith(CpuOptions),
+    /// Plain f64 on one core, without simplification: slow, and the standard for the others.
+    Reference,
+}
+
+impl Backend {
+    pub(crate) fn compile(&self, program: &Program) -> Result<Box<dyn Runner>> {
+        match self {
+            Self::Auto => Ok(Box::new(Auto::new(program)?)),
+            #[cfg(feature = "gpu")]
+            Self::Gpu => super::gpu::Device::best()?.compile(program),
+            #[cfg(not(feature = "gpu"))]
+            Self::Gpu => Err(Error::NoAdapter("pathsum was built without its gpu feature".into())),
+            #[cfg(feature = "gpu")]
+            Self::GpuDevice(device) => device.compile(program),
+            Self::Cpu => Self::CpuWith(CpuOptions::default()).compile(program),
+            Self::CpuWith(options) => cpu::compile(crate::program::Kernel::new(program)?, *options),
+            Self::Reference => Ok(Box::new(Reference::new(program))),
+        }
+    }
+}
+
+impl FromStr for Backend {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name.to_ascii_lowercase().as_str() {
+            "auto" => Ok(Self::Auto),
+            "gpu" => Ok(Self::Gpu),
+            "cpu" => Ok(Self::Cpu),
+            "reference" => Ok(Self::Reference),
+            _ => Err(Error::UnknownName {
+                kind: "back end",
+                name: name.into(),
+                known: ["auto", "gpu", "cpu", "reference"].map(String::from).into(),
+            }),
+        }
+    }
+}

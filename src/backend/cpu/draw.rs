@@ -1,0 +1,69 @@
+//! The normals of `backend::noise`, a block at a time.
+
+use fearless_simd::prelude::*;
+
+use super::{Block, VECTORS, math};
+use crate::backend::noise::{self, Key, Word};
+
+#[derive(Clone, Copy)]
+struct Words<S: Simd>(S::u32s);
+
+impl<S: Simd> Word for Words<S> {
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        Self(self.0 + other.0)
+    }
+
+    #[inline(always)]
+    fn plus_key(self, key: u32) -> Self {
+        Self(self.0 + key)
+    }
+
+    #[inline(always)]
+    fn rotate_and_xor(self, bits: u32, other: Self) -> Self {
+        Self((self.0 << bits | self.0 >> (32 - bits)) ^ other.0)
+    }
+}
+
+/// Which normals a block draws.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub key: Key,
+    pub problem: u32,
+    pub first_path: u32,
+}
+
+/// Fills `slots` with groups of four normals, from group number `first` on.
+#[inline(always)]
+pub fn normals<S: Simd>(simd: S, place: Place, first: usize, slots: &mut [Block<S>]) {
+    let (key, constant) = (place.key.words(), |word| Words::<S>(S::u32s::splat(simd, word)));
+    let first_paths = S::u32s::from_fn(simd, |lane| lane as u32) + place.first_path;
+    for (group, slots) in (first as u32..).zip(slots.as_chunks_mut::<4>().0) {
+        // Two short loops overlap their iterations better than one long one.
+        for vector in 0..VECTORS {
+            let paths = Words(first_paths + (vector * S::u32s::LEN) as u32);
+            let counter =
+                [paths, constant(group), constant(place.problem), constant(noise::NORMALS)];
+            let words = noise::threefry(counter, key);
+            for (slot, word) in slots.iter_mut().zip(words) {
+                slot[vector] = S::f32s::from_bits(word.0);
+            }
+        }
+        for [first, second] in slots.as_chunks_mut::<2>().0 {
+            for (first, second) in first.iter_mut().zip(second) {
+                (*first, *second) = box_muller(simd, first.to_bits(), second.to_bits());
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn box_muller<S: Simd>(simd: S, length: S::u32s, angle: S::u32s) -> (S::f32s, S::f32s) {
+    let uniform: S::f32s = (length >> 1 | 1).cast_signed().to_float();
+    let radius = math::scaled_log::<S, -2, 31>(simd, uniform).sqrt();
+    let radius = math::flip_sign::<S>(radius, length << 31);
+    let angle: S::f32s = angle.cast_signed().to_float();
+    let (sin, cos) =
+        math::sin_cos_near_zero(simd, angle * (std::f32::consts::PI / 4_294_967_296.0));
+    (radius * cos, radius * sin)
+}

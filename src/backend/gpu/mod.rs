@@ -1,0 +1,12 @@
+//! The GPU back end, on wgpu: list the [`Adapter`]s, open one or wrap your own as a [`Device`],
+//! and pass it as [`Backend::GpuDevice`](crate::Backend::GpuDevice).
+
+mod device;
+mod plan;
+mod resident;
+mod runner;
+mod shader;
+mod submission;
+
+pub use device::{Adapter, Device, adapters};
+pub use wgpu;

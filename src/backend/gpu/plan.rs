@@ -1,0 +1,250 @@
+//! Cutting a job to fit a device's memory, its watchdog and its loop limits.
+//!
+//! Each problem's paths are cut into *pieces*, which one workgroup reduces. A *tile* is as many
+//! pieces as fit in the work buffer, and goes through the three stages in spans of steps. The work
+//! buffer holds a status vector, the pieces' summaries, and then columns of one word for each path:
+//! weights, carried values, the ending, and the outputs of a *window* of steps.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::backend::Job;
+use crate::error::{Result, require_within};
+use crate::program::Program;
+
+/// Threads in every workgroup. The reductions need a power of four.
+pub const WORKGROUP: usize = 64;
+/// The size of the work buffer, if the device allows it.
+const WORK_BYTES: usize = 64 << 20;
+/// Operations in one dispatch: some tens of milliseconds on a weak GPU, far below any watchdog.
+pub const DISPATCH_WORK: usize = 1 << 33;
+/// Fewer paths than this do not fill a GPU, and take as long as this many.
+const FULL_DEVICE: usize = 4096;
+/// Loop passes in one thread. Debian 12's lavapipe silently stops at 65,535.
+const LOOP_PASSES: usize = 30_000;
+/// Workgroups along one axis of a dispatch.
+const MOST_GROUPS: usize = 65_535;
+
+/// Defines the struct for Rust and for WGSL from one list, so that the two cannot differ.
+macro_rules! dispatch {
+    ($($(#[$doc:meta])* $field:ident,)*) => {
+        /// What one dispatch is to do. Places are in words.
+        #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+        #[repr(C)]
+        pub struct Dispatch {
+            pub key: [u32; 4],
+            $($(#[$doc])* pub $field: u32,)*
+        }
+
+        pub const DISPATCH_WGSL: &str = concat!(
+            "struct Dispatch {\n    key: vec4u,\n",
+            $("    ", stringify!($field), ": u32,\n",)*
+            "}\n@group(0) @binding(0) var<uniform> dispatch: Dispatch;\n",
+        );
+    };
+}
+
+dispatch! {
+    /// Echoed by the device, so that stale memory is never taken for a result.
+    ticket,
+    first_path,
+    /// Paths of each problem.
+    paths,
+    pieces_per_problem,
+    first_piece,
+    /// Lanes in a piece.
+    width,
+    /// Lanes in a column.
+    stride,
+    steps,
+    first_step,
+    end_step,
+    per_step_at,
+    starts_at,
+    noise_ids_at,
+    weights_at,
+    carried_at,
+    ending_at,
+    /// The first column that this dispatch writes or averages.
+    outputs_at,
+    /// That column's number in the Program.
+    first_column,
+    /// Vectors in a piece's summary.
+    summary_size,
+    padding,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    RollOut,
+    Weigh,
+    Average,
+}
+
+#[derive(Clone, Debug)]
+pub enum Command {
+    Dispatch {
+        stage: Stage,
+        groups: [u32; 2],
+        details: Dispatch,
+        work: usize,
+    },
+    /// Reads back the finished tile of these pieces.
+    Collect(Range<usize>),
+}
+
+/// What one path costs in one step.
+#[derive(Clone, Copy, Debug)]
+pub struct Load {
+    pub operations: usize,
+    pub loop_passes: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    pub width: usize,
+    pub pieces_per_tile: usize,
+    pub work_words: usize,
+    /// The fields that all of the job's dispatches share.
+    pub shared: Dispatch,
+    window: usize,
+    span: usize,
+    results: usize,
+    outputs: usize,
+    operations: usize,
+}
+
+/// Spans and windows start on a multiple of this, where every batch of normals starts too.
+const STEP_UNIT: usize = 4;
+
+impl Plan {
+    pub fn new(program: &Program, load: Load, job: &Job, largest_binding: usize) -> Result<Self> {
+        let (steps, results, outputs) =
+            (program.steps, program.results(), program.roots.outputs.len());
+        let summary_words = 4 * (2 + program.columns());
+        let fixed_columns = 2 + program.carried() + results;
+        let least = |width: usize| summary_words + width * (fixed_columns + STEP_UNIT * outputs);
+        let needed = 16 + 4 * least(WORKGROUP);
+        require_within(
+            "the GPU memory for one workgroup's paths, in bytes",
+            largest_binding,
+            needed,
+        )?;
+        let budget = WORK_BYTES.max(2 * needed).min(largest_binding) / 4 - 4;
+        let most_lanes = DISPATCH_WORK / (STEP_UNIT * load.operations);
+
+        // Narrow pieces spread a small job over more workgroups; wide ones shrink the read-back.
+        let mut width = (job.paths.len().next_power_of_two() / 16).clamp(4096, 16_384);
+        while width > WORKGROUP && (least(width) > budget || width > most_lanes) {
+            width /= 2;
+        }
+        let width = width.min(job.paths.len().next_multiple_of(WORKGROUP));
+        let most_pieces = job.pieces(width).min(MOST_GROUPS).min(most_lanes / width).max(1);
+
+        // Storing every step's outputs beats a second roll-out, unless it starves the device.
+        let stored = budget / (summary_words + width * (fixed_columns + steps * outputs));
+        let fills_device = stored >= most_pieces || stored * width >= 4 * FULL_DEVICE;
+        let (pieces, window) = if fills_device && results + steps * outputs <= MOST_GROUPS {
+            (stored.min(most_pieces), steps)
+        } else {
+            let pieces = (budget / (8 * least(width))).clamp(1, most_pieces);
+            let columns = (budget / pieces - summary_words) / width - fixed_columns;
+            let fitting = columns.min(MOST_GROUPS - results) / outputs.max(1);
+            (pieces, if outputs == 0 { steps } else { whole_units(fitting).min(steps) })
+        };
+
+        let stride = pieces * width;
+        let in_time = DISPATCH_WORK / (stride.max(FULL_DEVICE) * load.operations);
+        let weights_at = 4 + pieces * summary_words;
+        let ending_at = weights_at + (1 + program.carried()) * stride;
+        let shared = Dispatch {
+            key: job.key.words(),
+            first_path: job.paths.start as u32,
+            paths: job.paths.len() as u32,
+            pieces_per_problem: job.paths.len().div_ceil(width) as u32,
+            width: width as u32,
+            stride: stride as u32,
+            steps: steps as u32,
+            weights_at: weights_at as u32,
+            carried_at: (weights_at + stride) as u32,
+            ending_at: ending_at as u32,
+            summary_size: summary_words as u32 / 4,
+            ..Dispatch::default()
+        };
+        Ok(Self {
+            width,
+            pieces_per_tile: pieces,
+            work_words: ending_at + (1 + results + window * outputs) * stride,
+            shared,
+            window,
+            span: whole_units(in_time.min(LOOP_PASSES / load.loop_passes)),
+            results,
+            outputs,
+            operations: load.operations,
+        })
+    }
+
+    /// The bytes of the status vector and of the summaries of a tile of `pieces`.
+    pub fn summary_bytes(&self, pieces: usize) -> usize {
+        16 * (1 + pieces * self.shared.summary_size as usize)
+    }
+
+    /// Gives `emit` the commands for one tile, in order.
+    pub fn tile(
+        &self,
+        pieces: Range<usize>,
+        emit: &mut impl FnMut(Command) -> Result<()>,
+    ) -> Result<()> {
+        let shared = Dispatch { first_piece: pieces.start as u32, ..self.shared };
+        let (steps, lanes) = (shared.steps as usize, pieces.len() * self.width);
+        let column_at = |column: usize| shared.ending_at + (1 + column as u32) * shared.stride;
+        let command = |stage, across: usize, details, work| Command::Dispatch {
+            stage,
+            groups: [across as u32, pieces.len() as u32],
+            details,
+            work: work * lanes.max(FULL_DEVICE),
+        };
+        let roll_out = |window: Range<usize>| {
+            spans(window.clone(), self.span).map(move |span| {
+                let outputs_at =
+                    column_at(self.results + (span.start - window.start) * self.outputs);
+                let (first_step, end_step) = (span.start as u32, span.end as u32);
+                let details = Dispatch { first_step, end_step, outputs_at, ..shared };
+                command(
+                    Stage::RollOut,
+                    self.width / WORKGROUP,
+                    details,
+                    span.len() * self.operations,
+                )
+            })
+        };
+        let average = |stored_at: usize, columns: Range<usize>| {
+            let (outputs_at, first_column) = (column_at(stored_at), columns.start as u32);
+            let details = Dispatch { outputs_at, first_column, ..shared };
+            command(Stage::Average, columns.len(), details, 8 * columns.len())
+        };
+        let column_of = |step: usize| self.results + step * self.outputs;
+
+        spans(0..steps, self.window).flat_map(roll_out).try_for_each(&mut *emit)?;
+        emit(command(Stage::Weigh, 1, shared, 20))?;
+        if self.window == steps {
+            emit(average(0, 0..column_of(steps)))?;
+        } else {
+            emit(average(0, 0..self.results))?;
+            for window in spans(0..steps, self.window) {
+                roll_out(window.clone()).try_for_each(&mut *emit)?;
+                emit(average(self.results, column_of(window.start)..column_of(window.end)))?;
+            }
+        }
+        emit(Command::Collect(pieces))
+    }
+}
+
+fn whole_units(steps: usize) -> usize {
+    (steps / STEP_UNIT).max(1) * STEP_UNIT
+}
+
+pub fn spans(whole: Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> {
+    whole.clone().step_by(length).map(move |first| first..whole.end.min(first + length))
+}

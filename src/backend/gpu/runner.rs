@@ -1,0 +1,108 @@
+//! Running a job: plan it, and submit its commands in batches of bounded length.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::device::{self, Context};
+use super::plan::{Command, DISPATCH_WORK, Plan, spans};
+use super::resident::Resident;
+use super::shader::Shader;
+use super::submission::Submitter;
+use crate::backend::{Job, Partial, Runner};
+use crate::error::{Result, require_within};
+use crate::program::{Kernel, Program, Tables};
+
+/// A submission grows while it takes less than this, which leaves a wide margin to any watchdog.
+const BRISK: Duration = Duration::from_millis(10);
+/// What one submission reads back, unless a single tile's summaries are larger.
+const READ_BACK_BYTES: usize = 8 << 20;
+const MOST_COMMANDS: usize = 256;
+
+pub struct Gpu {
+    context: Arc<Context>,
+    kernel: Kernel,
+    shader: Shader,
+    resident: Resident,
+    submitter: Submitter,
+    tables: Tables,
+    commands: Vec<Command>,
+    /// The operations that this device is trusted with in one submission.
+    work_per_submission: usize,
+    description: String,
+}
+
+impl Gpu {
+    pub fn new(context: Arc<Context>, program: &Program) -> Result<Self> {
+        let kernel = Kernel::new(program)?;
+        let shader = Shader::new(&kernel, context.limits.max_uniform_buffer_binding_size as usize);
+        let weights = 16 * shader.weight_vectors;
+        require_within(
+            "the size of all networks on this GPU, in bytes",
+            context.largest_binding(),
+            weights,
+        )?;
+        let (resident, roll_out) = context.guarded(|| {
+            let resident = Resident::new(&context, &shader);
+            let layouts = [Some(&context.layout), Some(&resident.layout)];
+            let roll_out = device::pipeline(&context.device, &shader.source, &layouts);
+            (resident, roll_out)
+        })?;
+        let info = context.device.adapter_info();
+        let kind = if info.device_type == wgpu::DeviceType::Cpu { ", software" } else { "" };
+        Ok(Self {
+            description: format!("gpu ({}, {}{kind})", info.name, info.backend),
+            submitter: Submitter::new(context.clone(), roll_out, 16 * shader.uniform_vectors),
+            tables: Tables::default(),
+            commands: vec![],
+            work_per_submission: DISPATCH_WORK,
+            context,
+            kernel,
+            shader,
+            resident,
+        })
+    }
+}
+
+impl Runner for Gpu {
+    fn run(&mut self, job: &Job, partials: &mut [Partial]) -> Result<()> {
+        let Self { context, kernel, shader, resident, submitter, tables, commands, .. } = self;
+        let mut plan = Plan::new(&kernel.program, shader.load, job, context.largest_binding())?;
+        resident.update(context, shader, job.symbols)?;
+        kernel.tabulate(job.symbols, job.starts, tables);
+        submitter.load(&resident.headers, tables, job.noise_ids, &mut plan.shared);
+
+        let mut submit = |commands: &mut Vec<Command>| {
+            let outcome = submitter.submit(commands, &plan, &resident.bindings, job, partials);
+            commands.clear();
+            outcome
+        };
+        let (mut work, mut bytes) = (0, 0);
+        let mut emit = |command: Command| {
+            match &command {
+                Command::Collect(pieces) => bytes += plan.summary_bytes(pieces.len()),
+                Command::Dispatch { work: more, .. } => {
+                    let is_heavy = work > 0 && work + more > self.work_per_submission;
+                    if is_heavy || bytes >= READ_BACK_BYTES || commands.len() >= MOST_COMMANDS {
+                        let start = Instant::now();
+                        submit(commands)?;
+                        if is_heavy && start.elapsed() < BRISK {
+                            self.work_per_submission *= 2;
+                        }
+                        (work, bytes) = (0, 0);
+                    }
+                    work += more;
+                }
+            }
+            commands.push(command);
+            Ok(())
+        };
+        for pieces in spans(0..job.pieces(plan.width), plan.pieces_per_tile) {
+            plan.tile(pieces, &mut emit)?;
+        }
+        submit(commands)
+    }
+
+    fn description(&self) -> &str {
+        &self.description
+    }
+}

@@ -1,0 +1,285 @@
+//! The source of the shaders: the files in `shaders/`, and a Kernel written out as WGSL.
+//!
+//! The generated code is scalar and straight, with constant indices, so that every driver keeps
+//! it in registers. It holds no names or other text from the user.
+
+use std::collections::BTreeMap;
+
+use super::plan::{DISPATCH_WGSL, Load, WORKGROUP};
+use crate::backend::partial::NEGLIGIBLE;
+use crate::backend::{noise, polynomials as fit};
+use crate::graph::{Activation, Binary, Dense, Id, Op, Symbol, Unary};
+use crate::program::{Kernel, Source};
+
+/// The vectors of per-run values that every device holds as uniforms. The rest are read as storage.
+const UNIFORM_VECTORS: usize = 1024;
+/// A layer of up to this many weight vectors is unrolled, which keeps its outputs in registers.
+const UNROLLED_VECTORS: usize = 1100;
+
+fn reduction(stage: &str) -> String {
+    let common = include_str!("../../../shaders/reduce.wgsl");
+    let constants =
+        format!("const WORKGROUP = {WORKGROUP}u;\nconst NEGLIGIBLE = {NEGLIGIBLE:?}f;\n");
+    [DISPATCH_WGSL, &constants, common, stage].concat()
+}
+
+pub fn weigh() -> String {
+    reduction(include_str!("../../../shaders/weigh.wgsl"))
+}
+
+pub fn average() -> String {
+    reduction(include_str!("../../../shaders/average.wgsl"))
+}
+
+/// The roll-out shader of one Kernel, and where it expects its data.
+pub struct Shader {
+    pub source: String,
+    /// The per-run data starts with one header for each of these.
+    pub grids: Vec<Symbol>,
+    /// Each layer, and the index of its first vector of weights.
+    pub layers: Vec<(Symbol, usize)>,
+    pub weight_vectors: usize,
+    pub uniform_weights: bool,
+    pub uniform_vectors: usize,
+    pub load: Load,
+}
+
+impl Shader {
+    pub fn new(kernel: &Kernel, largest_uniform: usize) -> Self {
+        let (program, graph) = (&kernel.program, &kernel.program.graph);
+        let (mut grids, mut layers, mut weight_vectors) = (vec![], BTreeMap::new(), 0);
+        for id in kernel.computed(program.roots.all()) {
+            match graph[id].op {
+                Op::Lookup(grid, _) if !grids.contains(&grid) => grids.push(grid),
+                Op::Dense(layer, dense) if !layers.contains_key(&layer) => {
+                    layers.insert(layer, weight_vectors);
+                    weight_vectors += dense.outputs.div_ceil(4) * (graph[id].args.len() + 1);
+                }
+                _ => {}
+            }
+        }
+        let uniform_weights = 16 * weight_vectors <= largest_uniform;
+        let uniform_vectors =
+            (grids.len() + kernel.per_run.len().div_ceil(4)).clamp(1, UNIFORM_VECTORS);
+        let mut writer =
+            Writer { kernel, grids: &grids, layers: &layers, text: String::new(), loop_passes: 3 };
+        writer.constants(uniform_vectors);
+        let space = if uniform_weights { "uniform" } else { "storage, read" };
+        let count = weight_vectors.max(1);
+        writer.line(format!("@group(1) @binding(1) var<{space}> weights: array<vec4f, {count}>;"));
+        writer.moves();
+        writer.model();
+
+        let load = Load { operations: kernel.work_per_step(), loop_passes: writer.loop_passes };
+        let source = [
+            DISPATCH_WGSL,
+            include_str!("../../../shaders/elementary.wgsl"),
+            include_str!("../../../shaders/noise.wgsl"),
+            include_str!("../../../shaders/lookup.wgsl"),
+            include_str!("../../../shaders/roll_out.wgsl"),
+            &writer.text,
+        ];
+        let (source, layers) = (source.concat(), layers.into_iter().collect());
+        Self { source, grids, layers, weight_vectors, uniform_weights, uniform_vectors, load }
+    }
+}
+
+struct Writer<'a> {
+    kernel: &'a Kernel,
+    grids: &'a [Symbol],
+    layers: &'a BTreeMap<Symbol, usize>,
+    text: String,
+    loop_passes: usize,
+}
+
+impl Writer<'_> {
+    fn line(&mut self, line: impl AsRef<str>) {
+        self.text.extend([line.as_ref(), "\n"]);
+    }
+
+    fn function(&mut self, signature: &str, body: impl IntoIterator<Item = String>) {
+        self.line(format!("fn {signature} {{"));
+        body.into_iter().for_each(|statement| self.line(format!("    {statement}")));
+        self.line("}");
+    }
+
+    fn normals_per_batch(&self) -> usize {
+        self.kernel.program.normals * noise::steps_per_batch(self.kernel.program.normals)
+    }
+
+    fn constants(&mut self, uniform_vectors: usize) {
+        let program = &self.kernel.program;
+        for (name, value) in [
+            ("WORKGROUP", WORKGROUP),
+            ("NORMALS_STREAM", noise::NORMALS as usize),
+            ("NORMALS", program.normals),
+            ("NORMALS_PER_BATCH", self.normals_per_batch()),
+            ("CARRIED", program.carried()),
+            ("OUTPUTS", program.roots.outputs.len()),
+            ("PER_STEP", self.kernel.per_step.len()),
+            ("PER_RUN_VECTORS", uniform_vectors),
+        ] {
+            self.line(format!("const {name} = {value}u;"));
+        }
+        let [high, middle, low] = fit::PI_PARTS;
+        self.line(format!("const PI_PARTS = vec3f({high:e}, {middle:e}, {low:e});"));
+        self.line(format!("const HALF_TURN_REACH = {:e}f;", fit::HALF_TURN_REACH));
+        for (name, terms) in [("sin", &fit::SIN[..]), ("cos", &fit::COS), ("atan", &fit::ATAN)] {
+            let terms = terms.iter().rev().map(|term| format!("{term:e}f"));
+            let horner = terms.reduce(|sum, term| format!("fma({sum}, x, {term})"));
+            self.function(
+                &format!("{name}_fit(x: f32) -> f32"),
+                horner.map(|sum| format!("return {sum};")),
+            );
+        }
+    }
+
+    /// The functions that fill and save the private arrays.
+    fn moves(&mut self) {
+        let carried = || 0..self.kernel.program.carried();
+        let start = carried().map(|i| format!("carried[{i}] = table(first + {i}u);"));
+        let resume = carried().map(|i| format!("carried[{i}] = read_column(first, {i}u);"));
+        let suspend = carried().map(|i| format!("write_column(first, {i}u, carried[{i}]);"));
+        self.function("start(first: u32)", start);
+        self.function("resume(first: u32)", resume);
+        self.function("suspend(first: u32)", suspend);
+        let draw = (0..self.normals_per_batch() / 4).flat_map(|g| {
+            let four =
+                format!("let g{g} = four_normals(dispatch.key, problem, path, group + {g}u);");
+            [four]
+                .into_iter()
+                .chain((0..4).map(move |i| format!("normals[{}] = g{g}[{i}];", 4 * g + i)))
+        });
+        self.function("draw(problem: u32, path: u32, group: u32)", draw);
+    }
+
+    fn model(&mut self) {
+        let (program, roots) = (&self.kernel.program, &self.kernel.program.roots);
+        let mut step = self.statements(roots.of_step(), &roots.outputs);
+        // Every next value is read before any is written, since one may be another's old value.
+        let next = || roots.next.iter().enumerate();
+        step.extend(next().map(|(i, &id)| format!("let next{i} = {};", self.value(id))));
+        step.extend(next().map(|(i, _)| format!("carried[{i}] = next{i};")));
+        let later = program.normals..self.normals_per_batch();
+        step.extend(later.map(|i| format!("normals[{}] = normals[{i}];", i - program.normals)));
+        self.function("take_step(row: u32, first: u32)", step);
+        let finish = self.statements(roots.ending.iter().copied(), &roots.ending);
+        self.function("finish(row: u32, first: u32)", finish);
+    }
+
+    /// Computes `roots`, and writes `columns` to the work buffer.
+    fn statements(&mut self, roots: impl Iterator<Item = Id>, columns: &[Id]) -> Vec<String> {
+        let mut statements = vec![];
+        for id in self.kernel.computed(roots) {
+            let node = &self.kernel.program.graph[id];
+            let args: Vec<_> = node.args.iter().map(|&arg| self.value(arg)).collect();
+            match node.op {
+                Op::Dense(layer, dense) => statements.extend(self.dense(id, layer, dense, &args)),
+                op => statements.push(format!(
+                    "let {} = {};",
+                    self.value(id),
+                    self.expression(op, &args)
+                )),
+            }
+        }
+        let write = |(i, &id)| format!("write_column(first, {i}u, {});", self.value(id));
+        statements.extend(columns.iter().enumerate().map(write));
+        statements
+    }
+
+    fn value(&self, id: Id) -> String {
+        // A constant that WGSL cannot spell, such as infinity, is read like a parameter.
+        let constant = self.kernel.program.graph.constant(id).map(|value| value as f32);
+        if let Some(literal) = constant.filter(|value| value.is_normal() || *value == 0.0) {
+            return format!("({literal:e}f)");
+        }
+        match self.kernel.source(id) {
+            Source::PerRun(index) => {
+                format!("bitcast<f32>({})", per_run_word(4 * self.grids.len() + index))
+            }
+            Source::PerStep(index) => format!("table(row + {index}u)"),
+            Source::Normal(index) => format!("normals[{index}]"),
+            Source::Carried(index) => format!("carried[{index}]"),
+            Source::Computed => format!("v{}", id.index()),
+        }
+    }
+
+    fn expression(&self, op: Op, args: &[String]) -> String {
+        let (a, b) = (&args[0], &args[args.len().min(2) - 1]);
+        match op {
+            Op::Unary(Unary::Neg) => format!("-{a}"),
+            Op::Unary(Unary::Abs) => format!("abs({a})"),
+            Op::Unary(Unary::Floor) => format!("floor({a})"),
+            Op::Unary(Unary::Round) => format!("round({a})"),
+            Op::Unary(Unary::Sqrt) => format!("sqrt({a})"),
+            Op::Unary(Unary::Exp) => format!("exp({a})"),
+            Op::Unary(Unary::Log) => format!("log({a})"),
+            Op::Unary(Unary::Sin) => format!("sin_cos({a}).x"),
+            Op::Unary(Unary::Cos) => format!("sin_cos({a}).y"),
+            Op::Unary(Unary::Tanh) => format!("hyperbolic_tangent({a})"),
+            Op::Unary(Unary::Atan) => format!("arctangent({a})"),
+            Op::Unary(Unary::IsFinite) => format!("f32(is_finite({a}))"),
+            Op::Binary(Binary::Add) => format!("{a} + {b}"),
+            Op::Binary(Binary::Sub) => format!("{a} - {b}"),
+            Op::Binary(Binary::Mul) => format!("{a} * {b}"),
+            Op::Binary(Binary::Div) => format!("{a} / {b}"),
+            Op::Binary(Binary::Min) => format!("lesser({a}, {b})"),
+            Op::Binary(Binary::Max) => format!("greater({a}, {b})"),
+            Op::Binary(Binary::Less) => format!("f32(({a}) < ({b}))"),
+            Op::Binary(Binary::LessOrEqual) => format!("f32({a} <= {b})"),
+            Op::Binary(Binary::Equal) => format!("f32({a} == {b})"),
+            Op::Select => format!("select({b}, {}, {a} == 0.0)", args[2]),
+            Op::Element(index) => format!("{a}[{}][{}]", index / 4, index % 4),
+            Op::Lookup(grid, format) => {
+                let first = 4 * self.grids.iter().take_while(|&&other| other != grid).count();
+                let header = [0, 1, 2, 3].map(|word| per_run_word(first + word)).join(", ");
+                let at =
+                    [0, 1, 2].map(|axis| args.get(axis).map_or("0.0", String::as_str)).join(", ");
+                let kind =
+                    if format.linear { &format!("linear_{}d", args.len()) } else { "nearest" };
+                format!("{kind}(vec4u({header}), vec3f({at}), {})", format.half)
+            }
+            leaf => unreachable!("{leaf:?} is not computed by a back end"),
+        }
+    }
+
+    /// Four outputs at a time, with the inputs in registers and each weight read once by all threads.
+    fn dense(&mut self, id: Id, layer: Symbol, dense: Dense, inputs: &[String]) -> Vec<String> {
+        let (name, groups, stride) = (self.value(id), dense.outputs.div_ceil(4), inputs.len() + 1);
+        let activation = match dense.activation {
+            Activation::Identity => "f32",
+            Activation::Tanh => "hyperbolic_tangent",
+            Activation::Relu => "relu",
+            Activation::Sigmoid => "sigmoid",
+            Activation::Silu => "silu",
+        };
+        let first = self.layers[&layer];
+        let group = |group: &str| {
+            let weight = |i: usize| format!("weights[{}u + {group} * {stride}u]", first + i);
+            let bias = if dense.bias { weight(0) } else { "vec4f()".into() };
+            let add = |(i, input)| format!("sum = fma({}, vec4f({input}), sum);", weight(i + 1));
+            let sums: Vec<_> = inputs.iter().enumerate().map(add).collect();
+            let outputs =
+                ["x", "y", "z", "w"].map(|part| format!("{activation}(sum.{part})")).join(", ");
+            format!(
+                "{{ var sum = {bias}; {} {name}[{group}] = vec4f({outputs}); }}",
+                sums.join(" ")
+            )
+        };
+        let mut statements = vec![format!("var {name}: array<vec4f, {groups}>;")];
+        if groups * stride <= UNROLLED_VECTORS {
+            statements.extend((0..groups).map(|g| group(&format!("{g}u"))));
+        } else {
+            statements.push(format!("for (var g = 0u; g < {groups}u; g++) {}", group("g")));
+            self.loop_passes += groups + 1;
+        }
+        statements
+    }
+}
+
+fn per_run_word(index: usize) -> String {
+    match index / 4 < UNIFORM_VECTORS {
+        true => format!("per_run[{}][{}]", index / 4, index % 4),
+        false => format!("tables[{index}]"),
+    }
+}

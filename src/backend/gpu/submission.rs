@@ -1,0 +1,277 @@
+//! One round trip to the device: one upload, one submission, one read-back.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use bytemuck::cast_slice;
+use wgpu::BufferUsages as Usage;
+
+use super::device::Context;
+use super::plan::{Command, Dispatch, Plan, Stage};
+use crate::backend::partial::{Moments, Weights};
+use crate::backend::{Job, Partial};
+use crate::error::{Error, Result, require_within};
+use crate::program::Tables;
+
+/// Every device allows a uniform to start on a multiple of this many words.
+const UNIFORM_ALIGNMENT: usize = 64;
+const TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Buffers are kept between runs, and grow to the largest run so far.
+struct Buffers {
+    upload: wgpu::Buffer,
+    work: wgpu::Buffer,
+    read_back: wgpu::Buffer,
+    bindings: wgpu::BindGroup,
+}
+
+pub struct Submitter {
+    context: Arc<Context>,
+    roll_out: wgpu::ComputePipeline,
+    uniform_bytes: usize,
+    buffers: Option<Buffers>,
+    /// The job's tables, then the details of each dispatch of one submission.
+    upload: Vec<u32>,
+    tables_end: usize,
+    ticket: u32,
+}
+
+/// The parts of the work buffer, in bytes, that a finished tile is read from.
+fn parts(plan: &Plan, pieces: &Range<usize>, scores: bool) -> [Range<usize>; 2] {
+    let (ending, stride) = (4 * plan.shared.ending_at as usize, 4 * plan.shared.stride as usize);
+    [0..plan.summary_bytes(pieces.len()), ending..ending + if scores { 2 * stride } else { 0 }]
+}
+
+fn tiles(commands: &[Command]) -> impl Iterator<Item = &Range<usize>> {
+    commands.iter().filter_map(|command| match command {
+        Command::Collect(pieces) => Some(pieces),
+        Command::Dispatch { .. } => None,
+    })
+}
+
+impl Submitter {
+    pub fn new(
+        context: Arc<Context>,
+        roll_out: wgpu::ComputePipeline,
+        uniform_bytes: usize,
+    ) -> Self {
+        Self {
+            context,
+            roll_out,
+            uniform_bytes,
+            buffers: None,
+            upload: vec![],
+            tables_end: 0,
+            ticket: 0,
+        }
+    }
+
+    /// Packs a job's data, and notes in `shared` where each part is.
+    pub fn load(
+        &mut self,
+        grids: &[[u32; 4]],
+        tables: &Tables,
+        noise_ids: &[u32],
+        shared: &mut Dispatch,
+    ) {
+        self.upload.clear();
+        let mut append = |words: &[u32]| (self.upload.len() as u32, self.upload.extend(words)).0;
+        append(grids.as_flattened());
+        append(cast_slice(&tables.per_run));
+        shared.per_step_at = append(cast_slice(&tables.per_step));
+        shared.starts_at = append(cast_slice(&tables.starts));
+        shared.noise_ids_at = append(noise_ids);
+        self.tables_end = self.upload.len().next_multiple_of(UNIFORM_ALIGNMENT);
+        // Zero is what a new buffer holds.
+        self.ticket = self.ticket.checked_add(1).unwrap_or(1);
+        shared.ticket = self.ticket;
+    }
+
+    /// Runs `commands`, and adds the tiles that they finish to `partials`.
+    pub fn submit(
+        &mut self,
+        commands: &[Command],
+        plan: &Plan,
+        resident: &wgpu::BindGroup,
+        job: &Job,
+        partials: &mut [Partial],
+    ) -> Result<()> {
+        self.upload.resize(self.tables_end, 0);
+        for command in commands {
+            if let Command::Dispatch { details, .. } = command {
+                self.upload.extend(cast_slice::<_, u32>(std::slice::from_ref(details)));
+                self.upload.resize(self.upload.len().next_multiple_of(UNIFORM_ALIGNMENT), 0);
+            }
+        }
+        let (context, upload_bytes) = (&self.context, 4 * self.upload.len());
+        require_within(
+            "a run's data on this GPU, in bytes",
+            context.largest_binding(),
+            upload_bytes,
+        )?;
+        let parts_of = |pieces| parts(plan, pieces, job.scores);
+        // Even a submission that finishes no tile is read from, to learn that it has ended.
+        let read_bytes =
+            tiles(commands).flat_map(parts_of).map(|part| part.len()).sum::<usize>().max(16);
+
+        // A failure drops the buffers, which may be invalid or still waiting to be mapped.
+        let old = self.buffers.take();
+        let mapped = Arc::new(OnceLock::new());
+        let (buffers, waited) = context.guarded(|| {
+            let buffers = self.grow(old, [upload_bytes, 4 * plan.work_words, read_bytes]);
+            context.queue.write_buffer(&buffers.upload, 0, cast_slice(&self.upload));
+            let encoder = self.encode(commands, &buffers, resident, parts_of);
+            let (range, mapped) = (..read_bytes as u64, mapped.clone());
+            encoder.map_buffer_on_submit(
+                &buffers.read_back,
+                wgpu::MapMode::Read,
+                range,
+                move |outcome| {
+                    mapped.get_or_init(|| outcome);
+                },
+            );
+            let submission_index = context.queue.submit([encoder.finish()]);
+            let wait = wgpu::PollType::Wait { submission_index, timeout: Some(TIMEOUT) };
+            (buffers, context.device.poll(wait))
+        })?;
+        waited.map_err(|error| Error::Gpu(error.to_string()))?;
+        // Another thread that polls the same device may be the one that runs the callback.
+        let deadline = std::time::Instant::now() + Duration::from_secs(2);
+        while mapped.get().is_none() && std::time::Instant::now() < deadline {
+            std::thread::yield_now();
+        }
+        let view = mapped.get().filter(|outcome| outcome.is_ok());
+        let Some(view) =
+            view.and_then(|_| buffers.read_back.get_mapped_range(..read_bytes as u64).ok())
+        else {
+            return Err(Error::DeviceLost("its results could not be read".into()));
+        };
+
+        let mut rest: &[u8] = &view;
+        for pieces in tiles(commands) {
+            let [summaries, scores] = parts_of(pieces).map(|part| {
+                let (taken, after) = rest.split_at(part.len());
+                rest = after;
+                taken
+            });
+            collect(
+                plan,
+                job,
+                pieces.clone(),
+                cast_slice(summaries),
+                cast_slice(scores),
+                partials,
+            )?;
+        }
+        drop(view);
+        context.guarded(|| buffers.read_back.unmap())?;
+        self.buffers = Some(buffers);
+        Ok(())
+    }
+
+    /// Keeps each buffer that is large enough. Within one job the work buffer always is.
+    fn grow(&self, old: Option<Buffers>, bytes: [usize; 3]) -> Buffers {
+        let context = &self.context;
+        let fitting = |old: &Buffers, i: usize| {
+            Some([&old.upload, &old.work, &old.read_back][i].clone())
+                .filter(|kept| kept.size() >= bytes[i] as u64)
+        };
+        let old = match old {
+            Some(old) if (0..3).all(|i| fitting(&old, i).is_some()) => return old,
+            other => other,
+        };
+        let kept = |i: usize| fitting(old.as_ref()?, i);
+        let get = |i: usize, usage| kept(i).unwrap_or_else(|| context.buffer(bytes[i], usage));
+        let upload = get(0, Usage::UNIFORM | Usage::STORAGE | Usage::COPY_DST);
+        let work = get(1, Usage::STORAGE | Usage::COPY_SRC);
+        let views = [
+            (&upload, size_of::<Dispatch>()),
+            (&upload, self.uniform_bytes),
+            (&upload, 0),
+            (&work, 0),
+        ];
+        let bindings = context.bind(&context.layout, &views);
+        Buffers { upload, work, read_back: get(2, Usage::MAP_READ | Usage::COPY_DST), bindings }
+    }
+
+    fn encode<'a>(
+        &self,
+        commands: &'a [Command],
+        buffers: &Buffers,
+        resident: &wgpu::BindGroup,
+        parts_of: impl Fn(&'a Range<usize>) -> [Range<usize>; 2],
+    ) -> wgpu::CommandEncoder {
+        let mut encoder = self.context.device.create_command_encoder(&Default::default());
+        let (mut details_at, mut read_at) = (self.tables_end, 0);
+        for run in commands.split_inclusive(|command| matches!(command, Command::Collect(_))) {
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            pass.set_bind_group(1, resident, &[]);
+            for command in run {
+                let Command::Dispatch { stage, groups: [across, pieces], .. } = command else {
+                    break;
+                };
+                pass.set_pipeline(match stage {
+                    Stage::RollOut => &self.roll_out,
+                    Stage::Weigh => &self.context.weigh,
+                    Stage::Average => &self.context.average,
+                });
+                pass.set_bind_group(0, &buffers.bindings, &[4 * details_at as u32]);
+                pass.dispatch_workgroups(*across, *pieces, 1);
+                details_at += UNIFORM_ALIGNMENT;
+            }
+            drop(pass);
+            for part in tiles(run).flat_map(&parts_of).filter(|part| !part.is_empty()) {
+                let (from, bytes) = (part.start as u64, part.len() as u64);
+                encoder.copy_buffer_to_buffer(
+                    &buffers.work,
+                    from,
+                    &buffers.read_back,
+                    read_at,
+                    bytes,
+                );
+                read_at += bytes;
+            }
+        }
+        encoder
+    }
+}
+
+/// Adds a tile's summaries, laid out as `shaders/reduce.wgsl` says, to their problems.
+fn collect(
+    plan: &Plan,
+    job: &Job,
+    pieces: Range<usize>,
+    summaries: &[[u32; 4]],
+    scores: &[f32],
+    partials: &mut [Partial],
+) -> Result<()> {
+    let Dispatch { ticket, stride, summary_size, .. } = plan.shared;
+    if summaries[0][0] == ticket {
+        return Err(Error::Gpu("the driver cut a shader's loop short".into()));
+    }
+    for (index, summary) in summaries[1..].chunks_exact(summary_size as usize).enumerate() {
+        let (problem, paths) = job.piece(plan.width, pieces.start + index);
+        let ([peak, sum, squares, echo], [_, dead, invalid, _]) = (summary[0], summary[1]);
+        if echo != ticket {
+            return Err(Error::Gpu("the device did not run the work that it was given".into()));
+        }
+        let [peak, sum, sum_of_squares] =
+            [peak, sum, squares].map(|bits| f32::from_bits(bits).into());
+        let weights = Weights {
+            paths: paths.len() as u64,
+            dead: dead.into(),
+            invalid: invalid.into(),
+            peak: if sum > 0.0 { peak } else { f64::NEG_INFINITY },
+            sum,
+            sum_of_squares,
+        };
+        let moments = |words: &[u32; 4]| Moments::from_centred(words.map(f32::from_bits), &weights);
+        partials[problem].add(&weights, summary[2..].iter().map(moments));
+        if job.scores {
+            let score = |lane: usize| [scores[lane].into(), scores[stride as usize + lane].into()];
+            partials[problem].scores.extend((index * plan.width..).take(paths.len()).map(score));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,141 @@
+//! Log-sum-exp sums that merge. Blocks, threads, dispatches and slices all combine by one rule.
+
+use crate::error::{Error, Result};
+
+/// A path whose log-weight is this far below the largest weighs nothing in f32. That loses under
+/// 2·10⁻⁸ of Z at the largest K, and keeps squared weights clear of the slow subnormal numbers.
+pub(super) const NEGLIGIBLE: f32 = -40.0;
+
+/// Sums of e = exp(ℓ − peak) over some paths.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Weights {
+    pub paths: u64,
+    /// Paths with ℓ = −∞.
+    pub dead: u64,
+    /// Paths with ℓ = NaN or +∞.
+    pub invalid: u64,
+    /// The largest ℓ of a live path, or −∞ if there is none.
+    pub peak: f64,
+    pub sum: f64,
+    pub sum_of_squares: f64,
+}
+
+impl Default for Weights {
+    fn default() -> Self {
+        let peak = f64::NEG_INFINITY;
+        Self { paths: 0, dead: 0, invalid: 0, peak, sum: 0.0, sum_of_squares: 0.0 }
+    }
+}
+
+/// ∑eh, ∑e²h and ∑e²h² for one quantity h.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Moments {
+    pub first: f64,
+    pub cross: f64,
+    pub second: f64,
+}
+
+impl Moments {
+    /// From a centre and the three sums of h − centre. An f32 back end centres on its heaviest
+    /// path, or a large mean would cancel the variance away.
+    #[inline]
+    pub fn from_centred(sums: [f32; 4], weights: &Weights) -> Self {
+        let [centre, first, cross, second] = sums.map(f64::from);
+        Self {
+            first: first + centre * weights.sum,
+            cross: cross + centre * weights.sum_of_squares,
+            second: second + centre * (2.0 * cross + centre * weights.sum_of_squares),
+        }
+    }
+}
+
+/// A path's log-weight and its Program's first result.
+pub(crate) type Score = [f64; 2];
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Partial {
+    pub weights: Weights,
+    /// One entry for each of the Program's columns.
+    pub moments: Vec<Moments>,
+    /// Each path's score in order, if the job asks for them.
+    pub scores: Vec<Score>,
+}
+
+impl Partial {
+    pub fn reset(&mut self, columns: usize) {
+        self.weights = Weights::default();
+        self.moments.clear();
+        self.moments.resize(columns, Moments::default());
+        self.scores.clear();
+    }
+
+    /// Adds more paths. If none of them is live, their moments are not read.
+    #[inline]
+    pub fn add(&mut self, more: &Weights, moments: impl IntoIterator<Item = Moments>) {
+        let own = &mut self.weights;
+        own.paths += more.paths;
+        own.dead += more.dead;
+        own.invalid += more.invalid;
+        if more.peak == f64::NEG_INFINITY {
+            return;
+        }
+        let peak = own.peak.max(more.peak);
+        let (s, t) = ((own.peak - peak).exp(), (more.peak - peak).exp());
+        let (s2, t2) = (s * s, t * t);
+        own.peak = peak;
+        own.sum = s * own.sum + t * more.sum;
+        own.sum_of_squares = s2 * own.sum_of_squares + t2 * more.sum_of_squares;
+        for (own, more) in self.moments.iter_mut().zip(moments) {
+            own.first = s * own.first + t * more.first;
+            own.cross = s2 * own.cross + t2 * more.cross;
+            own.second = s2 * own.second + t2 * more.second;
+        }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.add(&other.weights, other.moments.iter().copied());
+        self.scores.extend_from_slice(&other.scores);
+    }
+
+    pub fn live(&self) -> u64 {
+        self.weights.paths - self.weights.dead - self.weights.invalid
+    }
+
+    /// Checks that there are means, and that they are numbers. `name` says what a column holds.
+    pub fn require_usable(&self, name: impl Fn(usize) -> String) -> Result<()> {
+        if self.live() == 0 {
+            return Err(Error::NoLivePath {
+                dead: self.weights.dead,
+                invalid: self.weights.invalid,
+            });
+        }
+        let broken = self.moments.iter().position(|moments| !moments.first.is_finite());
+        broken.map_or(Ok(()), |column| Err(Error::NotFinite(name(column))))
+    }
+
+    pub fn log_z(&self) -> f64 {
+        self.weights.peak + (self.weights.sum / self.weights.paths as f64).ln()
+    }
+
+    pub fn ess(&self) -> f64 {
+        self.weights.sum.powi(2) / self.weights.sum_of_squares
+    }
+
+    pub fn mean(&self, column: usize) -> f64 {
+        self.moments[column].first / self.weights.sum
+    }
+
+    /// ∑w²(h − ĥ)², the squared standard error of a mean.
+    pub fn variance(&self, column: usize) -> f64 {
+        let (Moments { cross, second, .. }, mean) = (self.moments[column], self.mean(column));
+        let sum = second - 2.0 * mean * cross + mean * mean * self.weights.sum_of_squares;
+        // Rounding can leave a small negative, and squares that overflow f32 leave no bound at all.
+        if sum.is_nan() { f64::INFINITY } else { sum.max(0.0) / self.weights.sum.powi(2) }
+    }
+
+    /// ∑w²(h − ĥ), the covariance of a mean with log Z.
+    pub fn covariance(&self, column: usize) -> f64 {
+        let sum = self.moments[column].cross - self.mean(column) * self.weights.sum_of_squares;
+        sum / self.weights.sum.powi(2)
+    }
+}

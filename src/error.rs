@@ -1,0 +1,132 @@
+//! The one error type, and the checks that raise it.
+
+use std::fmt::Display;
+
+/// What went wrong. A call that fails changes no setting or plan, so its sampler stays usable.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A setting or an argument has a value that it may not have.
+    #[error("{name} must be {rule}, but is {value}")]
+    Invalid {
+        /// The setting or argument.
+        name: String,
+        /// What it must be.
+        rule: &'static str,
+        /// What it is.
+        value: String,
+    },
+    /// A builder lacks a setting that has no default.
+    #[error("{0} has no default and must be set")]
+    Missing(&'static str),
+    /// A list has the wrong number of entries.
+    #[error("{name} must have {expected} entries, but has {actual}")]
+    Size {
+        /// The list.
+        name: String,
+        /// The number that the model needs.
+        expected: usize,
+        /// The number given.
+        actual: usize,
+    },
+    /// A size is past one of the [`limits`](crate::limits), or past one of the device's.
+    #[error("{name} is {actual}, above the limit of {limit}")]
+    Limit {
+        /// What is too large.
+        name: &'static str,
+        /// The largest size allowed.
+        limit: u64,
+        /// The size asked for.
+        actual: u64,
+    },
+    /// Nothing of this kind has this name.
+    #[error("there is no {kind} named {name:?}; the names are {known:?}")]
+    UnknownName {
+        /// What was looked for: a parameter, a grid, a back end, and so on.
+        kind: &'static str,
+        /// The name given.
+        name: String,
+        /// The names that exist.
+        known: Vec<String>,
+    },
+    /// The model's closures do not describe a usable model.
+    #[error("the model is invalid: {0}")]
+    Model(String),
+    /// A file does not hold the weights of a dense network.
+    #[error("the network's weights are unusable: {0}")]
+    Weights(String),
+    /// A noise matrix has no inverse.
+    #[error("{0} is singular: every control needs noise of its own")]
+    Singular(&'static str),
+    /// No path has any weight, so Z is estimated as zero and no mean exists.
+    #[error("no path survived: {dead} had infinite cost and {invalid} had a cost of NaN or -inf")]
+    NoLivePath {
+        /// Paths that met a wall.
+        dead: u64,
+        /// Paths whose cost was NaN or −∞.
+        invalid: u64,
+    },
+    /// The model gave NaN or an infinity where a number is needed.
+    #[error("{0} is not finite: look in the model for an overflow, 0/0 or the root of a negative")]
+    NotFinite(String),
+    /// The GPU back end was asked for, and nothing can run it.
+    #[error("no usable GPU adapter: {0}")]
+    NoAdapter(String),
+    /// The device is gone. A new sampler opens a new one.
+    #[error("the GPU device was lost: {0}")]
+    DeviceLost(String),
+    /// The driver refused or failed a piece of work.
+    #[error("the GPU failed: {0}")]
+    Gpu(String),
+}
+
+/// A result whose error is an [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+pub(crate) fn require(
+    holds: bool,
+    name: impl Display,
+    rule: &'static str,
+    value: impl Display,
+) -> Result<()> {
+    if holds {
+        return Ok(());
+    }
+    Err(Error::Invalid { name: name.to_string(), rule, value: value.to_string() })
+}
+
+pub(crate) fn require_positive(name: impl Display, value: f64) -> Result<()> {
+    require(value > 0.0 && value.is_finite(), name, "positive and finite", value)
+}
+
+pub(crate) fn require_finite(name: impl Display, values: &[f64]) -> Result<()> {
+    values.iter().enumerate().try_for_each(|(index, value)| {
+        require(value.is_finite(), format_args!("entry {index} of {name}"), "finite", value)
+    })
+}
+
+pub(crate) fn require_size(name: impl Display, expected: usize, actual: usize) -> Result<()> {
+    if expected == actual {
+        return Ok(());
+    }
+    Err(Error::Size { name: name.to_string(), expected, actual })
+}
+
+/// Checks that `values` is `size` finite numbers.
+pub(crate) fn require_vector(name: impl Display, size: usize, values: &[f64]) -> Result<()> {
+    require_size(&name, size, values.len())?;
+    require_finite(name, values)
+}
+
+pub(crate) fn require_within(name: &'static str, limit: usize, actual: usize) -> Result<()> {
+    if actual <= limit {
+        return Ok(());
+    }
+    Err(Error::Limit { name, limit: limit as u64, actual: actual as u64 })
+}
+
+/// Checks that a count is between 1 and `limit`.
+pub(crate) fn require_count(name: &'static str, limit: usize, actual: usize) -> Result<()> {
+    require(actual > 0, name, "at least 1", actual)?;
+    require_within(name, limit, actual)
+}

@@ -1,0 +1,31 @@
+//! Expression graphs. A closure run once on [`Expr`] values leaves a [`Graph`], which can be
+//! simplified, differentiated and evaluated in f64. Whatever may change afterwards (parameters,
+//! inputs, grids, weights) is kept beside it, in [`Symbols`].
+
+mod cells;
+mod condition;
+mod derivative;
+mod elementary;
+mod evaluate;
+mod expr;
+mod layer;
+mod linear;
+mod node;
+mod simplify;
+mod symbols;
+mod trace;
+
+pub use condition::Condition;
+pub use expr::Expr;
+pub use layer::Activation;
+pub use linear::{Matrix, Vector};
+
+pub(crate) use cells::{Cells, Format, Storage};
+pub(crate) use derivative::{can_jump, tangents};
+pub(crate) use evaluate::Evaluator;
+pub(crate) use layer::{Dense, Layer};
+pub(crate) use linear::{Factors, dot};
+pub(crate) use node::{Binary, Entry, Graph, Id, Op, Unary, Variation};
+pub(crate) use simplify::simplify;
+pub(crate) use symbols::{Role, Rows, Symbol, Symbols, Value};
+pub(crate) use trace::{Function, Replay, Trace, declare};

@@ -1,0 +1,173 @@
+//! Recording: while a [`Trace`] is open, arithmetic on [`Expr`] values adds nodes to its graph.
+//!
+//! The graph is thread-local so that an `Expr` can be a plain `Copy` value. Operators cannot
+//! return errors, so the first one is kept and comes out of [`Trace::finish`].
+
+use std::cell::RefCell;
+use std::ops::Index;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use smallvec::SmallVec;
+
+use super::expr::Handle;
+use super::{Expr, Graph, Id, Op, Role, Symbol, Symbols, Value};
+use crate::error::{Error, Result, require_within};
+use crate::limits;
+
+struct Recording {
+    serial: u64,
+    graph: Graph,
+    symbols: Symbols,
+    error: Option<Error>,
+}
+
+thread_local! {
+    /// A stack, because a closure may itself build a model.
+    static OPEN: RefCell<Vec<Recording>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Runs `action` on the open recording, if there is one and it has not failed.
+fn record<T>(action: impl FnOnce(&mut Recording) -> Result<T>) -> Option<T> {
+    OPEN.with_borrow_mut(|open| {
+        let recording = open.last_mut().filter(|recording| recording.error.is_none())?;
+        action(recording).map_err(|error| recording.error = Some(error)).ok()
+    })
+}
+
+impl Recording {
+    fn id(&mut self, expr: Expr) -> Result<Id> {
+        match expr.0 {
+            Handle::Constant(value) if value.is_nan() => {
+                Err(Error::Model("one of its constants is NaN".into()))
+            }
+            Handle::Constant(value) => Ok(self.graph.insert(Op::constant(value), &[])),
+            Handle::Node { trace, id } if trace == self.serial => Ok(id),
+            Handle::Node { .. } | Handle::Stray => Err(Error::Model(
+                "an Expr was made outside the closure that uses it; read parameters, inputs, \
+                 grids and networks inside each closure"
+                    .into(),
+            )),
+        }
+    }
+}
+
+/// Adds a node to the open trace.
+pub(super) fn node(op: Op, args: &[Expr]) -> Expr {
+    let handle = record(|recording| {
+        let args: SmallVec<[Id; 4]> =
+            args.iter().map(|&arg| recording.id(arg)).collect::<Result<_>>()?;
+        let id = recording.graph.insert(op, &args);
+        require_within("the number of operations in a step", limits::NODES, id.index())?;
+        Ok(Handle::Node { trace: recording.serial, id })
+    });
+    Expr(handle.unwrap_or(Handle::Stray))
+}
+
+/// Names a value in the open trace, or fails the trace with the value's error.
+pub(crate) fn declare(role: Role, name: &str, value: Result<Value>) -> Symbol {
+    record(|recording| recording.symbols.declare(role, name, value?)).unwrap_or_default()
+}
+
+/// An open recording on this thread.
+pub(crate) struct Trace(u64);
+
+impl Trace {
+    pub fn begin(symbols: Symbols) -> Self {
+        static SERIAL: AtomicU64 = AtomicU64::new(0);
+        let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
+        let recording = Recording { serial, graph: Graph::default(), symbols, error: None };
+        OPEN.with_borrow_mut(|open| open.push(recording));
+        Self(serial)
+    }
+
+    pub fn finish(self, outputs: impl IntoIterator<Item = Expr>) -> Result<Function> {
+        let outputs: Vec<_> = outputs.into_iter().collect();
+        let mut recording = OPEN.with_borrow_mut(Vec::pop).expect("this trace is open");
+        if let Some(error) = recording.error {
+            return Err(error);
+        }
+        let outputs = outputs.into_iter().map(|x| recording.id(x)).collect::<Result<_>>()?;
+        Ok(Function { graph: recording.graph, symbols: recording.symbols, outputs })
+    }
+}
+
+impl Drop for Trace {
+    /// Closes a trace that was left unfinished, as when the user's closure panics.
+    fn drop(&mut self) {
+        OPEN.with_borrow_mut(|open| open.retain(|recording| recording.serial != self.0));
+    }
+}
+
+/// A traced closure.
+#[derive(Clone, Debug)]
+pub(crate) struct Function {
+    pub graph: Graph,
+    pub symbols: Symbols,
+    pub outputs: Vec<Id>,
+}
+
+impl Function {
+    pub fn trace(arguments: usize, body: impl FnOnce(&[Expr]) -> Vec<Expr>) -> Result<Self> {
+        let trace = Trace::begin(Symbols::default());
+        let outputs = body(&Expr::arguments(0..arguments));
+        trace.finish(outputs)
+    }
+
+    /// Repeats the closure's work in the open trace, matching symbols by name.
+    pub fn replay(&self, arguments: &[Expr]) -> Replay {
+        let import = |symbol| record(|open| open.symbols.import(&self.symbols, symbol));
+        let symbols: Vec<_> = self.symbols.all().map(|s| import(s).unwrap_or_default()).collect();
+        Replay::renaming(&self.graph, self.outputs.iter().copied(), arguments, |symbol| {
+            symbols[symbol.index()]
+        })
+    }
+
+    pub fn call(&self, arguments: &[Expr]) -> Vec<Expr> {
+        let replay = self.replay(arguments);
+        self.outputs.iter().map(|&id| replay[id]).collect()
+    }
+}
+
+/// The value, in the open trace, of each live node of another graph.
+pub(crate) struct Replay {
+    pub order: Vec<Id>,
+    values: Vec<Expr>,
+}
+
+impl Replay {
+    /// Replays a graph that shares its symbols with the trace.
+    pub fn new(graph: &Graph, roots: impl IntoIterator<Item = Id>, arguments: &[Expr]) -> Self {
+        Self::renaming(graph, roots, arguments, |symbol| symbol)
+    }
+
+    fn renaming(
+        graph: &Graph,
+        roots: impl IntoIterator<Item = Id>,
+        arguments: &[Expr],
+        rename: impl Fn(Symbol) -> Symbol,
+    ) -> Self {
+        let order = graph.live(roots);
+        let mut values = vec![Expr::ZERO; graph.len()];
+        for &id in &order {
+            let mut op = graph[id].op;
+            if let Some(symbol) = op.symbol_mut() {
+                *symbol = rename(*symbol);
+            }
+            let args: SmallVec<[Expr; 4]> =
+                graph[id].args.iter().map(|arg| values[arg.index()]).collect();
+            values[id.index()] = match op {
+                Op::Argument(index) => arguments[index],
+                _ => Expr::apply(op, &args),
+            };
+        }
+        Self { order, values }
+    }
+}
+
+impl Index<Id> for Replay {
+    type Output = Expr;
+
+    fn index(&self, id: Id) -> &Expr {
+        &self.values[id.index()]
+    }
+}

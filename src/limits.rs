@@ -1,0 +1,25 @@
+//! The largest sizes that pathsum accepts. Past one, a call fails at once with
+//! [`Error::Limit`](crate::Error::Limit).
+
+/// Paths in one estimate. A path's index is one 32-bit word of the noise counter.
+pub const SAMPLES: usize = 4_000_000_000;
+/// Steps in a path.
+pub const STEPS: usize = 1_000_000;
+/// Entries of the state.
+pub const STATES: usize = 4096;
+/// Entries of the control.
+pub const CONTROLS: usize = 256;
+/// Operations in one traced step, at any depth. A look-up or a dense layer counts as one.
+pub const NODES: usize = 1_000_000;
+/// Numbers along one horizon: steps × (controls + observed quantities), or steps × inputs.
+pub const HORIZON_VALUES: usize = 1 << 24;
+/// Numbers in the result of one call, such as a batch of estimates or a set of drawn paths.
+pub const RESULT_VALUES: usize = 1 << 28;
+/// Cells in one grid.
+pub const GRID_CELLS: usize = 1 << 28;
+/// Cells along one axis of a grid. An f32 coordinate still resolves a quarter of a cell there.
+pub const GRID_SIDE: usize = 1 << 22;
+/// Inputs or outputs of one dense layer. WGSL guarantees 8 KiB of variables to a thread.
+pub const LAYER_WIDTH: usize = 1024;
+/// Threads of the `cpu` back end.
+pub const THREADS: usize = 1024;

@@ -1,0 +1,186 @@
+//! Tables placed in the world: cost maps, distance fields, measured curves.
+
+use std::sync::Arc;
+
+use crate::error::{Error, Result, require, require_finite, require_positive};
+use crate::graph::{Cells, Entry, Expr, Format, Op, Role, Symbols, Value, declare};
+
+/// What a [`Grid`] gives beyond its edges.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Outside {
+    /// The value at the nearest point of the grid.
+    Edge,
+    /// This value, which a NaN position gives too. `f64::INFINITY` makes a wall.
+    Value(f64),
+}
+
+/// A named table in `D` = 1, 2 or 3 dimensions, which [`Data`](crate::Data) replaces or patches
+/// between runs. Values belong to the centres of the cells, and are interpolated linearly unless
+/// [`nearest`](Self::nearest) is called.
+///
+/// ```
+/// use pathsum::{Grid, Model, Outside};
+///
+/// let heights = vec![0.0, 1.0, 4.0, /* next row: */ 2.0, 3.0, 5.0];
+/// let hill = Grid::new("hill", [3, 2], heights, Outside::Edge)?.resolution(0.5).origin([-1.0, 0.0]);
+/// let walker = Model::new(|[x, y], [dx, dy], _t| [x + dx, y + dy])
+///     .terminal(|position| hill.at(position));
+/// # Ok::<(), pathsum::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Grid<const D: usize> {
+    name: String,
+    cells: Arc<Cells>,
+    outside: Outside,
+    linear: bool,
+    origin: [f64; D],
+    cell_size: [f64; D],
+    yaw: f64,
+}
+
+/// Where each part of a grid's placement is, in the list of numbers that the graph reads.
+mod place {
+    pub const LINEAR: usize = 0;
+    pub const HAS_OUTSIDE_VALUE: usize = 1;
+    pub const OUTSIDE_VALUE: usize = 2;
+    pub const YAW: usize = 3;
+    /// Then, for each axis: the origin, the size of a cell, and the number of cells.
+    pub const AXES: usize = 4;
+}
+
+impl<const D: usize> Grid<D> {
+    /// From the number of cells along each axis and their values, with x varying fastest and then
+    /// y. Cells are 1 wide and start at the origin until said otherwise.
+    pub fn new(
+        name: impl Into<String>,
+        size: [usize; D],
+        values: Vec<f32>,
+        outside: Outside,
+    ) -> Result<Self> {
+        let (name, cells) = (name.into(), Arc::new(Cells::new(&size, values)?));
+        let (origin, cell_size) = ([0.0; D], [1.0; D]);
+        Ok(Self { name, cells, outside, linear: true, origin, cell_size, yaw: 0.0 })
+    }
+
+    /// Sets the width of a cell, along every axis.
+    pub fn resolution(self, width: f64) -> Self {
+        self.cell_size([width; D])
+    }
+
+    /// Sets the width of a cell along each axis.
+    pub fn cell_size(self, cell_size: [f64; D]) -> Self {
+        Self { cell_size, ..self }
+    }
+
+    /// Places the outer corner of the first cell.
+    pub fn origin(self, origin: [f64; D]) -> Self {
+        Self { origin, ..self }
+    }
+
+    /// Turns the grid about its origin, anticlockwise in the x-y plane, in radians.
+    pub fn yaw(self, yaw: f64) -> Self {
+        Self { yaw, ..self }
+    }
+
+    /// Takes the value of the cell that holds the position. Cells may then be `f32::INFINITY`.
+    pub fn nearest(self) -> Self {
+        Self { linear: false, ..self }
+    }
+
+    /// Stores the cells as f16: half the memory, three digits, and at most ±65,504.
+    pub fn half_precision(self) -> Result<Self> {
+        Ok(Self { cells: Arc::new(self.cells.to_half()?), ..self })
+    }
+
+    /// The value at a position, inside a model's closure.
+    pub fn at(&self, position: [Expr; D]) -> Expr {
+        let symbol = declare(Role::GridPlacement, &self.name, self.placement().map(Value::Numbers));
+        let table = declare(Role::Grid, &self.name, Ok(Value::Cells(self.cells.clone())));
+        let number = |index| Expr::leaf(Op::Parameter(Entry { symbol, index }));
+        let origin = |axis| Expr::leaf(Op::Origin(Entry { symbol, index: place::AXES + 3 * axis }));
+        let cell_size = |axis: usize| number(place::AXES + 3 * axis + 1);
+        let count = |axis: usize| number(place::AXES + 3 * axis + 2);
+
+        let offset: Vec<_> = (0..D).map(|axis| position[axis] - origin(axis)).collect();
+        let (sin, cos) = number(place::YAW).sin_cos();
+        // Cell centres lie at whole coordinates for interpolation, and corners do for a floor.
+        let start = if self.linear { -0.5 } else { 0.0 };
+        let coordinates: [Expr; D] = std::array::from_fn(|axis| {
+            let term = |along: usize, share: Expr| offset[along] * (share / cell_size(axis));
+            match axis {
+                0 if D > 1 => term(0, cos) + start + term(1, sin),
+                1 => term(1, cos) + start + term(0, -sin),
+                _ => term(axis, Expr::ONE) + start,
+            }
+        });
+        let format = Format { linear: self.linear, half: self.cells.is_half() };
+        let value = Expr::apply(Op::Lookup(table, format), &coordinates);
+        if self.outside == Outside::Edge {
+            return value;
+        }
+        let within =
+            |axis: usize| coordinates[axis].ge(start) & coordinates[axis].lt(count(axis) + start);
+        let inside = (1..D).map(within).fold(within(0), |all, next| all & next);
+        inside.select(value, number(place::OUTSIDE_VALUE))
+    }
+
+    fn placement(&self) -> Result<Vec<f64>> {
+        let name = &self.name;
+        require_finite(format_args!("the origin of grid {name:?}"), &self.origin)?;
+        let turns = self.yaw.is_finite() && (D > 1 || self.yaw == 0.0);
+        require(turns, format_args!("the yaw of grid {name:?}"), "finite, and 0 in 1-D", self.yaw)?;
+        require_no_interpolated_wall(name, self.linear, self.cells.has_walls())?;
+        let mut numbers = vec![0.0; place::AXES];
+        (numbers[place::LINEAR], numbers[place::YAW]) = (self.linear.into(), self.yaw);
+        if let Outside::Value(value) = self.outside {
+            let rule = "a number or +inf";
+            require(value > f64::MIN, format_args!("the value outside {name:?}"), rule, value)?;
+            (numbers[place::HAS_OUTSIDE_VALUE], numbers[place::OUTSIDE_VALUE]) = (1.0, value);
+        }
+        for (axis, &count) in self.cells.size().iter().enumerate() {
+            require_positive(format_args!("the cell size of grid {name:?}"), self.cell_size[axis])?;
+            numbers.extend([self.origin[axis], self.cell_size[axis], count as f64]);
+        }
+        Ok(numbers)
+    }
+
+    pub(super) fn replace_in(&self, symbols: &mut Symbols) -> Result<()> {
+        let table = symbols.find(Role::Grid, &self.name)?;
+        let symbol = symbols.find(Role::GridPlacement, &self.name)?;
+        let (old, new) = (symbols.numbers(symbol), self.placement()?);
+        let differs = |index: usize| old[index] != new[index];
+        for (what, changed) in [
+            ("number of axes", old.len() != new.len()),
+            ("interpolation", differs(place::LINEAR)),
+            ("kind of outside value", differs(place::HAS_OUTSIDE_VALUE)),
+            ("precision", symbols.cells(table).is_half() != self.cells.is_half()),
+        ] {
+            if changed {
+                let name = &self.name;
+                return Err(Error::Model(format!("the {what} of grid {name:?} cannot change")));
+            }
+        }
+        *symbols.cells_mut(table) = self.cells.clone();
+        symbols.set_numbers(symbol, &new)
+    }
+}
+
+fn require_no_interpolated_wall(name: &str, linear: bool, has_walls: bool) -> Result<()> {
+    let rule = "finite unless the grid is read with nearest()";
+    require(!(linear && has_walls), format_args!("each cell of grid {name:?}"), rule, "inf")
+}
+
+pub(super) fn patch(
+    symbols: &mut Symbols,
+    name: &str,
+    corner: &[usize],
+    size: &[usize],
+    values: &[f32],
+) -> Result<()> {
+    let table = symbols.find(Role::Grid, name)?;
+    let linear = symbols.numbers(symbols.find(Role::GridPlacement, name)?)[place::LINEAR] != 0.0;
+    let has_walls = symbols.cells(table).check_patch(corner, size, values)?;
+    require_no_interpolated_wall(name, linear, has_walls)?;
+    Arc::make_mut(symbols.cells_mut(table)).patch(corner, size, values);
+    Ok(())
+}

@@ -1,0 +1,21 @@
+//! What users write: dynamics and costs, and the named data that they read.
+
+mod data;
+mod diffusion;
+mod discrete;
+mod grid;
+mod network;
+mod parameter;
+mod simulator;
+mod system;
+
+pub use data::Data;
+pub use diffusion::Diffusion;
+pub use discrete::Model;
+pub use grid::{Grid, Outside};
+pub use network::Network;
+pub use parameter::{Input, Parameter};
+pub use simulator::Simulator;
+pub use system::Dynamics;
+
+pub(crate) use system::{Motion, Point, System};

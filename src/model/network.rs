@@ -1,0 +1,162 @@
+//! Dense neural networks as parts of a model.
+
+use std::sync::Arc;
+
+use half::{bf16, f16};
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+
+use crate::error::{Error, Result, require_count, require_size};
+use crate::graph::{Activation, Dense, Expr, Layer, Op, Role, Symbols, Value, declare};
+use crate::limits;
+
+/// A named chain of dense layers from `I` inputs to `O` outputs, whose weights
+/// [`Data::set_network`](crate::Data::set_network) swaps between runs.
+///
+/// One activation follows every layer but the last. Build anything else, such as a recurrent cell
+/// or a residual block, from several networks and ordinary arithmetic.
+#[derive(Clone, Debug)]
+pub struct Network<const I: usize, const O: usize> {
+    name: String,
+    layers: Vec<Arc<Layer>>,
+    activation: Activation,
+}
+
+impl<const I: usize, const O: usize> Network<I, O> {
+    /// From each layer's weights, one row for each output, and its biases.
+    pub fn new(
+        name: impl Into<String>,
+        layers: &[(impl AsRef<[f32]>, impl AsRef<[f32]>)],
+        activation: Activation,
+    ) -> Result<Self> {
+        require_count("the number of a network's layers", limits::NODES, layers.len())?;
+        require_count("the number of a network's inputs", limits::LAYER_WIDTH, I)?;
+        let (mut packed, mut inputs) = (vec![], I);
+        for (index, (weights, bias)) in layers.iter().enumerate() {
+            let (weights, bias) = (weights.as_ref(), bias.as_ref());
+            let outputs = bias.len();
+            require_count("the width of a layer", limits::LAYER_WIDTH, outputs)?;
+            let matrix = format_args!("the {outputs} × {inputs} weights of layer {index}");
+            require_size(matrix, outputs * inputs, weights.len())?;
+            if let Some(bad) = weights.iter().chain(bias).find(|value| !value.is_finite()) {
+                return Err(Error::Weights(format!("layer {index} holds {bad}")));
+            }
+            packed.push(Arc::new(Layer::new(weights, bias)));
+            inputs = outputs;
+        }
+        require_size("the network's output", O, inputs)?;
+        Ok(Self { name: name.into(), layers: packed, activation })
+    }
+
+    /// From the bytes of a safetensors file that holds a PyTorch state dict of `Linear` layers.
+    ///
+    /// It takes every `weight` and `bias` whose name starts with `prefix`, which may be empty. The
+    /// file keeps no order, so the layers' names must differ only in their numbers, as those of a
+    /// `Sequential` or `fc1`, `fc2`, … do. Otherwise use
+    /// [`from_named_layers`](Self::from_named_layers).
+    pub fn from_safetensors(
+        name: impl Into<String>,
+        bytes: &[u8],
+        prefix: &str,
+        activation: Activation,
+    ) -> Result<Self> {
+        let file = open(bytes)?;
+        let mut tensors = file.names();
+        tensors.sort_unstable();
+        let mut layers = vec![];
+        for tensor in tensors.iter().filter(|tensor| tensor.starts_with(prefix)) {
+            match tensor.rsplit_once('.').unwrap_or(("", tensor)) {
+                (layer, "weight") => layers.push(layer),
+                (_, "bias") => {}
+                _ => return Err(Error::Weights(format!("{tensor} is no part of a Linear layer"))),
+            }
+        }
+        let letters = |layer: &str| layer.replace(|c: char| c.is_ascii_digit(), "");
+        if layers.is_empty() {
+            let problem = format!("no weight's name starts with {prefix:?} among {tensors:?}");
+            return Err(Error::Weights(problem));
+        }
+        if layers.iter().any(|layer| letters(layer) != letters(layers[0])) {
+            let problem = format!("the order of {layers:?} is unknown; use from_named_layers");
+            return Err(Error::Weights(problem));
+        }
+        layers.sort_by_key(|layer| -> Vec<u64> {
+            layer.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse).collect()
+        });
+        Self::from_named_layers(name, bytes, &layers, activation)
+    }
+
+    /// From the `Linear` layers of a safetensors file with these names, in this order.
+    pub fn from_named_layers(
+        name: impl Into<String>,
+        bytes: &[u8],
+        layers: &[&str],
+        activation: Activation,
+    ) -> Result<Self> {
+        let file = open(bytes)?;
+        let read = |layer: &&str| {
+            let tensor =
+                |part: &str| file.tensor(format!("{layer}.{part}").trim_start_matches('.'));
+            let weights = tensor("weight").map_err(|error| Error::Weights(error.to_string()))?;
+            let &[outputs, _] = weights.shape() else {
+                let shape = weights.shape();
+                return Err(Error::Weights(format!("{layer} has shape {shape:?}, not a matrix's")));
+            };
+            require_count("the width of a layer", limits::LAYER_WIDTH, outputs)?;
+            let bias = tensor("bias").map_or(Ok(vec![0.0; outputs]), |bias| floats(&bias))?;
+            Ok((floats(&weights)?, bias))
+        };
+        Self::new(name, &layers.iter().map(read).collect::<Result<Vec<_>>>()?, activation)
+    }
+
+    /// The outputs for some inputs, inside a model's closure.
+    pub fn apply(&self, inputs: [Expr; I]) -> [Expr; O] {
+        // The activation is compiled in, so it is declared for `replace_in` to compare.
+        declare(Role::Network, &self.name, Ok(Value::Numbers(self.structure())));
+        let mut values = inputs.to_vec();
+        for (index, layer) in self.layers.iter().enumerate() {
+            let symbol = declare(Role::Layer(index), &self.name, Ok(Value::Layer(layer.clone())));
+            let is_last = index + 1 == self.layers.len();
+            let activation = if is_last { Activation::Identity } else { self.activation };
+            let dense = Dense { outputs: layer.outputs, bias: true, activation };
+            let vector = Expr::apply(Op::Dense(symbol, dense), &values);
+            values = (0..layer.outputs).map(|i| Expr::apply(Op::Element(i), &[vector])).collect();
+        }
+        std::array::from_fn(|i| values[i])
+    }
+
+    fn structure(&self) -> Vec<f64> {
+        let widths = self.layers.iter().map(|layer| layer.outputs);
+        [self.activation as usize, I].into_iter().chain(widths).map(|n| n as f64).collect()
+    }
+
+    pub(super) fn replace_in(&self, symbols: &mut Symbols) -> Result<()> {
+        let name = &self.name;
+        if symbols.numbers(symbols.find(Role::Network, name)?) != self.structure() {
+            let problem = format!("the sizes and the activation of network {name:?} cannot change");
+            return Err(Error::Model(problem));
+        }
+        for (index, layer) in self.layers.iter().enumerate() {
+            *symbols.layer_mut(symbols.find(Role::Layer(index), name)?) = layer.clone();
+        }
+        Ok(())
+    }
+}
+
+fn open(bytes: &[u8]) -> Result<SafeTensors<'_>> {
+    SafeTensors::deserialize(bytes)
+        .map_err(|error| Error::Weights(format!("this is not a safetensors file ({error})")))
+}
+
+fn floats(tensor: &TensorView) -> Result<Vec<f32>> {
+    fn decode<const N: usize>(bytes: &[u8], number: fn([u8; N]) -> f32) -> Vec<f32> {
+        bytes.as_chunks().0.iter().copied().map(number).collect()
+    }
+    Ok(match tensor.dtype() {
+        Dtype::F16 => decode(tensor.data(), |bytes| f16::from_le_bytes(bytes).into()),
+        Dtype::BF16 => decode(tensor.data(), |bytes| bf16::from_le_bytes(bytes).into()),
+        Dtype::F32 => decode(tensor.data(), f32::from_le_bytes),
+        Dtype::F64 => decode(tensor.data(), |bytes| f64::from_le_bytes(bytes) as f32),
+        other => return Err(Error::Weights(format!("{other:?} is not a floating-point type"))),
+    })
+}

@@ -1,0 +1,82 @@
+//! Named numbers that change without recompiling.
+
+use std::array::from_fn;
+
+use crate::error::{Result, require};
+use crate::graph::{Entry, Expr, Op, Role, Rows, Value, declare};
+
+/// A named number, or array of numbers, that [`Data::set_parameter`](crate::Data::set_parameter)
+/// changes between runs.
+///
+/// ```
+/// use pathsum::{Model, Parameter};
+///
+/// let mass = Parameter::new("mass", 2.0);
+/// let goal = Parameter::new("goal", [1.0, 0.0]);
+/// let model = Model::new(|[x, v], [force], _t| [x + 0.1 * v, v + 0.1 * force / mass.get()])
+///     .terminal(|[x, v]| {
+///         let [goal_x, goal_v] = goal.get();
+///         (x - goal_x).square() + (v - goal_v).square()
+///     });
+/// ```
+#[derive(Clone, Debug)]
+pub struct Parameter<T = f64> {
+    name: String,
+    initial: T,
+}
+
+impl<T> Parameter<T> {
+    /// From a name and the value that it starts with.
+    pub fn new(name: impl Into<String>, initial: T) -> Self {
+        Self { name: name.into(), initial }
+    }
+
+    fn read<const N: usize>(&self, initial: [f64; N]) -> [Expr; N] {
+        let is_number = !initial.iter().any(|value| value.is_nan());
+        let value =
+            require(is_number, format_args!("parameter {:?}", self.name), "a number", "NaN")
+                .map(|()| Value::Numbers(initial.into()));
+        let symbol = declare(Role::Parameter, &self.name, value);
+        from_fn(|index| Expr::leaf(Op::Parameter(Entry { symbol, index })))
+    }
+}
+
+impl Parameter<f64> {
+    /// The value, inside a model's closure.
+    pub fn get(&self) -> Expr {
+        self.read([self.initial])[0]
+    }
+}
+
+impl<const N: usize> Parameter<[f64; N]> {
+    /// The values, inside a model's closure.
+    pub fn get(&self) -> [Expr; N] {
+        self.read(self.initial)
+    }
+}
+
+/// A named row of `N` numbers for each step, such as a reference trajectory, which
+/// [`Data::set_input`](crate::Data::set_input) changes between runs.
+///
+/// Row 0 belongs to a path's first state, and the terminal cost reads the row after the last
+/// step. The last row holds for all later steps.
+#[derive(Clone, Debug)]
+pub struct Input<const N: usize> {
+    name: String,
+    initial: Result<Value>,
+}
+
+impl<const N: usize> Input<N> {
+    /// From a name and the rows that it starts with.
+    pub fn new(name: impl Into<String>, initial: &[[f64; N]]) -> Self {
+        let (name, mut rows) = (name.into(), Rows::zeros(0, N));
+        let filled = rows.assign(format_args!("input {name:?}"), initial);
+        Self { initial: filled.map(|()| Value::Rows(rows)), name }
+    }
+
+    /// The row of the current step, inside a model's closure.
+    pub fn get(&self) -> [Expr; N] {
+        let symbol = declare(Role::Input, &self.name, self.initial.clone());
+        from_fn(|index| Expr::leaf(Op::Input(Entry { symbol, index })))
+    }
+}

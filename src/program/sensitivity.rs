@@ -1,0 +1,48 @@
+//! Programs whose means give the slope of log Z along one direction. The direction is part of the
+//! start, so a gradient is a batch of runs, and the graph does not grow with the size of the state.
+
+use super::{Program, Roots};
+use crate::error::Result;
+use crate::graph::{Expr, can_jump, tangents};
+
+impl Program {
+    /// Whether a path's weight can be discontinuous in its start.
+    pub fn can_jump(&self) -> bool {
+        let graph = &self.graph;
+        let live = graph.live(self.roots.all());
+        live.into_iter().any(|id| can_jump(graph, id, |arg| graph.varies_by_path(arg)))
+    }
+
+    /// Carries each value and then its rate of change. The one result is the rate of change of
+    /// the log-weight, whose mean is that of log Z.
+    pub fn with_tangent(&self) -> Result<Self> {
+        self.derive(2, |carried| {
+            let (carried, rates) = carried.split_at(self.carried());
+            let values = self.replay(carried);
+            let rates = [&vec![Expr::ZERO; self.normals], rates].concat();
+            let tangents = tangents(&self.graph, &values, &rates);
+            let roots = self.roots.map(|id| values[id]);
+            let rates = self.roots.map(|id| tangents[id.index()]);
+            let next = [roots.next, rates.next].concat();
+            Roots { next, outputs: vec![], ending: vec![roots.ending[0], rates.ending[0]] }
+        })
+    }
+
+    /// Carries two paths under the same noise, weighed by the heavier. The results are the first
+    /// one's share of that weight, the second one's, their difference, and its size.
+    pub fn with_twin(&self) -> Result<Self> {
+        self.derive(2, |carried| {
+            let (first, second) = carried.split_at(self.carried());
+            let [first, second] = [first, second].map(|carried| {
+                let values = self.replay(carried);
+                self.roots.map(|id| values[id])
+            });
+            let [a, b] = [first.ending[0], second.ending[0]];
+            let second_leads = b.is_finite() & (!a.is_finite() | a.lt(b));
+            let peak = second_leads.select(b, a);
+            let [a, b] = [a, b].map(|own| own.is_finite().select((own - peak).exp(), 0.0));
+            let next = [first.next, second.next].concat();
+            Roots { next, outputs: vec![], ending: vec![peak, a, b, a - b, (a - b).abs()] }
+        })
+    }
+}

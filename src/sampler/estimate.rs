@@ -1,0 +1,166 @@
+//! What a run's weights say.
+
+use super::Sampler;
+use crate::backend::Partial;
+use crate::error::{Error, Result};
+use crate::program::Span;
+
+/// Below this ESS, the standard errors are themselves too uncertain to use.
+const TRUSTED_ESS: f64 = 100.0;
+/// The most that rounding S to f32 may move a log-weight in a trusted estimate.
+const TRUSTED_ROUNDING: f64 = 0.01;
+
+/// A posterior mean.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Mean {
+    /// The estimate.
+    pub value: f64,
+    /// Its standard error.
+    pub error: f64,
+}
+
+/// The outcome of sampling from one start.
+///
+/// Each `_error` is a standard error. It is infinite where there is none: for a single path, for
+/// the means of a single live path, and for means if standard errors are turned off.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// log Z, where Z is the prior mean of exp(−S/α).
+    pub log_z: f64,
+    /// The error of `log_z`.
+    pub log_z_error: f64,
+    /// The free energy V = −α log Z, in units of cost.
+    pub value: f64,
+    /// The error of `value`.
+    pub value_error: f64,
+    /// ⟨u⟩ now: the posterior mean of the first control.
+    pub control: Vec<f64>,
+    /// The error of `control`.
+    pub control_error: Vec<f64>,
+    /// ⟨u⟩ at each step. These are open-loop means, not a feedback law.
+    pub plan: Vec<Vec<f64>>,
+    /// The error of `plan`.
+    pub plan_error: Vec<Vec<f64>>,
+    /// ⟨S⟩, the posterior mean of a path's cost.
+    pub cost: Mean,
+    /// The KL divergence of the posterior from the prior, in nats.
+    pub kl: f64,
+    /// The error of `kl`.
+    pub kl_error: f64,
+    /// The effective sample size, between 1 and `samples`.
+    pub ess: f64,
+    /// The paths drawn.
+    pub samples: u64,
+    /// The paths whose cost was infinite.
+    pub dead: u64,
+    /// The paths whose cost was NaN or −∞, which points to a fault in the model. They weigh nothing.
+    pub invalid: u64,
+    observed: Vec<(String, Vec<Mean>)>,
+    rounding: f64,
+}
+
+impl Estimate {
+    /// Whether the error bars mean what they say: the ESS is at least 100, no cost was NaN, and
+    /// costs are below 10⁵ α, so that f32 still tells their weights apart.
+    pub fn is_reliable(&self) -> bool {
+        self.ess >= TRUSTED_ESS && self.invalid == 0 && self.rounding <= TRUSTED_ROUNDING
+    }
+
+    /// The mean of a quantity named in [`observe_end`](crate::SamplerBuilder::observe_end) or
+    /// [`observe_total`](crate::SamplerBuilder::observe_total); for one observed at each step, its
+    /// first.
+    pub fn mean(&self, name: &str) -> Result<Mean> {
+        Ok(self.means(name)?[0])
+    }
+
+    /// The mean at each step of a quantity named in
+    /// [`observe_steps`](crate::SamplerBuilder::observe_steps).
+    pub fn means(&self, name: &str) -> Result<&[Mean]> {
+        let found = self.observed.iter().find(|(known, _)| known == name);
+        found.map(|(_, means)| &means[..]).ok_or_else(|| Error::UnknownName {
+            kind: "observed quantity",
+            name: name.into(),
+            known: self.observed.iter().map(|(known, _)| known.clone()).collect(),
+        })
+    }
+}
+
+/// Makes a variance a standard error, where the paths can give one.
+pub(super) fn standard_error(partial: &Partial, variance: f64) -> f64 {
+    if partial.live() > 1 && !variance.is_nan() { variance.max(0.0).sqrt() } else { f64::INFINITY }
+}
+
+impl Sampler {
+    /// Reads the last run's result for one of its starts.
+    pub(super) fn report(&self, problem: usize, into: &mut Estimate) -> Result<()> {
+        let (engine, settings) = (self.engines.last(), self.settings());
+        let (partial, program) = (&engine.partials[problem], &engine.program);
+        let (results, width) = (program.results(), program.roots.outputs.len());
+        partial.require_usable(|column| self.column_name(column, results, width))?;
+        let error =
+            |variance| if self.errors { standard_error(partial, variance) } else { f64::INFINITY };
+        let mean =
+            |column| Mean { value: partial.mean(column), error: error(partial.variance(column)) };
+
+        let number = |symbol| self.symbols.numbers(symbol)[0];
+        let temperature = number(settings.alpha) / number(settings.sharpness);
+        let (weights, cost) = (&partial.weights, mean(0));
+        let log_z_variance = (1.0 / partial.ess() - 1.0 / weights.paths as f64).max(0.0);
+        into.log_z = partial.log_z();
+        into.log_z_error = if weights.paths > 1 { log_z_variance.sqrt() } else { f64::INFINITY };
+        (into.value, into.value_error) =
+            (-temperature * into.log_z, temperature * into.log_z_error);
+        (into.cost, into.kl) = (cost, -cost.value / temperature - into.log_z);
+        let with_cost =
+            (2.0 * partial.covariance(0) + partial.variance(0) / temperature) / temperature;
+        into.kl_error = error(log_z_variance + with_cost);
+        (into.ess, into.samples) = (partial.ess(), weights.paths);
+        (into.dead, into.invalid) = (weights.dead, weights.invalid);
+        into.rounding = 1e-7 * cost.value.abs() / temperature;
+
+        let steps = (0..program.steps).map(|step| results + step * width);
+        into.plan.resize_with(program.steps, Vec::new);
+        into.plan_error.resize_with(program.steps, Vec::new);
+        for (first, (row, errors)) in
+            steps.clone().zip(into.plan.iter_mut().zip(&mut into.plan_error))
+        {
+            row.resize(self.controls(), 0.0);
+            errors.resize(self.controls(), 0.0);
+            for control in 0..self.controls() {
+                Mean { value: row[control], error: errors[control] } = mean(first + control);
+            }
+        }
+        into.control.clone_from(&into.plan[0]);
+        into.control_error.clone_from(&into.plan_error[0]);
+
+        into.observed.resize_with(self.problem.observations.len(), Default::default);
+        let (mut result, mut output) = (0, self.controls());
+        for (observation, (name, means)) in self.problem.observations.iter().zip(&mut into.observed)
+        {
+            name.clone_from(&observation.name);
+            means.clear();
+            if observation.span == Span::EachStep {
+                means.extend(steps.clone().map(|first| mean(first + output)));
+                output += 1;
+            } else {
+                result += 1;
+                means.push(mean(result));
+            }
+        }
+        Ok(())
+    }
+
+    fn column_name(&self, column: usize, results: usize, width: usize) -> String {
+        let (each_step, index) = match column.checked_sub(results) {
+            Some(output) => (true, (output % width).checked_sub(self.controls())),
+            None => (false, column.checked_sub(1)),
+        };
+        let mut alike =
+            self.problem.observations.iter().filter(|o| (o.span == Span::EachStep) == each_step);
+        match index.and_then(|index| alike.nth(index)) {
+            Some(observation) => format!("the mean of {:?}", observation.name),
+            None => format!("the mean {}", if each_step { "control" } else { "cost" }),
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! The sampler: estimates of Z and of posterior means, and what is built from them.
+
+mod builder;
+mod engine;
+mod estimate;
+mod gradient;
+mod iteration;
+mod paths;
+mod spread;
+
+pub use builder::SamplerBuilder;
+pub use estimate::{Estimate, Mean};
+pub use gradient::{Gradient, GradientMethod};
+pub use iteration::Iteration;
+pub use paths::{Path, PathId, PathScore};
+pub use spread::Spread;
+
+use std::fmt;
+
+use self::engine::{Engine, Engines, Progress, Request};
+use crate::backend::{Key, Partial};
+use crate::error::{
+    Result, require, require_count, require_positive, require_vector, require_within,
+};
+use crate::graph::Symbols;
+use crate::limits;
+use crate::model::{Data, Dynamics};
+use crate::program::{Problem, Purpose, Settings};
+
+/// Samples noisy paths of a model, weighs each by exp(−cost/α), and reports what the weights say.
+///
+/// Each call draws fresh noise: it uses the current [round](Self::round) of the seed, and moves on
+/// to the next.
+pub struct Sampler {
+    problem: Problem,
+    symbols: Symbols,
+    engines: Engines,
+    key: Key,
+    errors: bool,
+    progress: Option<Progress>,
+}
+
+impl fmt::Debug for Sampler {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        (formatter.debug_struct("Sampler").field("backend", &self.backend()))
+            .field("steps", &self.problem.steps)
+            .field("key", &self.key)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Sampler {
+    /// Starts setting up a sampler for a model.
+    pub fn builder<const N: usize, const M: usize>(
+        model: &impl Dynamics<N, M>,
+    ) -> SamplerBuilder<N, M> {
+        SamplerBuilder::new(model)
+    }
+
+    /// Estimates from `samples` paths that leave `start`.
+    pub fn estimate(&mut self, start: &[f64], samples: usize) -> Result<Estimate> {
+        let mut estimate = Estimate::default();
+        self.estimate_into(start, samples, &mut estimate).map(|()| estimate)
+    }
+
+    /// As [`estimate`](Self::estimate), reusing the memory of an earlier result. On the `cpu` back
+    /// end, a repeated call then allocates nothing.
+    pub fn estimate_into(
+        &mut self,
+        start: &[f64],
+        samples: usize,
+        into: &mut Estimate,
+    ) -> Result<()> {
+        self.run(Purpose::Estimate, &[start], samples)?;
+        self.report(0, into)
+    }
+
+    /// Estimates from many starts in one run, each with `samples` paths of independent noise. A
+    /// start from which no path survives has an error in its place.
+    pub fn estimate_many(
+        &mut self,
+        starts: &[impl AsRef<[f64]>],
+        samples: usize,
+    ) -> Result<Vec<Result<Estimate>>> {
+        self.run(Purpose::Estimate, starts, samples)?;
+        let report = |problem| {
+            let mut estimate = Estimate::default();
+            self.report(problem, &mut estimate).map(|()| estimate)
+        };
+        Ok((0..starts.len()).map(report).collect())
+    }
+
+    /// The back end and the hardware of the last run, for people to read.
+    pub fn backend(&self) -> &str {
+        self.engines.last().description()
+    }
+
+    /// The model's parameters, inputs, grids and networks.
+    pub fn data(&mut self) -> Data<'_> {
+        Data(&mut self.symbols)
+    }
+
+    /// The round of noise that the next call will use. It starts at 0.
+    pub fn round(&self) -> u64 {
+        self.key.round
+    }
+
+    /// Chooses the noise of the next call. The same seed and round give the same paths again.
+    pub fn reseed(&mut self, seed: u64, round: u64) {
+        self.key = Key { seed, round };
+    }
+
+    /// Calls `report` with the share of a long run that is done, from 0 to 1.
+    pub fn on_progress(&mut self, report: impl FnMut(f64) + Send + 'static) {
+        self.progress = Some(Box::new(report));
+    }
+
+    /// Sets the time at which paths start, in seconds. It starts at 0.
+    pub fn set_time(&mut self, time: f64) -> Result<()> {
+        require(time.is_finite(), "the time", "finite", time)?;
+        self.symbols.set_numbers(self.settings().start_time, &[time])
+    }
+
+    /// Sets the temperature α.
+    pub fn set_alpha(&mut self, alpha: f64) -> Result<()> {
+        require_positive("alpha", alpha)?;
+        self.symbols.set_numbers(self.settings().alpha, &[alpha])
+    }
+
+    /// Replaces what was given to [`SamplerBuilder::sigma`] or [`SamplerBuilder::noise`]. The
+    /// first change from a diagonal to a full matrix compiles the model again.
+    pub fn set_sigma(&mut self, sigma: impl Into<Spread>) -> Result<()> {
+        let name = if self.problem.sigma_is_per_step { "noise" } else { "sigma" };
+        let (matrix, is_diagonal) = sigma.into().matrix(name, self.controls())?;
+        if self.problem.sigma_is_diagonal && !is_diagonal {
+            self.restructure(Problem { sigma_is_diagonal: false, ..self.problem.clone() })?;
+        }
+        self.symbols.set_numbers(self.settings().sigma, &matrix)
+    }
+
+    /// Sets the range of each control. Only a sampler built without bounds compiles again.
+    pub fn set_bounds(&mut self, bounds: &[std::ops::RangeInclusive<f64>]) -> Result<()> {
+        crate::error::require_size("the list of bounds", self.controls(), bounds.len())?;
+        for (index, range) in bounds.iter().enumerate() {
+            let holds = !range.is_empty()
+                && *range.start() < f64::INFINITY
+                && *range.end() > f64::NEG_INFINITY;
+            let name = format_args!("the bounds of control {index}");
+            require(holds, name, "a range from low to high", format_args!("{range:?}"))?;
+        }
+        if !self.problem.bounded {
+            self.restructure(Problem { bounded: true, ..self.problem.clone() })?;
+        }
+        // Shaders are safest without infinities.
+        let (settings, largest) = (self.settings(), f64::from(f32::MAX));
+        for (index, range) in bounds.iter().enumerate() {
+            self.symbols.numbers_mut(settings.low)[index] = range.start().max(-largest);
+            self.symbols.numbers_mut(settings.high)[index] = range.end().min(largest);
+        }
+        Ok(())
+    }
+
+    /// Sets the prior mean μ to a sequence of controls, whose last row holds for later steps.
+    /// Paths are then drawn around it too.
+    pub fn set_prior_mean(&mut self, rows: &[impl AsRef<[f64]>]) -> Result<()> {
+        self.symbols.rows_mut(self.problem.settings.prior_mean).assign("the prior mean", rows)?;
+        self.set_proposal_mean(rows)
+    }
+
+    /// Draws paths around this sequence in place of the prior's. The exact likelihood ratio
+    /// corrects for it, so only the errors of the estimates change.
+    pub fn set_proposal_mean(&mut self, rows: &[impl AsRef<[f64]>]) -> Result<()> {
+        self.symbols.rows_mut(self.problem.settings.proposal_mean).assign("the proposal mean", rows)
+    }
+
+    fn settings(&self) -> Settings {
+        self.problem.settings
+    }
+
+    pub(crate) fn parts(&mut self) -> (&Problem, &mut Symbols) {
+        (&self.problem, &mut self.symbols)
+    }
+
+    /// The outcome of the last run from a single start.
+    pub(crate) fn last_partial(&self) -> &Partial {
+        &self.engines.last().partials[0]
+    }
+
+    fn controls(&self) -> usize {
+        self.problem.system.controls
+    }
+
+    fn restructure(&mut self, problem: Problem) -> Result<()> {
+        self.engines.restructure(&problem)?;
+        self.problem = problem;
+        Ok(())
+    }
+
+    fn check(&self, start: &[f64], samples: usize) -> Result<()> {
+        require_count("the number of samples", limits::SAMPLES, samples)?;
+        require_vector("the state", self.problem.system.states, start)
+    }
+
+    fn next_round(&mut self) -> Key {
+        let key = self.key;
+        self.key.round = key.round.wrapping_add(1);
+        key
+    }
+
+    /// Runs one round, which leaves a Partial for each start in the last engine.
+    pub(crate) fn run(
+        &mut self,
+        purpose: Purpose,
+        starts: &[impl AsRef<[f64]>],
+        samples: usize,
+    ) -> Result<()> {
+        starts.iter().try_for_each(|start| self.check(start.as_ref(), samples))?;
+        let engine = self.engines.get(&self.problem, purpose.into())?;
+        let values = starts.len().saturating_mul(8 * engine.program.columns() + 32);
+        require_within("the size of the batch's results", limits::RESULT_VALUES, values)?;
+        engine.set_starts((0..).zip(starts).map(|(noise_id, start)| (noise_id, start.as_ref())));
+        let request = Request {
+            key: self.next_round(),
+            paths: 0..samples,
+            errors: self.errors,
+            scores: false,
+        };
+        self.dispatch(request).map(|_| ())
+    }
+
+    /// Runs the last engine on the starts that it was given.
+    fn dispatch(&mut self, request: Request) -> Result<&Engine> {
+        let engine = self.engines.last_mut();
+        engine.run(&self.symbols, request, self.progress.as_mut())?;
+        Ok(engine)
+    }
+}
