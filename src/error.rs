@@ -72,7 +72,7 @@ pub enum Error {
     /// The GPU back end was asked for, and nothing can run it.
     #[error("no usable GPU adapter: {0}")]
     NoAdapter(String),
-    /// The device is gone. A new sampler opens a new one.
+    /// The device is gone. `set_backend` moves to another, or opens the adapter again.
     #[error("the GPU device was lost: {0}")]
     DeviceLost(String),
     /// The driver refused or failed a piece of work.

@@ -6,6 +6,7 @@ pub use builder::ControllerBuilder;
 
 use std::ops::RangeInclusive;
 
+use crate::backend::Backend;
 use crate::error::{Error, Result, require_count, require_positive};
 use crate::graph::{Evaluator, Id};
 use crate::limits;
@@ -123,6 +124,11 @@ impl Controller {
     /// The back end and its hardware, for people to read. `auto` decides in the first cycle.
     pub fn backend(&self) -> &str {
         self.sampler.backend()
+    }
+
+    /// Moves to another back end, as after a lost device, with the plan, settings and data.
+    pub fn set_backend(&mut self, backend: Backend) -> Result<()> {
+        self.sampler.set_backend(backend)
     }
 
     /// The model's parameters, inputs, grids and networks. Row 0 of an input is always *now*.

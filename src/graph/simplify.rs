@@ -182,3 +182,65 @@ impl Builder {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::Xoshiro256PlusPlus;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+    use crate::graph::{Entry, Evaluator, Role, Symbols, Value};
+
+    fn evaluate(graph: &Graph, roots: &[Id], symbols: &Symbols) -> Vec<f64> {
+        let mut evaluator = Evaluator::new(graph, roots.iter().copied());
+        evaluator.prepare(symbols);
+        evaluator.evaluate(symbols, 3, &[0.83, -1.21]);
+        roots.iter().map(|&root| evaluator[root]).collect()
+    }
+
+    #[test]
+    fn random_graphs_keep_their_values() {
+        use Binary::{Add, Div, Max, Min, Mul, Sub};
+        let mut symbols = Symbols::default();
+        let symbol =
+            symbols.declare(Role::Parameter, "p", Value::Numbers(vec![0.6, -1.7])).unwrap();
+        let [first, second] = [0, 1].map(|index| Entry { symbol, index });
+        let leaves =
+            [Op::Argument(0), Op::Argument(1), Op::Step, Op::Parameter(first), Op::Origin(second)];
+        let unary = [Unary::Neg, Unary::Neg, Unary::Abs, Unary::Cos, Unary::Sin].map(Op::Unary);
+        let binary = [Add, Add, Sub, Sub, Mul, Mul, Div, Min, Max].map(Op::Binary);
+        let (mut before, mut after) = (0, 0);
+
+        for seed in 0..2000 {
+            let (mut random, mut graph) =
+                (Xoshiro256PlusPlus::seed_from_u64(seed), Graph::default());
+            let constants = [0.0, 1.0, -1.0, 2.5].map(Op::constant);
+            let mut nodes: Vec<_> =
+                leaves.iter().chain(&constants).map(|&op| graph.insert(op, &[])).collect();
+            while nodes.len() < 40 {
+                let [a, b, c] = [0; 3].map(|_| nodes[random.random_range(0..nodes.len())]);
+                let node = match random.random_range(0..8) {
+                    0 => graph.insert(Op::Select, &[nodes[random.random_range(0..9)], b, c]),
+                    1 | 2 => graph.insert(unary[random.random_range(0..unary.len())], &[a]),
+                    _ => graph.insert(binary[random.random_range(0..binary.len())], &[a, b]),
+                };
+                // Values near 1 keep rounding from growing, and leave out division by zero.
+                let size = evaluate(&graph, &[node], &symbols)[0].abs();
+                nodes.extend((size == 0.0 || (0.05..20.0).contains(&size)).then_some(node));
+            }
+            let (simple, roots) = simplify(&graph, &nodes);
+            for (a, b) in evaluate(&graph, &nodes, &symbols)
+                .into_iter()
+                .zip(evaluate(&simple, &roots, &symbols))
+            {
+                approx::assert_abs_diff_eq!(a, b, epsilon = 1e-9);
+            }
+            let varying = |graph: &Graph, roots| {
+                graph.live(roots).into_iter().filter(|&id| graph.varies_by_path(id)).count()
+            };
+            before += varying(&graph, nodes);
+            after += varying(&simple, roots);
+        }
+        assert!(after < before);
+    }
+}

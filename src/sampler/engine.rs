@@ -135,9 +135,10 @@ impl Engines {
         self.engines.last_mut().expect("there is always an engine")
     }
 
-    /// Replaces all engines by one for a problem of another structure.
-    pub fn restructure(&mut self, problem: &Problem) -> Result<()> {
-        self.engines = vec![Engine::lower(self.last().kind, problem, &self.backend)?];
+    /// Replaces all engines by one for a problem of another structure, or for another back end.
+    pub fn recompile(&mut self, problem: &Problem, backend: Option<Backend>) -> Result<()> {
+        let backend = backend.unwrap_or_else(|| self.backend.clone());
+        *self = Self::new(Engine::lower(self.last().kind, problem, &backend)?, backend);
         Ok(())
     }
 }

@@ -18,7 +18,7 @@ pub use spread::Spread;
 use std::fmt;
 
 use self::engine::{Engine, Engines, Progress, Request};
-use crate::backend::{Key, Partial};
+use crate::backend::{Backend, Key, Partial};
 use crate::error::{
     Result, require, require_count, require_positive, require_vector, require_within,
 };
@@ -93,6 +93,11 @@ impl Sampler {
     /// The back end and the hardware of the last run, for people to read.
     pub fn backend(&self) -> &str {
         self.engines.last().description()
+    }
+
+    /// Moves to another back end, as after a lost device, with all settings and data.
+    pub fn set_backend(&mut self, backend: Backend) -> Result<()> {
+        self.engines.recompile(&self.problem, Some(backend))
     }
 
     /// The model's parameters, inputs, grids and networks.
@@ -191,7 +196,7 @@ impl Sampler {
     }
 
     fn restructure(&mut self, problem: Problem) -> Result<()> {
-        self.engines.restructure(&problem)?;
+        self.engines.recompile(&problem, None)?;
         self.problem = problem;
         Ok(())
     }

@@ -7,6 +7,8 @@ mod resident;
 mod runner;
 mod shader;
 mod submission;
+#[cfg(test)]
+mod translation;
 
 pub use device::{Adapter, Device, adapters};
 pub use wgpu;

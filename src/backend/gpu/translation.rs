@@ -1,0 +1,94 @@
+//! Tests that need no device: every shader validates with no optional capability,
+//! and translates for Vulkan, Metal and DX12.
+
+use naga::back::{hlsl, msl, spv};
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+
+use super::shader::{self, Shader};
+use crate::program::{Kernel, Purpose};
+use crate::tasks::WORKLOADS;
+use crate::{Activation, Backend, Diffusion, Grid, Input, Network, Outside, Sampler};
+
+fn translate(source: &str) {
+    let module = naga::front::wgsl::parse_str(source)
+        .unwrap_or_else(|e| panic!("{}", e.emit_to_string(source)));
+    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::empty());
+    let info =
+        validator.validate(&module).unwrap_or_else(|e| panic!("{}", e.emit_to_string(source)));
+    assert!(!spv::write_vec(&module, &info, &Default::default(), None).unwrap().is_empty());
+    let (_, metal) =
+        msl::write_string(&module, &info, &Default::default(), &Default::default()).unwrap();
+    assert!(metal.entry_point_names[0].is_ok());
+    let (mut text, options, pipeline) = (String::new(), Default::default(), Default::default());
+    let direct3d =
+        hlsl::Writer::new(&mut text, &options, &pipeline).write(&module, &info, None).unwrap();
+    assert!(direct3d.entry_point_names[0].is_ok());
+}
+
+fn translate_every_program(mut sampler: Sampler) {
+    let lower = |sampler: &mut Sampler, purpose| sampler.parts().0.lower(purpose).unwrap().0;
+    let base = lower(&mut sampler, Purpose::Sensitivity);
+    let plain = [Purpose::Estimate, Purpose::Iterate, Purpose::Plan]
+        .map(|purpose| lower(&mut sampler, purpose));
+    for program in
+        plain.into_iter().chain([base.with_tangent().unwrap(), base.with_twin().unwrap()])
+    {
+        let largest_uniform = wgpu::Limits::default().max_uniform_buffer_binding_size as usize;
+        translate(&Shader::new(&Kernel::new(&program).unwrap(), largest_uniform).source);
+    }
+}
+
+#[test]
+fn the_reductions_translate() {
+    translate(&shader::weigh());
+    translate(&shader::average());
+}
+
+#[test]
+fn the_workloads_translate() {
+    for workload in WORKLOADS {
+        translate_every_program(workload.samplers().unwrap()(Backend::Reference).unwrap());
+    }
+}
+
+#[test]
+fn a_model_with_every_feature_translates() {
+    let line = Grid::new("line", [2], vec![0.0; 2], Outside::Value(f64::INFINITY))
+        .unwrap()
+        .half_precision()
+        .unwrap();
+    let volume = Grid::new("volume", [2; 3], vec![0.0; 8], Outside::Edge).unwrap();
+    let goal = Input::new("goal", &[[1.0]]);
+    let networks = [Activation::Tanh, Activation::Relu, Activation::Sigmoid, Activation::Silu].map(
+        |activation| {
+            Network::<1, 1>::new(
+                format!("{activation:?}"),
+                &[([1.0], [0.0]), ([1.0], [0.0])],
+                activation,
+            )
+            .unwrap()
+        },
+    );
+    let model = Diffusion::new(
+        |[x, y], t| {
+            [x.tan().atan2(y).powf(t), networks.iter().fold([y], |y, network| network.apply(y))[0]]
+        },
+        |[x, y], _| {
+            [[x.tanh(), y.floor(), x.wrap_angle()], [line.at([x]), y.sqrt(), x.abs().min(y)]]
+        },
+    )
+    .cost(|[x, y], _| {
+        (x.le(goal.get()[0]) | !y.is_finite()).select(f64::INFINITY, 1e-42 * x + 1e50 * y)
+    })
+    .terminal(|[x, y]| volume.at([x, y, x]) + volume.clone().at([y, y, x]))
+    .prior_mean(|[x, y], t| [x, y, t]);
+    let builder = (Sampler::builder(&model).dt(0.1).steps(1000).backend(Backend::Reference))
+        .sigma([[1.0, 0.1, 0.0], [0.0, 1.0, 0.0], [0.2, 0.0, 1.0]])
+        .bounds([0.0..=1.0, 0.0..=1.0, 0.0..=f64::INFINITY])
+        .proposal_feedback(|[x, y], t| [y, x, t])
+        .proposal_sigma_with(|[x, y], t| [[x, y, t], [y, t, x], [t, x, y]])
+        .observe_steps("a", |[x, _], _, _| x)
+        .observe_total("b", |_, [u, ..], _| u)
+        .observe_end("c", |_| 1.0);
+    translate_every_program(builder.build().unwrap());
+}

@@ -1,0 +1,21 @@
+//! The library's tests through its public interface, as one program so that it links once.
+#![cfg(feature = "gpu")]
+
+#[macro_use]
+mod support;
+
+mod agreement;
+mod bad_input;
+mod controller;
+mod devices;
+mod gradients;
+mod grids;
+mod models;
+mod networks;
+mod operations;
+mod oracle_problems;
+mod oracles;
+mod paths;
+mod proposals;
+mod random_models;
+mod sizes;
