@@ -2,15 +2,16 @@
 // values in registers. Generated code adds the model: `draw`, `take_step`, `finish`, and the
 // functions that move the carried values.
 
-@group(0) @binding(1) var<uniform> per_run: array<vec4u, PER_RUN_VECTORS>;
-@group(0) @binding(2) var<storage, read> tables: array<u32>;
+// These two are one buffer, whose start is also bound as uniforms, the fastest memory to read.
+@group(0) @binding(1) var<uniform> uniforms: array<vec4u, UNIFORM_VECTORS>;
+@group(0) @binding(2) var<storage, read> tables: array<vec4u>;
 @group(0) @binding(3) var<storage, read_write> work: array<u32>;
 
 var<private> normals: array<f32, NORMALS_PER_BATCH>;
 var<private> carried: array<f32, CARRIED>;
 
-fn table(index: u32) -> f32 {
-    return bitcast<f32>(tables[index]);
+fn word(index: u32) -> u32 {
+    return tables[index / 4u][index % 4u];
 }
 
 // `first` is the path's place in the first of some columns.
@@ -31,7 +32,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     let lane = id.y * dispatch.width + id.x;
-    let noise_id = tables[dispatch.noise_ids_at + problem];
+    let noise_id = word(dispatch.noise_ids_at + problem);
 
     if dispatch.first_step == 0u {
         start(dispatch.starts_at + problem * CARRIED);
@@ -44,19 +45,25 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         draw(noise_id, dispatch.first_path + offset, t * NORMALS / 4u);
         for (var turn = 0u; turn < NORMALS_PER_BATCH / NORMALS; turn++) {
             if t < dispatch.end_step {
-                take_step(dispatch.per_step_at + t * PER_STEP, outputs);
+                take_step(dispatch.per_step_at / 4u + t * ROW_VECTORS, outputs);
                 outputs += OUTPUTS * dispatch.stride;
                 t++;
             }
         }
     }
 
-    if t != dispatch.end_step {
-        // Some drivers silently cut a long loop short.
-        work[0] = dispatch.ticket;
-    } else if t == dispatch.steps {
-        finish(dispatch.per_step_at + t * PER_STEP, dispatch.ending_at + lane);
+    if t == dispatch.steps {
+        finish(dispatch.per_step_at / 4u + t * ROW_VECTORS, dispatch.ending_at + lane);
     } else {
         suspend(dispatch.carried_at + lane);
+    }
+
+    // Some drivers give a thread a budget of loop passes, and then silently run each loop once.
+    var probe = 1u;
+    for (var turn = 0u; turn < dispatch.probe_passes; turn++) {
+        probe = probe * probe + 1u;
+    }
+    if probe != 5u {
+        work[0] = dispatch.ticket;
     }
 }

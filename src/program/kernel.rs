@@ -20,8 +20,9 @@ pub(crate) enum Source {
 /// What the host computes for a run.
 #[derive(Debug, Default)]
 pub(crate) struct Tables {
+    /// Padded to a multiple of four, as a GPU reads it.
     pub per_run: Vec<f32>,
-    /// A row for each step, and one for the ending.
+    /// A row for each step, and one for the ending, each padded to a multiple of four.
     pub per_step: Vec<f32>,
     /// The carried values that each problem starts with.
     pub starts: Vec<f32>,
@@ -97,10 +98,12 @@ impl Kernel {
         host.prepare(symbols);
         tables.per_run.clear();
         tables.per_run.extend(self.per_run.iter().map(|&id| host[id] as f32));
+        tables.per_run.resize(self.per_run.len().next_multiple_of(4), 0.0);
         tables.per_step.clear();
         for step in 0..=self.program.steps {
             host.evaluate(symbols, step, &[]);
             tables.per_step.extend(self.per_step.iter().map(|&id| host[id] as f32));
+            tables.per_step.resize(tables.per_step.len().next_multiple_of(4), 0.0);
         }
         let relative = |(start, origin): (&f64, &Option<Entry>)| {
             (start - origin.map_or(0.0, |at| symbols.numbers(at.symbol)[at.index])) as f32

@@ -132,9 +132,9 @@ impl Sampler {
         Ok(Directions { start: place(0, state), along, prior_mean: prior_mean.into() })
     }
 
-    /// Starts from a small share of the spread that the noise gives, and shrinks each step until it
-    /// changes the weights little. Both bounds fall as K^(−1/5), which keeps the bias a fixed small
-    /// share of the standard error.
+    /// Starts from a small share of the spread that the noise gives, and shrinks each step until Z
+    /// differs little between its two sides and they have much of their weight in common. The
+    /// bounds fall as K^(−1/5), which keeps the bias a fixed small share of the standard error.
     fn choose_steps(
         &mut self,
         directions: &Directions,
@@ -154,7 +154,9 @@ impl Sampler {
             |along: &Vec<f64>| reach(along, &|i| 0.1 * shrink * scales[i]).unwrap_or(1.0);
         let mut steps: Vec<_> = directions.along.iter().map(first_step).collect();
 
-        let (mut open, target): (Vec<_>, _) = ((0..steps.len()).collect(), 0.3 * shrink);
+        let mut open: Vec<_> = (0..steps.len()).collect();
+        let excess =
+            |trial: &Partial| (trial.mean(2).abs() / (0.3 * shrink)).max(trial.mean(3) / 0.7);
         for _ in 0..TRIALS {
             let starts = open.iter().map(|&i| (TRIAL_NOISE, directions.either_side(i, steps[i])));
             self.engines.get(&self.problem, Kind::Twin)?.set_starts(starts);
@@ -162,13 +164,13 @@ impl Sampler {
                 Request { key, paths: 0..samples.min(TRIAL_PATHS), errors: false, scores: false };
             let mut partials = self.dispatch(request)?.partials.iter();
             open.retain(|&i| {
-                let change = partials.next().map_or(0.0, |partial| partial.mean(3));
+                let excess = partials.next().map_or(0.0, excess);
                 // Below this, f32 could not tell the two starts apart.
                 let least = reach(&directions.along[i], &|j| {
                     1e-5 * directions.start[j].abs().max(scales[j])
                 });
-                let smaller = steps[i] * (target / change).min(0.7);
-                let shrinks = change > target && Some(smaller) > least;
+                let smaller = steps[i] * excess.recip().min(0.6);
+                let shrinks = excess > 1.0 && Some(smaller) > least;
                 steps[i] = if shrinks { smaller } else { steps[i] };
                 shrinks
             });

@@ -49,8 +49,10 @@ fn gradients_are_met(backend: Backend) {
         assert_meets(case, "grad_log_z", &g.log_z, &g.log_z_error);
         assert_meets(case, "u0_gradient", &g.control, &g.control_error);
         assert_eq!(g.method == GradientMethod::Differences, case.name().starts_with("double_slit"));
-        // The check must have the power to see the O(dt) gap between the two estimators.
-        assert!(g.control_error[0] < 0.06, "{}: {:?}", case.name(), g.control_error);
+        // The check must have the power to see the gap of 0.16 between the two estimators on
+        // lq_four_state, and that of 1.0 which derivatives would leave at a wall.
+        let gap = if g.method == GradientMethod::Differences { 1.0 } else { 0.16 };
+        assert!(8.0 * g.control_error[0] < gap, "{}: {:?}", case.name(), g.control_error);
     }
 }
 

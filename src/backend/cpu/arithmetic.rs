@@ -33,6 +33,10 @@ pub enum Operation {
     MulSub,
     /// c − a·b
     SubMul,
+    /// a², which loads its operand once.
+    Square,
+    /// a² + b
+    SquareAdd,
     Select,
 }
 
@@ -45,18 +49,21 @@ pub enum Operand {
     Scalar(u32),
 }
 
-// The kinds of operand, as digits of an opcode.
+// The kinds of operand, as digits of an opcode: the last result, memory, a scalar, and none.
 const L: u16 = 0;
 const M: u16 = 1;
 const K: u16 = 2;
+const X: u16 = 0;
 
-const fn opcode(operation: Operation, kinds: &[u16]) -> u16 {
-    let (mut code, mut index) = (operation as u16, 0);
-    while index < 3 {
-        code = 3 * code + if index < kinds.len() { kinds[index] } else { 0 };
-        index += 1;
-    }
-    code
+const fn opcode(operation: u16, [a, b, c]: [u16; 3]) -> u16 {
+    27 * operation + 9 * a + 3 * b + c
+}
+
+/// Lets an opcode be written as a pattern.
+struct Form<const OPERATION: u16, const A: u16, const B: u16, const C: u16>;
+
+impl<const OPERATION: u16, const A: u16, const B: u16, const C: u16> Form<OPERATION, A, B, C> {
+    const OPCODE: u16 = opcode(OPERATION, [A, B, C]);
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -68,21 +75,28 @@ pub struct Instruction {
 }
 
 impl Instruction {
-    pub fn new(operation: Operation, mut operands: Vec<Operand>, store: Option<u32>) -> Self {
-        use Operation::{Add, Equal, Max, Min, Mul, MulAdd, MulSub, SubMul};
+    pub fn new(mut operation: Operation, mut operands: Vec<Operand>, store: Option<u32>) -> Self {
+        use Operation::{Add, Equal, Max, Min, Mul, MulAdd, MulSub, Square, SquareAdd, SubMul};
         if matches!(operation, Add | Mul | Min | Max | Equal | MulAdd | MulSub | SubMul) {
             operands[..2].sort();
         }
-        let (kinds, mut indices): (Vec<_>, Vec<_>) = (operands.into_iter())
-            .map(|operand| match operand {
+        if matches!(operation, Mul | MulAdd) && operands[0] == operands[1] {
+            operands.remove(0);
+            operation = if operation == Mul { Square } else { SquareAdd };
+        }
+        let (mut kinds, mut indices) = ([X; 3], [0; 3]);
+        for (place, operand) in operands.into_iter().enumerate() {
+            (kinds[place], indices[place]) = match operand {
                 Operand::Last => (L, 0),
                 Operand::Slot(slot) => (M, slot),
                 Operand::Scalar(index) => (K, index),
-            })
-            .unzip();
-        indices.resize(3, 0);
-        let operands = [indices[0], indices[1], indices[2]];
-        Self { opcode: opcode(operation, &kinds), operands, store: store.unwrap_or(u32::MAX) }
+            };
+        }
+        Self {
+            opcode: opcode(operation as u16, kinds),
+            operands: indices,
+            store: store.unwrap_or(u32::MAX),
+        }
     }
 }
 
@@ -90,81 +104,95 @@ impl Instruction {
 pub fn run<S: Simd>(simd: S, code: &[Instruction], slots: &mut [Block<S>], scalars: &[f32]) {
     let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
     let mut last: Block<S> = [zero; VECTORS];
-    for instruction in code {
-        'done: {
-            // Each form is written out as `if opcode == constant`, and all compile to one jump table.
-            macro_rules! forms {
-                ($operation:ident |$($name:ident)*| $value:expr, [$($kinds:tt)*]) => {
-                    forms!(@each $operation ($($name)*) $value, $($kinds)*)
-                };
-                (@each $operation:ident $names:tt $value:expr, $($kinds:tt)*) => {{
-                    $(forms!(@one $operation $names $kinds $value);)*
-                }};
-                (@one $operation:ident ($($name:ident)*) ($($kind:ident)*) $value:expr) => {
-                    if instruction.opcode == const { opcode(Operation::$operation, &[$($kind),*]) } {
-                        let [$($name,)* ..] = instruction.operands;
-                        $(let $name = forms!(@find $kind $name);)*
-                        for vector in 0..VECTORS {
-                            $(let $name = forms!(@read $kind $name vector);)*
-                            last[vector] = $value;
-                        }
-                        break 'done;
-                    }
-                };
-                (@find L $index:ident) => { $index };
-                (@find M $index:ident) => { &slots[$index as usize] };
-                (@find K $index:ident) => { splat(simd, scalars[$index as usize]) };
-                (@read L $found:ident $vector:ident) => {{ let _ = $found; last[$vector] }};
-                (@read M $found:ident $vector:ident) => { $found[$vector] };
-                (@read K $found:ident $vector:ident) => { $found };
-            }
-            macro_rules! unary {
-                ($($form:tt)*) => { forms!($($form)*, [(L) (M)]) };
-            }
-            macro_rules! commuting {
-                ($($form:tt)*) => { forms!($($form)*, [(L L) (L M) (L K) (M M) (M K)]) };
-            }
-            macro_rules! ordered {
-                ($($form:tt)*) => {
-                    forms!($($form)*, [(L L) (L M) (L K) (M L) (M M) (M K) (K L) (K M)])
-                };
-            }
-            macro_rules! fused {
-                ($($form:tt)*) => {
-                    forms!($($form)*, [
-                        (L L L) (L L M) (L L K) (L M L) (L M M) (L M K) (L K L) (L K M) (L K K)
-                        (M M L) (M M M) (M M K) (M K L) (M K M) (M K K)
-                    ])
-                };
-            }
 
-            forms!(Copy | a | a, [(L)(M)(K)]);
-            unary!(Neg | a | -a);
-            unary!(Abs | a | a.abs());
-            unary!(Floor | a | a.floor());
-            unary!(Round | a | a.round_ties_even());
-            unary!(Sqrt | a | a.sqrt());
-            unary!(IsFinite | a | a.is_finite().select(one, zero));
-            commuting!(Add |a b| a + b);
-            commuting!(Mul |a b| a * b);
-            // In this order, x86 passes on a NaN that is clamped to a constant.
-            commuting!(Min |a b| b.min(a));
-            commuting!(Max |a b| b.max(a));
-            commuting!(Equal |a b| a.simd_eq(b).select(one, zero));
-            ordered!(Sub |a b| a - b);
-            ordered!(Div |a b| a / b);
-            ordered!(Less |a b| a.simd_lt(b).select(one, zero));
-            ordered!(LessOrEqual |a b| a.simd_le(b).select(one, zero));
-            fused!(MulAdd |a b c| a.mul_add(b, c));
-            fused!(MulSub |a b c| a.mul_sub(b, c));
-            fused!(SubMul |a b c| (-a).mul_add(b, c));
-            forms!(Select |a b c| a.simd_eq(zero).select(c, b), [
-                (L L L) (L L M) (L L K) (L M L) (L M M) (L M K) (L K L) (L K M) (L K K)
-                (M L L) (M L M) (M L K) (M M L) (M M M) (M M K) (M K L) (M K M) (M K K)
-                (K L L) (K L M) (K L K) (K M L) (K M M) (K M K) (K K L) (K K M)
-            ]);
-            unreachable!("the host computes whatever has only scalar operands");
-        }
+    /// Finds an operand once, and then reads it for each vector.
+    macro_rules! operand {
+        (find M $index:expr) => {
+            &slots[$index as usize]
+        };
+        (find K $index:expr) => {
+            splat(simd, scalars[$index as usize])
+        };
+        (find $other:ident $index:expr) => {
+            zero
+        };
+        (read M $found:ident $vector:ident) => {
+            $found[$vector]
+        };
+        (read L $found:ident $vector:ident) => {{
+            let _ = $found;
+            last[$vector]
+        }};
+        (read $other:ident $found:ident $vector:ident) => {
+            $found
+        };
+    }
+
+    /// One arm for each operation with each list of kinds that it can have.
+    macro_rules! forms {
+        ($instruction:ident, $a:ident $b:ident $c:ident:
+         $($operation:ident [$($A:ident $B:ident $C:ident),*] => $value:expr,)*) => {
+            match $instruction.opcode {
+                $($(Form::<{ Operation::$operation as u16 }, $A, $B, $C>::OPCODE => {
+                    let a = operand!(find $A $instruction.operands[0]);
+                    let b = operand!(find $B $instruction.operands[1]);
+                    let c = operand!(find $C $instruction.operands[2]);
+                    for vector in 0..VECTORS {
+                        #[allow(unused_variables, reason = "not every operation has three operands")]
+                        let ($a, $b, $c) = (
+                            operand!(read $A a vector),
+                            operand!(read $B b vector),
+                            operand!(read $C c vector),
+                        );
+                        last[vector] = $value;
+                    }
+                })*)*
+                _ => unreachable!("the host computes whatever has only scalar operands"),
+            }
+        };
+    }
+
+    macro_rules! operations {
+        ($instruction:ident, $unary:tt $commuting:tt $ordered:tt $fused:tt $choosing:tt) => {
+            forms!($instruction, a b c:
+                Copy [L X X, M X X, K X X] => a,
+                Neg $unary => -a,
+                Abs $unary => a.abs(),
+                Floor $unary => a.floor(),
+                Round $unary => a.round_ties_even(),
+                Sqrt $unary => a.sqrt(),
+                Square $unary => a * a,
+                IsFinite $unary => a.is_finite().select(one, zero),
+                Add $commuting => a + b,
+                Mul $commuting => a * b,
+                // In this order, x86 passes on a NaN that is clamped to a constant.
+                Min $commuting => b.min(a),
+                Max $commuting => b.max(a),
+                Equal $commuting => a.simd_eq(b).select(one, zero),
+                Sub $ordered => a - b,
+                Div $ordered => a / b,
+                Less $ordered => a.simd_lt(b).select(one, zero),
+                LessOrEqual $ordered => a.simd_le(b).select(one, zero),
+                SquareAdd $ordered => a.mul_add(a, b),
+                MulAdd $fused => a.mul_add(b, c),
+                MulSub $fused => a.mul_sub(b, c),
+                SubMul $fused => (-a).mul_add(b, c),
+                Select $choosing => a.simd_eq(zero).select(c, b),
+            )
+        };
+    }
+
+    for instruction in code {
+        operations!(instruction,
+            [L X X, M X X]
+            [L L X, L M X, L K X, M M X, M K X]
+            [L L X, L M X, L K X, M L X, M M X, M K X, K L X, K M X]
+            [L L L, L L M, L L K, L M L, L M M, L M K, L K L, L K M, L K K,
+             M M L, M M M, M M K, M K L, M K M, M K K]
+            [L L L, L L M, L L K, L M L, L M M, L M K, L K L, L K M, L K K,
+             M L L, M L M, M L K, M M L, M M M, M M K, M K L, M K M, M K K,
+             K L L, K L M, K L K, K M L, K M M, K M K, K K L, K K M]
+        );
         if let Some(slot) = slots.get_mut(instruction.store as usize) {
             *slot = last;
         }

@@ -11,85 +11,101 @@ use crate::graph::{Cells, Storage};
 /// The paths in a block of the widest vectors.
 const MOST_LANES: usize = 16 * VECTORS;
 
-#[inline(always)]
-pub fn lookup<S: Simd>(
-    simd: S,
-    cells: &Cells,
-    linear: bool,
-    coordinates: &[usize],
-    slots: &[Block<S>],
-) -> Block<S> {
-    let (zero, width, strides) = (splat(simd, 0.0), S::f32s::LEN, cells.strides());
-    let mut bases = [S::u32s::splat(simd, 0); VECTORS];
-    let mut fractions = [[zero; VECTORS]; 3];
-    for (axis, (&slot, &size)) in coordinates.iter().zip(cells.size()).enumerate() {
-        let last = splat(simd, (size - 1) as f32);
-        for vector in 0..VECTORS {
-            // NaN stays in the fraction, and so reaches the result from whatever cell is read.
-            let clamped = last.min(zero.max(slots[slot][vector]));
-            let whole = clamped.to_int::<S::i32s>();
-            fractions[axis][vector] = clamped - whole.to_float::<S::f32s>();
-            bases[vector] += whole.cast_unsigned() * strides[axis] as u32;
-        }
+/// For each path, two cells that are neighbours along x.
+type Pairs<T> = [[T; 2]; MOST_LANES];
+
+/// Room for what a look-up fetches, from up to four lines of cells.
+#[repr(align(64))]
+pub struct Fetched {
+    indices: [u32; MOST_LANES],
+    singles: [Pairs<f32>; 4],
+    halves: [Pairs<f16>; 4],
+}
+
+impl Default for Fetched {
+    fn default() -> Self {
+        let (singles, halves) = ([[[0.0; 2]; MOST_LANES]; 4], [[[f16::ZERO; 2]; MOST_LANES]; 4]);
+        Self { indices: [0; MOST_LANES], singles, halves }
     }
-    let mut indices = [0; MOST_LANES];
-    for (base, indices) in bases.iter().zip(indices.chunks_exact_mut(width)) {
-        base.store_slice(indices);
+}
+
+/// Interpolates between `LINES` lines of cells if `linear`. Otherwise `LINES` is 1.
+#[inline(always)]
+pub fn lookup<S: Simd, const AXES: usize, const LINES: usize>(
+    simd: S,
+    (cells, linear): (&Cells, bool),
+    (coordinates, result): (&[usize], usize),
+    slots: &mut [Block<S>],
+    fetched: &mut Fetched,
+) {
+    let (zero, width, strides) = (splat(simd, 0.0), S::f32s::LEN, cells.strides());
+    let (size, coordinates) = (&cells.size()[..AXES], &coordinates[..AXES]);
+    let last_index = (size.iter().product::<usize>() - 1) as u32;
+    let mut fractions = [[zero; AXES]; VECTORS];
+    for (vector, fractions) in fractions.iter_mut().enumerate() {
+        let mut index = S::u32s::splat(simd, 0);
+        for axis in 0..AXES {
+            let last = splat(simd, (size[axis] - 1) as f32);
+            // NaN stays in the fraction, and so reaches the result from whatever cell is read.
+            let clamped = last.min(zero.max(slots[coordinates[axis]][vector]));
+            let whole = clamped.to_int::<S::i32s>();
+            fractions[axis] = clamped - whole.to_float::<S::f32s>();
+            index += whole.cast_unsigned() * if axis == 0 { 1 } else { strides[axis] as u32 };
+        }
+        index.min(last_index).store_slice(&mut fetched.indices[vector * width..][..width]);
     }
 
-    // Neighbours along x are fetched as one pair, for each corner of the other axes.
-    let other_axes = if linear { coordinates.len() - 1 } else { 0 };
-    let mut lines = [[zero; VECTORS]; 4];
-    let mut pairs = [[0.0; 2]; MOST_LANES];
-    for (corner, line) in lines[..1 << other_axes].iter_mut().enumerate() {
-        let offset = (corner & 1) * strides[1] + (corner >> 1) * strides[2];
-        fetch(cells.storage(), offset, &indices[..lanes::<S>()], &mut pairs);
-        for (vector, both) in pairs.as_flattened().chunks_exact(2 * width).take(VECTORS).enumerate()
-        {
-            let (first, second) = both.split_at(width);
-            let first = S::f32s::from_slice(simd, first);
-            let (low, high) = first.deinterleave(S::f32s::from_slice(simd, second));
-            line[vector] = match linear {
-                true => fractions[0][vector].mul_add(high - low, low),
-                false => {
-                    let [x, y, z] =
-                        [fractions[0][vector], fractions[1][vector], fractions[2][vector]];
-                    (x + y + z).mul_add(zero, low)
-                }
-            };
-        }
-    }
-    for axis in 1..=other_axes {
-        for line in 0..1 << (other_axes - axis) {
-            for (vector, fraction) in fractions[axis].iter().enumerate() {
-                let (low, high) = (lines[2 * line][vector], lines[2 * line + 1][vector]);
-                lines[line][vector] = fraction.mul_add(high - low, low);
+    let indices = &fetched.indices[..lanes::<S>()];
+    let offsets = std::array::from_fn(|line| (line & 1) * strides[1] + (line >> 1) * strides[2]);
+    match cells.storage() {
+        Storage::Single(cells) => gather::<_, LINES>(cells, offsets, indices, &mut fetched.singles),
+        Storage::Half(cells) => {
+            gather::<_, LINES>(cells, offsets, indices, &mut fetched.halves);
+            for (halves, singles) in fetched.halves.iter().zip(&mut fetched.singles[..LINES]) {
+                let halves = halves[..indices.len()].as_flattened();
+                halves.convert_to_f32_slice(singles[..indices.len()].as_flattened_mut());
             }
         }
     }
-    lines[0]
-}
 
-#[inline(always)]
-fn fetch(storage: &Storage, offset: usize, indices: &[u32], pairs: &mut [[f32; 2]; MOST_LANES]) {
-    match storage {
-        Storage::Single(cells) => gather(&cells[offset..], indices, pairs),
-        Storage::Half(cells) => {
-            let mut halves = [[f16::ZERO; 2]; MOST_LANES];
-            gather(&cells[offset..], indices, &mut halves);
-            let count = 2 * indices.len();
-            halves.as_flattened()[..count]
-                .convert_to_f32_slice(&mut pairs.as_flattened_mut()[..count]);
+    for (vector, (result, fractions)) in slots[result].iter_mut().zip(&fractions).enumerate() {
+        let mut lines = [zero; LINES];
+        for (line, pairs) in lines.iter_mut().zip(&fetched.singles) {
+            let (first, second) = pairs[vector * width..][..width].as_flattened().split_at(width);
+            let first = S::f32s::from_slice(simd, first);
+            let (low, high) = first.deinterleave(S::f32s::from_slice(simd, second));
+            *line = match linear {
+                true => fractions[0].mul_add(high - low, low),
+                false => {
+                    (fractions[0] + fractions[AXES / 2] + fractions[AXES - 1]).mul_add(zero, low)
+                }
+            };
         }
+        for (axis, fraction) in fractions.iter().enumerate().skip(1) {
+            for line in 0..LINES >> axis {
+                let (low, high) = (lines[2 * line], lines[2 * line + 1]);
+                lines[line] = fraction.mul_add(high - low, low);
+            }
+        }
+        *result = lines[0];
     }
 }
 
-/// Only the index of a NaN coordinate can be out of range, and its pair does not matter.
-#[inline(always)]
-fn gather<T: Copy>(cells: &[T], indices: &[u32], pairs: &mut [[T; 2]]) {
-    for (pair, &index) in pairs.iter_mut().zip(indices) {
-        if let Some(found) = cells.get(index as usize..index as usize + 2) {
-            pair.copy_from_slice(found);
+/// Kept out of line, and so out of vector code: plain loads of pairs beat gather instructions.
+#[inline(never)]
+fn gather<T: Copy, const LINES: usize>(
+    cells: &[T],
+    offsets: [usize; LINES],
+    indices: &[u32],
+    pairs: &mut [Pairs<T>; 4],
+) {
+    // Slices of one length need only one check of each index.
+    let length = cells.len() - offsets[LINES - 1];
+    let lines = offsets.map(|offset| &cells[offset..][..length]);
+    for (lane, &index) in (0..MOST_LANES).zip(indices) {
+        let index = index as usize;
+        for line in 0..LINES {
+            pairs[line][lane].copy_from_slice(&lines[line][index..index + 2]);
         }
     }
 }

@@ -5,7 +5,6 @@ use std::f32::consts::{FRAC_1_PI, FRAC_1_SQRT_2, FRAC_PI_2, LN_2, LOG2_E};
 use fearless_simd::prelude::*;
 
 use crate::backend::polynomials as fit;
-use crate::graph::Activation;
 
 /// Adding this rounds a float to a whole number, and leaves that number in the low bits.
 const ROUNDER: f32 = 12_582_912.0;
@@ -109,15 +108,4 @@ pub fn tanh<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
     let x = clamp(simd, x, -fit::TANH_REACH, fit::TANH_REACH);
     let square = x * x;
     x * polynomial(simd, square, fit::TANH_ABOVE) / polynomial(simd, square, fit::TANH_BELOW)
-}
-
-#[inline(always)]
-pub fn activate<S: Simd>(simd: S, activation: Activation, x: S::f32s) -> S::f32s {
-    match activation {
-        Activation::Identity => x,
-        Activation::Tanh => tanh(simd, x),
-        Activation::Relu => splat(simd, 0.0).max(x),
-        Activation::Sigmoid => (exp(simd, -x) + 1.0).recip(),
-        Activation::Silu => x / (exp(simd, -x) + 1.0),
-    }
 }

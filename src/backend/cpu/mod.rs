@@ -2,11 +2,24 @@
 //! vectors wide. Blocks are grouped into tasks, which threads take in any order and which merge in
 //! a fixed one, so the number of threads cannot change a bit of the result.
 
+/// Compiles `$body` as a function of its own for the instruction set. One large function would
+/// spill registers and take minutes to build.
+macro_rules! kernel {
+    ($simd:expr, $body:expr) => {
+        $crate::backend::cpu::out_of_line(
+            $simd,
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+
 mod arithmetic;
 mod dense;
 mod draw;
 mod level;
 mod lookup;
+mod machine;
 mod math;
 mod pool;
 mod reduce;
@@ -21,8 +34,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use fearless_simd::{Simd, SimdBase, dispatch};
 
+use self::machine::Shared;
 use self::tape::Tapes;
-use self::worker::{Shared, Worker};
+use self::worker::Worker;
 use super::{Job, Partial, Runner};
 use crate::error::{Result, require_count};
 use crate::limits;
@@ -40,6 +54,11 @@ type Block<S> = [<S as Simd>::f32s; VECTORS];
 
 const fn lanes<S: Simd>() -> usize {
     VECTORS * S::f32s::LEN
+}
+
+#[inline(never)]
+fn out_of_line<S: Simd, T>(simd: S, body: impl FnOnce() -> T) -> T {
+    simd.vectorize(body)
 }
 
 /// Settings of the CPU back end. The default is the widest vectors, on all cores.
@@ -68,6 +87,17 @@ pub(super) fn compile(kernel: Kernel, options: CpuOptions) -> Result<Box<dyn Run
     let plural = if threads == 1 { "" } else { "s" };
     let description = format!("cpu ({level}, {threads} thread{plural})");
     Ok(dispatch!(level.token, simd => Cpu::boxed(simd, kernel, threads, description)))
+}
+
+/// Treats numbers below 10⁻³⁸ as zero, as GPUs do. Processors take many times longer over them,
+/// and any state that decays to zero passes through them.
+fn flushing_subnormals(body: impl FnOnce()) {
+    // SAFETY: Rust does not define this mode, because the compiler may fold constants as if it
+    // were off. The mode is this thread's and is restored on the way out. `body` is safe code with
+    // every index checked, runs nothing of the user's, and is right with either rounding.
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    let body = || unsafe { no_denormals::no_denormals(body) };
+    body();
 }
 
 /// A panic on another thread is raised again by the pool, so poison has nothing to add.
@@ -128,7 +158,7 @@ impl<S: Simd> Runner for Cpu<S> {
                     let (problem, paths) = job.piece(width, first + task);
                     let mut partial = lock(&pending[task]);
                     partial.reset(columns);
-                    worker.run(&shared, problem, paths, &mut partial);
+                    flushing_subnormals(|| worker.run(&shared, problem, paths, &mut partial));
                 }
             });
             for (task, partial) in (first..).zip(pending) {

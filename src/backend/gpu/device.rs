@@ -140,6 +140,13 @@ impl Device {
 impl Context {
     pub fn guarded<T>(&self, action: impl FnOnce() -> T) -> Result<T> {
         let outcome = guarded(&self.device, action);
+        // A caller's own device tells only the caller of its loss. It shows here as a device on
+        // which even the smallest write fails.
+        let smallest_write =
+            || self.queue.write_buffer(&self.buffer(0, wgpu::BufferUsages::COPY_DST), 0, &[0; 4]);
+        if outcome.is_err() && guarded(&self.device, smallest_write).is_err() {
+            self.lost.get_or_init(|| "it accepts no more work".into());
+        }
         self.lost.get().map_or(outcome, |why| Err(Error::DeviceLost(why.clone())))
     }
 

@@ -72,7 +72,8 @@ dispatch! {
     first_column,
     /// Vectors in a piece's summary.
     summary_size,
-    padding,
+    /// The length of a last loop, which shows whether the driver still runs loops in full.
+    probe_passes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -170,6 +171,7 @@ impl Plan {
             carried_at: (weights_at + stride) as u32,
             ending_at: ending_at as u32,
             summary_size: summary_words as u32 / 4,
+            probe_passes: 2,
             ..Dispatch::default()
         };
         Ok(Self {

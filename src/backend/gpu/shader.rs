@@ -14,7 +14,9 @@ use crate::program::{Kernel, Source};
 /// The vectors of per-run values that every device holds as uniforms. The rest are read as storage.
 const UNIFORM_VECTORS: usize = 1024;
 /// A layer of up to this many weight vectors is unrolled, which keeps its outputs in registers.
-const UNROLLED_VECTORS: usize = 1100;
+const UNROLLED_VECTORS: usize = 300;
+/// The inputs that one pass of a larger layer's inner loop takes.
+const INPUTS_PER_PASS: usize = 16;
 
 fn reduction(stage: &str) -> String {
     let common = include_str!("../../../shaders/reduce.wgsl");
@@ -59,8 +61,11 @@ impl Shader {
             }
         }
         let uniform_weights = 16 * weight_vectors <= largest_uniform;
+        let per_run = grids.len() + kernel.per_run.len().div_ceil(4);
+        let with_rows = per_run + (program.steps + 1) * kernel.per_step.len().div_ceil(4);
+        let uniform_rows = 16 * with_rows <= largest_uniform;
         let uniform_vectors =
-            (grids.len() + kernel.per_run.len().div_ceil(4)).clamp(1, UNIFORM_VECTORS);
+            if uniform_rows { with_rows } else { per_run.min(UNIFORM_VECTORS) }.max(1);
         let mut writer =
             Writer { kernel, grids: &grids, layers: &layers, text: String::new(), loop_passes: 3 };
         writer.constants(uniform_vectors);
@@ -68,6 +73,11 @@ impl Shader {
         let count = weight_vectors.max(1);
         writer.line(format!("@group(1) @binding(1) var<{space}> weights: array<vec4f, {count}>;"));
         writer.moves();
+        let rows = if uniform_rows { "uniforms" } else { "tables" };
+        writer.function(
+            "row_vector(index: u32) -> vec4f",
+            [format!("return bitcast<vec4f>({rows}[index]);")],
+        );
         writer.model();
 
         let load = Load { operations: kernel.work_per_step(), loop_passes: writer.loop_passes };
@@ -116,8 +126,8 @@ impl Writer<'_> {
             ("NORMALS_PER_BATCH", self.normals_per_batch()),
             ("CARRIED", program.carried()),
             ("OUTPUTS", program.roots.outputs.len()),
-            ("PER_STEP", self.kernel.per_step.len()),
-            ("PER_RUN_VECTORS", uniform_vectors),
+            ("ROW_VECTORS", self.kernel.per_step.len().div_ceil(4)),
+            ("UNIFORM_VECTORS", uniform_vectors),
         ] {
             self.line(format!("const {name} = {value}u;"));
         }
@@ -137,7 +147,7 @@ impl Writer<'_> {
     /// The functions that fill and save the private arrays.
     fn moves(&mut self) {
         let carried = || 0..self.kernel.program.carried();
-        let start = carried().map(|i| format!("carried[{i}] = table(first + {i}u);"));
+        let start = carried().map(|i| format!("carried[{i}] = bitcast<f32>(word(first + {i}u));"));
         let resume = carried().map(|i| format!("carried[{i}] = read_column(first, {i}u);"));
         let suspend = carried().map(|i| format!("write_column(first, {i}u, carried[{i}]);"));
         self.function("start(first: u32)", start);
@@ -169,7 +179,9 @@ impl Writer<'_> {
 
     /// Computes `roots`, and writes `columns` to the work buffer.
     fn statements(&mut self, roots: impl Iterator<Item = Id>, columns: &[Id]) -> Vec<String> {
-        let mut statements = vec![];
+        let load = |i: usize| format!("let row{i} = row_vector(row + {i}u);");
+        let mut statements: Vec<_> =
+            (0..self.kernel.per_step.len().div_ceil(4)).map(load).collect();
         for id in self.kernel.computed(roots) {
             let node = &self.kernel.program.graph[id];
             let args: Vec<_> = node.args.iter().map(|&arg| self.value(arg)).collect();
@@ -197,7 +209,7 @@ impl Writer<'_> {
             Source::PerRun(index) => {
                 format!("bitcast<f32>({})", per_run_word(4 * self.grids.len() + index))
             }
-            Source::PerStep(index) => format!("table(row + {index}u)"),
+            Source::PerStep(index) => format!("row{}[{}]", index / 4, index % 4),
             Source::Normal(index) => format!("normals[{index}]"),
             Source::Carried(index) => format!("carried[{index}]"),
             Source::Computed => format!("v{}", id.index()),
@@ -253,33 +265,52 @@ impl Writer<'_> {
             Activation::Sigmoid => "sigmoid",
             Activation::Silu => "silu",
         };
-        let first = self.layers[&layer];
-        let group = |group: &str| {
-            let weight = |i: usize| format!("weights[{}u + {group} * {stride}u]", first + i);
-            let bias = if dense.bias { weight(0) } else { "vec4f()".into() };
-            let add = |(i, input)| format!("sum = fma({}, vec4f({input}), sum);", weight(i + 1));
-            let sums: Vec<_> = inputs.iter().enumerate().map(add).collect();
-            let outputs =
-                ["x", "y", "z", "w"].map(|part| format!("{activation}(sum.{part})")).join(", ");
-            format!(
-                "{{ var sum = {bias}; {} {name}[{group}] = vec4f({outputs}); }}",
-                sums.join(" ")
-            )
+        let (first, unrolled) = (self.layers[&layer], groups * stride <= UNROLLED_VECTORS);
+        let passes = if unrolled { 0 } else { inputs.len() / INPUTS_PER_PASS };
+        let (looped, rest) = inputs.split_at(passes * INPUTS_PER_PASS);
+        let add = |index: String, input: &str| {
+            format!("sum = fma(weights[{index}], vec4f({input}), sum);")
         };
+
         let mut statements = vec![format!("var {name}: array<vec4f, {groups}>;")];
-        if groups * stride <= UNROLLED_VECTORS {
-            statements.extend((0..groups).map(|g| group(&format!("{g}u"))));
+        let mut sum =
+            vec![format!("var sum = {};", if dense.bias { "weights[at]" } else { "vec4f()" })];
+        if passes > 0 {
+            let vectors: Vec<_> =
+                looped.chunks(4).map(|four| format!("vec4f({})", four.join(", "))).collect();
+            statements.push(format!("var {name}_inputs = array({});", vectors.join(", ")));
+            sum.push(format!(
+                "for (var i = 0u; i < {}u; i += {INPUTS_PER_PASS}u) {{",
+                looped.len()
+            ));
+            sum.extend(
+                (0..INPUTS_PER_PASS / 4)
+                    .map(|k| format!("let x{k} = {name}_inputs[i / 4u + {k}u];")),
+            );
+            let term =
+                |k: usize| add(format!("at + i + {}u", k + 1), &format!("x{}[{}]", k / 4, k % 4));
+            sum.extend((0..INPUTS_PER_PASS).map(term).chain(["}".into()]));
+        }
+        sum.extend(
+            (looped.len() + 1..).zip(rest).map(|(k, input)| add(format!("at + {k}u"), input)),
+        );
+        let outputs =
+            ["x", "y", "z", "w"].map(|part| format!("{activation}(sum.{part})")).join(", ");
+        let body = format!(
+            "let at = {first}u + g * {stride}u; {} {name}[g] = vec4f({outputs});",
+            sum.join(" ")
+        );
+        if unrolled {
+            statements.extend((0..groups).map(|g| format!("{{ const g = {g}u; {body} }}")));
         } else {
-            statements.push(format!("for (var g = 0u; g < {groups}u; g++) {}", group("g")));
-            self.loop_passes += groups + 1;
+            statements.push(format!("for (var g = 0u; g < {groups}u; g++) {{ {body} }}"));
+            self.loop_passes += groups * (passes + 2) + 1;
         }
         statements
     }
 }
 
 fn per_run_word(index: usize) -> String {
-    match index / 4 < UNIFORM_VECTORS {
-        true => format!("per_run[{}][{}]", index / 4, index % 4),
-        false => format!("tables[{index}]"),
-    }
+    let array = if index / 4 < UNIFORM_VECTORS { "uniforms" } else { "tables" };
+    format!("{array}[{}][{}]", index / 4, index % 4)
 }

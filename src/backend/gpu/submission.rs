@@ -16,7 +16,8 @@ use crate::program::Tables;
 
 /// Every device allows a uniform to start on a multiple of this many words.
 const UNIFORM_ALIGNMENT: usize = 64;
-const TIMEOUT: Duration = Duration::from_secs(60);
+/// Long, because some drivers compile a shader only when it first runs.
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Buffers are kept between runs, and grow to the largest run so far.
 struct Buffers {

@@ -1,0 +1,178 @@
+//! Running a tape on one block of paths.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use super::draw::{self, Place};
+use super::schedule::Call;
+use super::tape::{Stage, Tapes};
+use super::{Block, VECTORS, arithmetic, dense, lookup, math};
+use crate::backend::Job;
+use crate::backend::noise::steps_per_batch;
+use crate::graph::{Activation, Symbols, Unary};
+use crate::program::{Kernel, Tables};
+
+/// What all threads read during a run.
+pub struct Shared<'a> {
+    pub job: &'a Job<'a>,
+    pub kernel: &'a Kernel,
+    pub tapes: &'a Tapes,
+    pub tables: &'a Tables,
+}
+
+/// The state that a tape runs on.
+pub struct Machine<S: Simd> {
+    pub simd: S,
+    slots: Vec<Block<S>>,
+    /// The per-run table, then this step's row of the per-step table.
+    scalars: Vec<f32>,
+    fetched: Box<lookup::Fetched>,
+}
+
+impl<S: Simd> Machine<S> {
+    pub fn new(simd: S) -> Self {
+        Self { simd, slots: vec![], scalars: vec![], fetched: Box::default() }
+    }
+
+    pub fn allocate(&mut self, Shared { kernel, tapes, .. }: &Shared) {
+        self.slots.resize(tapes.slots, [math::splat(self.simd, 0.0); VECTORS]);
+        self.scalars.resize(kernel.per_run.len() + kernel.per_step.len(), 0.0);
+    }
+
+    pub fn start(&mut self, run: &Shared, problem: usize) {
+        let (simd, carried) = (self.simd, run.kernel.program.carried());
+        let per_run = run.kernel.per_run.len();
+        self.scalars[..per_run].copy_from_slice(&run.tables.per_run[..per_run]);
+        let starts = &run.tables.starts[problem * carried..][..carried];
+        kernel!(simd, {
+            for (slot, &start) in self.slots[run.tapes.first_carried..].iter_mut().zip(starts) {
+                *slot = [math::splat(simd, start); VECTORS];
+            }
+        });
+    }
+
+    pub fn advance(
+        &mut self,
+        run: &Shared,
+        place: Place,
+        steps: Range<usize>,
+        outputs: &mut [Block<S>],
+    ) {
+        let (simd, program) = (self.simd, &run.kernel.program);
+        let (normals, width) = (program.normals, program.roots.outputs.len());
+        let last_of_batch = steps_per_batch(normals) - 1;
+        for (row, step) in steps.enumerate() {
+            // The tape reads the first slots of the batch, so later steps move their normals there.
+            let batch = &mut self.slots[..run.tapes.first_carried];
+            match step & last_of_batch {
+                0 => kernel!(simd, draw::normals(simd, place, step * normals / 4, batch)),
+                turn => kernel!(simd, {
+                    for normal in 0..normals {
+                        batch[normal] = batch[turn * normals + normal];
+                    }
+                }),
+            }
+            self.execute(run, &run.tapes.step, step, &mut outputs[row * width..]);
+        }
+    }
+
+    pub fn execute(&mut self, run: &Shared, tape: &[Stage], step: usize, emitted: &mut [Block<S>]) {
+        let (simd, slots, scalars) = (self.simd, &mut self.slots[..], &mut self.scalars[..]);
+        let (first, width) = (run.kernel.per_run.len(), run.kernel.per_step.len());
+        scalars[first..]
+            .copy_from_slice(&run.tables.per_step[step * width.next_multiple_of(4)..][..width]);
+        for stage in tape {
+            match stage {
+                Stage::Arithmetic(code) => {
+                    kernel!(simd, arithmetic::run(simd, code, slots, scalars))
+                }
+                Stage::Call { call, args, results } => {
+                    perform(simd, run.job.symbols, *call, args, results, slots, &mut self.fetched);
+                }
+                Stage::Emit(sources) => kernel!(simd, {
+                    for (column, &slot) in emitted.iter_mut().zip(sources) {
+                        *column = slots[slot];
+                    }
+                }),
+            }
+        }
+    }
+}
+
+fn perform<S: Simd>(
+    simd: S,
+    symbols: &Symbols,
+    call: Call,
+    args: &[usize],
+    results: &[usize],
+    slots: &mut [Block<S>],
+    fetched: &mut lookup::Fetched,
+) {
+    macro_rules! each {
+        (|$x:ident| $values:expr) => {
+            kernel!(simd, {
+                let (input, outputs) = (args[0], [results[0], results[results.len() - 1]]);
+                for vector in 0..VECTORS {
+                    let $x = slots[input][vector];
+                    for (output, value) in outputs.into_iter().zip($values) {
+                        slots[output][vector] = value;
+                    }
+                }
+            })
+        };
+    }
+    match call {
+        Call::SinCos => each!(|x| <[_; 2]>::from(math::sin_cos(simd, x))),
+        Call::Function(Unary::Sin) => each!(|x| [math::sin_cos(simd, x).0]),
+        Call::Function(Unary::Cos) => each!(|x| [math::sin_cos(simd, x).1]),
+        Call::Function(Unary::Exp) => each!(|x| [math::exp(simd, x)]),
+        Call::Function(Unary::Log) => each!(|x| [math::log(simd, x)]),
+        Call::Function(Unary::Tanh) => each!(|x| [math::tanh(simd, x)]),
+        Call::Function(Unary::Atan) => each!(|x| [math::atan(simd, x)]),
+        Call::Function(other) => unreachable!("{other:?} is arithmetic"),
+        Call::Lookup(symbol, format) => {
+            let (table, places) = ((&**symbols.cells(symbol), format.linear), (args, results[0]));
+            macro_rules! lookup {
+                ($axes:literal, $lines:literal) => {
+                    kernel!(
+                        simd,
+                        lookup::lookup::<S, $axes, $lines>(simd, table, places, slots, fetched)
+                    )
+                };
+            }
+            match (args.len(), format.linear) {
+                (1, _) => lookup!(1, 1),
+                (2, false) => lookup!(2, 1),
+                (2, true) => lookup!(2, 2),
+                (_, false) => lookup!(3, 1),
+                (_, true) => lookup!(3, 4),
+            }
+        }
+        Call::Dense(symbol, shape) => {
+            let layer = (&**symbols.layer(symbol), shape.bias);
+            macro_rules! dense {
+                (|$x:ident| $activation:expr) => {
+                    kernel!(
+                        simd,
+                        dense::apply(
+                            simd,
+                            layer,
+                            (args, results),
+                            slots,
+                            #[inline(always)]
+                            |$x| $activation
+                        )
+                    )
+                };
+            }
+            match shape.activation {
+                Activation::Identity => dense!(|x| x),
+                Activation::Tanh => dense!(|x| math::tanh(simd, x)),
+                Activation::Relu => dense!(|x| math::splat(simd, 0.0).max(x)),
+                Activation::Sigmoid => dense!(|x| (math::exp(simd, -x) + 1.0).recip()),
+                Activation::Silu => dense!(|x| x / (math::exp(simd, -x) + 1.0)),
+            }
+        }
+    }
+}
