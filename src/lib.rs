@@ -23,3 +23,9 @@ pub use sampler::{
     Estimate, Gradient, GradientMethod, Iteration, Mean, Path, PathId, PathScore, Sampler,
     SamplerBuilder, Spread,
 };
+
+/// Runs the code in the manual as tests.
+#[cfg(all(doctest, feature = "gpu"))]
+#[doc = concat!(include_str!("../docs/guide.md"), include_str!("../docs/models.md"))]
+#[doc = include_str!("../docs/backends.md")]
+struct Manual;

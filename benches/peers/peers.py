@@ -16,6 +16,7 @@ import argparse
 import json
 import time
 from collections.abc import Callable
+from functools import partial
 from statistics import median
 from typing import Any
 
@@ -154,7 +155,7 @@ def numba_fused(work: Workload, samples: int, _device: str) -> Iteration:
     """A compiled loop per path on every core, the usual hand-written CPU kernel."""
     import numba
 
-    jit = numba.njit(fastmath=True)
+    jit: Any = numba.njit(fastmath=True)
     clip = jit(lambda v, low, high: min(max(v, low), high))
     base = operations(np, clip, np.asarray, jit(lambda v: int(v)), jit)
 
@@ -211,7 +212,7 @@ PEERS: dict[str, Callable[[Workload, int, str], Iteration]] = {
     "jax": jax_scan,
     "numba": numba_fused,
     "pytorch_mppi": pytorch_mppi,
-    "pytorch_mppi_compiled": lambda *args: pytorch_mppi(*args, compiled=True),
+    "pytorch_mppi_compiled": partial(pytorch_mppi, compiled=True),
     "numpy64": numpy64,
 }
 
@@ -220,7 +221,8 @@ def measure(iterate: Iteration, seconds: float) -> tuple[float, float]:
     """Median seconds and median log Z, after two warm-up calls."""
     iterate()
     iterate()
-    times, values = [], []
+    times: list[float] = []
+    values: list[float] = []
     while len(times) < 5 or sum(times) < seconds:
         start = time.perf_counter()
         values.append(iterate())

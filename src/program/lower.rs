@@ -196,10 +196,11 @@ impl Problem {
 
     fn sigma(&self) -> Vec<Expr> {
         let controls = self.system.controls;
-        let entry = |index: usize| match self.sigma_is_diagonal && index % (controls + 1) != 0 {
-            true => Expr::ZERO,
-            false => number(self.settings.sigma, index),
-        };
+        let entry =
+            |index: usize| match self.sigma_is_diagonal && !index.is_multiple_of(controls + 1) {
+                true => Expr::ZERO,
+                false => number(self.settings.sigma, index),
+            };
         (0..controls * controls).map(entry).collect()
     }
 
