@@ -33,11 +33,12 @@ fn main() -> anyhow::Result<()> {
         values.push((x, estimate.value, estimate.value_error));
         by_noise.push((x, estimate.control[0], estimate.control_error[0]));
         // The wall makes the cost jump, so this takes differences instead of derivatives.
-        by_gradient.push((x, sampler.gradient(&[x], 200_000)?.control[0]));
+        let gradient = sampler.gradient(&[x], 200_000)?;
+        by_gradient.push((x, gradient.control[0], gradient.control_error[0]));
     }
     let value = Panel::new("The value of each start", "start", "V").estimates("", values);
     let control = Panel::new("The first control", "start", "⟨u⟩")
-        .line("by σ²gα∇log Z", by_gradient)
+        .estimates("by the gradient of log Z", by_gradient)
         .estimates("by weighted noise", by_noise);
 
     pathsum_plot::save("double_slit.png", "The double slit", 3, &[paths, value, control])?;

@@ -1,14 +1,18 @@
 //! The single decisions of Braun et al. (2011), each as a path of one step.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use pathsum::{Dynamics, Estimate, Model, Result, Sampler};
 use pathsum_plot::Panel;
 
 const ALPHA: f64 = 0.5;
+/// Each point gets noise of its own, so that the points' errors are independent.
+static SEEDS: AtomicU64 = AtomicU64::new(0);
 
 /// Chooses u from the prior N(0, spread²), and moves from `start` to `start + u`.
 fn decide(model: &impl Dynamics<1, 1>, spread: f64, start: f64) -> Result<Estimate> {
     let builder = Sampler::builder(model).alpha(ALPHA).noise(spread).dt(1.0).steps(1);
-    builder.build()?.estimate(&[start], 5000)
+    builder.seed(SEEDS.fetch_add(1, Ordering::Relaxed)).build()?.estimate(&[start], 5000)
 }
 
 /// Draws an exact curve, and estimates at some of its points.

@@ -100,7 +100,9 @@ fn draw<B: DrawingBackend<ErrorType: 'static>>(
             _ => colour.stroke_width(2),
         };
         if series.mark != Mark::Dots {
-            chart.draw_series(LineSeries::new(placed.clone(), style))?;
+            // One segment at a time, as plotters' joins overshoot the data at sharp corners.
+            let ends = placed.clone().zip(placed.clone().skip(1));
+            chart.draw_series(ends.map(|(from, to)| PathElement::new([from, to], style)))?;
         }
         if matches!(series.mark, Mark::Dots | Mark::Curve) {
             chart.draw_series(placed.map(|point| Circle::new(point, 3, colour.filled())))?;

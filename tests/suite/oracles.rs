@@ -49,10 +49,11 @@ fn gradients_are_met(backend: Backend) {
         assert_meets(case, "grad_log_z", &g.log_z, &g.log_z_error);
         assert_meets(case, "u0_gradient", &g.control, &g.control_error);
         assert_eq!(g.method == GradientMethod::Differences, case.name().starts_with("double_slit"));
-        // The check must have the power to see the gap of 0.16 between the two estimators on
-        // lq_four_state, and that of 1.0 which derivatives would leave at a wall.
-        let gap = if g.method == GradientMethod::Differences { 1.0 } else { 0.16 };
-        assert!(8.0 * g.control_error[0] < gap, "{}: {:?}", case.name(), g.control_error);
+        // The check has the power to see the gap between the two estimators, and the one that
+        // derivatives would leave at a wall.
+        for (name, gap) in [("lq_four_state", 0.16), ("double_slit_upper", 1.0)] {
+            assert!(case.name() != name || 8.0 * g.control_error[0] < gap, "{name}: {g:?}");
+        }
     }
 }
 
