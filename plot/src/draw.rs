@@ -29,9 +29,35 @@ pub fn figure<B: DrawingBackend<ErrorType: 'static>>(
     plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular())
         .map_err(|_| anyhow!("the built-in font is damaged"))?;
     area.fill(&WHITE)?;
-    let areas = area.margin(8, 0, 0, 0).titled(title, (FONT, 21))?.split_evenly(grid);
-    panels.iter().zip(&areas).try_for_each(|(panel, area)| draw(panel, area))?;
+    let mut below = area.margin(8, 0, 0, 0).titled(title, (FONT, 21))?;
+    // A long legend that serves every panel is drawn once, in a row.
+    let first = panels.first().map_or(vec![], labels);
+    let serves_all = panels.iter().flat_map(labels).all(|label| first.contains(&label));
+    let shared = (first.len() > 3 && serves_all).then_some(&first[..]);
+    if let Some(labels) = shared {
+        let (mut x, font) = (70, TextStyle::from((FONT, 16)));
+        for (index, label) in labels.iter().enumerate() {
+            below.draw(&Rectangle::new([(x, 9), (x + 14, 15)], colour(index).filled()))?;
+            below.draw_text(label, &font, (x + 20, 4))?;
+            x += 50 + below.estimate_text_size(label, &font)?.0 as i32;
+        }
+        below = below.margin(22, 0, 0, 0);
+    }
+    let areas = below.split_evenly(grid);
+    panels.iter().zip(&areas).try_for_each(|(panel, area)| draw(panel, shared, area))?;
     Ok(area.present()?)
+}
+
+fn labels(panel: &Panel) -> Vec<&str> {
+    let mut labels: Vec<&str> = vec![];
+    for series in panel.series.iter().filter(|series| !series.label.is_empty()) {
+        labels.extend((!labels.contains(&&*series.label)).then_some(&*series.label));
+    }
+    labels
+}
+
+fn colour(index: usize) -> RGBColor {
+    COLOURS[index % COLOURS.len()]
 }
 
 /// A range that holds `values`, with shares of its width added below and above.
@@ -44,33 +70,33 @@ fn padded(values: impl Iterator<Item = f64>, above: f64) -> Range<f64> {
 }
 
 fn tick(value: f64, logarithmic: bool) -> String {
-    match logarithmic {
-        true if (value - value.round()).abs() > 1e-6 => String::new(),
-        true if value.abs() > 3.5 => format!("1e{value:.0}"),
-        true => format!("{:.*}", (-value.round()).max(0.0) as usize, 10f64.powf(value)),
-        false => format!("{}", (value * 1e6).round() / 1e6 + 0.0),
+    if !logarithmic {
+        return format!("{}", (value * 1e6).round() / 1e6 + 0.0);
+    }
+    let two_digits = format!("{:.1e}", 10f64.powf(value));
+    match two_digits.parse::<f64>() {
+        Ok(plain) if value.abs() < 4.5 => plain.to_string(),
+        _ => two_digits.replace(".0", ""),
     }
 }
 
 fn draw<B: DrawingBackend<ErrorType: 'static>>(
     panel: &Panel,
+    shared_labels: Option<&[&str]>,
     area: &DrawingArea<B, Shift>,
 ) -> Result<()> {
     let scale =
         |axis: usize, value: f64| if panel.logarithmic[axis] { value.log10() } else { value };
     let place = |x: f64, y: f64| (scale(0, x), scale(1, y));
     let points = || panel.series.iter().flat_map(|series| &series.points);
-    let mut labels: Vec<&str> = vec![];
-    for series in panel.series.iter().filter(|series| !series.label.is_empty()) {
-        labels.extend((!labels.contains(&&*series.label)).then_some(&*series.label));
-    }
+    let labels = if shared_labels.is_some() { vec![] } else { labels(panel) };
     // The legend gets room of its own at the top.
     let legend = 0.04 + 0.085 * labels.len() as f64;
     let heights = points().flat_map(|[_, y, bar]| [scale(1, y - bar), scale(1, y + bar)]);
     let (across, up) =
         (padded(points().map(|p| scale(0, p[0])), 0.04), padded(heights, legend / (1.0 - legend)));
     let ticks = |axis: usize, range: &Range<f64>| match panel.logarithmic[axis] {
-        true => (range.end - range.start) as usize + 2,
+        true => ((range.end - range.start) as usize + 2).max(4),
         false => 8,
     };
 
@@ -90,9 +116,9 @@ fn draw<B: DrawingBackend<ErrorType: 'static>>(
         .label_style((FONT, 14))
         .draw()?;
 
-    let colour = |index: usize| COLOURS[index % COLOURS.len()];
+    let known = shared_labels.unwrap_or(&labels);
     for series in &panel.series {
-        let colour = colour(labels.iter().position(|label| *label == series.label).unwrap_or(0));
+        let colour = colour(known.iter().position(|label| *label == series.label).unwrap_or(0));
         let placed = series.points.iter().map(|&[x, y, _]| place(x, y));
         let style = match series.mark {
             Mark::Faint => colour.mix(0.3).stroke_width(1),
