@@ -25,6 +25,6 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     let sums = sum_over_workgroup(thread, own);
 
     if thread == 0u {
-        work[summary + 2u + dispatch.first_column + group.x] = bitcast<vec4u>(vec4f(centre, sums.yzw));
+        work[summary + 3u + dispatch.first_column + group.x] = bitcast<vec4u>(vec4f(centre, sums.yzw));
     }
 }

@@ -27,7 +27,21 @@ fn box_muller(length: u32, angle: u32) -> vec2f {
     return radius * sin_cos_near_zero(f32(bitcast<i32>(angle)) * (PI * 0x1p-32f)).yx;
 }
 
-fn four_normals(key: vec4u, problem: u32, path: u32, group: u32) -> vec4f {
-    let words = threefry(vec4u(path, group, problem, NORMALS_STREAM), key);
+fn lattice_point(counter: vec4u, key: vec4u) -> vec4u {
+    let shifts = threefry(vec4u(0u, counter.yzw), key);
+    let first = reverseBits(counter.x) * ((shifts.x & 0xffffu) | 1u);
+    let point = first * vec4u(1u, LATTICE, LATTICE * LATTICE, LATTICE * LATTICE * LATTICE) + shifts;
+    let lengths = (point.xz << vec2u(1u)) | (point.xz >> vec2u(31u));
+    return vec4u(lengths.x, point.y, lengths.y, point.w);
+}
+
+fn four_normals(problem: u32, path: u32, group: u32, stream: u32) -> vec4f {
+    let counter = vec4u(path >> PAIRED, group, problem, stream);
+    var words: vec4u;
+    if ON_LATTICE == 1u {
+        words = lattice_point(counter, dispatch.key);
+    } else {
+        words = threefry(counter, dispatch.key);
+    }
     return vec4f(box_muller(words.x, words.y), box_muller(words.z, words.w));
 }

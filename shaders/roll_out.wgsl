@@ -1,13 +1,15 @@
 // Stage one. Each thread takes one path through a span of steps, with its noise and its carried
-// values in registers. Generated code adds the model: `draw`, `take_step`, `finish`, and the
-// functions that move the carried values.
+// values in registers. Generated code adds the model: `begin`, `take_step` and `finish`, and the
+// functions that draw the noise and move the carried values.
 
 // These two are one buffer, whose start is also bound as uniforms, the fastest memory to read.
 @group(0) @binding(1) var<uniform> uniforms: array<vec4u, UNIFORM_VECTORS>;
 @group(0) @binding(2) var<storage, read> tables: array<vec4u>;
 @group(0) @binding(3) var<storage, read_write> work: array<u32>;
 
-var<private> normals: array<f32, NORMALS_PER_BATCH>;
+// The first vector of this problem's table.
+var<private> table: u32;
+var<private> draws: array<f32, DRAWS>;
 var<private> carried: array<f32, CARRIED>;
 
 fn word(index: u32) -> u32 {
@@ -33,19 +35,24 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     }
     let lane = id.y * dispatch.width + id.x;
     let noise_id = word(dispatch.noise_ids_at + problem);
+    let path = dispatch.first_path + offset;
+    table = FIRST_TABLE + problem * TABLE_STRIDE;
+    let rows = table + FIRST_ROW;
 
     if dispatch.first_step == 0u {
         start(dispatch.starts_at + problem * CARRIED);
+        draw_for_path(noise_id, path);
+        begin(rows);
     } else {
         resume(dispatch.carried_at + lane);
     }
     var t = dispatch.first_step;
     var outputs = dispatch.outputs_at + lane;
     while t < dispatch.end_step {
-        draw(noise_id, dispatch.first_path + offset, t * NORMALS / 4u);
-        for (var turn = 0u; turn < NORMALS_PER_BATCH / NORMALS; turn++) {
+        draw(noise_id, path, t * NORMALS / 4u);
+        for (var turn = 0u; turn < STEPS_PER_BATCH; turn++) {
             if t < dispatch.end_step {
-                take_step(dispatch.per_step_at / 4u + t * ROW_VECTORS, outputs);
+                take_step(rows + t * ROW_VECTORS, outputs);
                 outputs += OUTPUTS * dispatch.stride;
                 t++;
             }
@@ -53,7 +60,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     }
 
     if t == dispatch.steps {
-        finish(dispatch.per_step_at / 4u + t * ROW_VECTORS, dispatch.ending_at + lane);
+        finish(rows + t * ROW_VECTORS, dispatch.ending_at + lane);
     } else {
         suspend(dispatch.carried_at + lane);
     }

@@ -1,6 +1,7 @@
 //! The one error type, and the checks that raise it.
 
 use std::fmt::Display;
+use std::ops::RangeInclusive;
 
 /// What went wrong. A call that fails changes no setting or plan, so its sampler stays usable.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -49,6 +50,9 @@ pub enum Error {
         /// The names that exist.
         known: Vec<String>,
     },
+    /// A call came at the wrong time, or does not suit the settings.
+    #[error("{0}")]
+    Misuse(&'static str),
     /// The model's closures do not describe a usable model.
     #[error("the model is invalid: {0}")]
     Model(String),
@@ -116,6 +120,21 @@ pub(crate) fn require_size(name: impl Display, expected: usize, actual: usize) -
 pub(crate) fn require_vector(name: impl Display, size: usize, values: &[f64]) -> Result<()> {
     require_size(&name, size, values.len())?;
     require_finite(name, values)
+}
+
+/// Checks that there is a range for each control, and that each holds a number.
+pub(crate) fn require_ranges(
+    name: &str,
+    controls: usize,
+    ranges: &[RangeInclusive<f64>],
+) -> Result<()> {
+    require_size(format_args!("the list of {name}"), controls, ranges.len())?;
+    ranges.iter().enumerate().try_for_each(|(index, range)| {
+        let holds =
+            !range.is_empty() && *range.start() < f64::INFINITY && *range.end() > f64::NEG_INFINITY;
+        let name = format_args!("the {name} of control {index}");
+        require(holds, name, "a range from low to high", format_args!("{range:?}"))
+    })
 }
 
 pub(crate) fn require_within(name: &'static str, limit: usize, actual: usize) -> Result<()> {

@@ -12,16 +12,21 @@ pub mod tasks;
 
 #[cfg(feature = "gpu")]
 pub use backend::gpu;
-pub use backend::{Backend, CpuOptions, VectorLevel};
-pub use control::{Command, Controller, ControllerBuilder};
+pub use backend::{Backend, CpuOptions, Risk, VectorLevel};
+pub use control::{
+    Command, Controller, ControllerBuilder, Diagnostics, Instance, Member, SampledPath, Sampling,
+    Search, Sequences, Status, Temperature, Weights,
+};
 pub use error::{Error, Result};
 pub use graph::{Activation, Condition, Expr, Matrix, Vector};
 pub use model::{
-    Data, Diffusion, Dynamics, Grid, Input, Model, Network, Outside, Parameter, Simulator,
+    Data, Diffusion, Dynamics, Grid, Input, Integrator, Model, Network, Outside, Parameter,
+    Simulator, Term, Terms,
 };
+pub use program::Spread;
 pub use sampler::{
     Estimate, Gradient, GradientMethod, Iteration, Mean, Path, PathId, PathScore, Sampler,
-    SamplerBuilder, Spread,
+    SamplerBuilder,
 };
 
 /// Runs the code in the manual as tests.

@@ -5,6 +5,18 @@
 pub const SAMPLES: usize = 4_000_000_000;
 /// Steps in a path.
 pub const STEPS: usize = 1_000_000;
+/// Paths in one round of one controller, times the members of its ensemble.
+pub const CONTROLLER_SAMPLES: usize = 1 << 20;
+/// Members of an ensemble.
+pub const MEMBERS: usize = 128;
+/// Controllers in one call.
+pub const INSTANCES: usize = 1 << 16;
+/// Knots of a spline, and candidate plans.
+pub const KNOTS: usize = 64;
+/// Steps by which a control is late.
+pub const DELAY_STEPS: usize = 1000;
+/// Substeps of an integrator.
+pub const SUBSTEPS: usize = 1000;
 /// Entries of the state.
 pub const STATES: usize = 4096;
 /// Entries of the control.

@@ -30,7 +30,8 @@ pub fn cartpole<S: Simd>(simd: S, plan: &[f32], paths: usize) -> f64 {
     let mut total = Partial::default();
     total.reset(plan.len());
     for first_path in (0..paths as u32).step_by(lanes) {
-        let place = draw::Place { key: noise::Key { seed: 0, round: 0 }, problem: 0, first_path };
+        let stream = noise::Stream::new(noise::Key { seed: 0, round: 0 }, 0);
+        let place = draw::Place { stream, first_path };
         let (mut normals, mut states) = ([zeros; 4], [[splat(simd, 0.0); 5]; VECTORS]);
         for (t, (&mean, controls)) in plan.iter().zip(&mut controls).enumerate() {
             if t % 4 == 0 {

@@ -45,7 +45,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let plot = options.plot.clone().unwrap_or_else(|| format!("{}.png", task.name).into());
     pathsum_plot::is_svg(&plot)?;
     let (mut controller, mut plant) =
-        (task.set_up)(options.hardware.apply(&options.backend)?, options.seed)?;
+        task.set_up(options.hardware.apply(&options.backend)?, options.seed)?;
 
     // Each row is the time, the state, and the control applied from that state.
     let (mut rows, mut timings, mut solved_since) = (vec![], Timings::default(), None);

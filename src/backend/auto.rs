@@ -6,7 +6,7 @@
 
 use std::time::Instant;
 
-use super::{CpuOptions, Job, Partial, Runner, cpu};
+use super::{CpuOptions, Job, Partial, Runner, Weighing, cpu};
 use crate::error::Result;
 use crate::program::{Kernel, Program};
 
@@ -76,7 +76,9 @@ impl Auto {
         let starts = &run.starts[..run.starts.len() / run.noise_ids.len()];
         let mut partial = [Partial::default()];
         Pace::fit(|paths| {
-            let job = Job { paths: 0..paths, starts, noise_ids: &[0], ..run.clone() };
+            let job = Job { paths: 0..paths, starts, noise_ids: &[0], kept: 0, ..run.clone() };
+            let weighing = run.weighing.map(|own| Weighing { shares: &[], told: &[], ..own });
+            let job = Job { members: &[], weighing, ..job };
             // The best of three leaves out first allocations and a sleeping device.
             (0..3).try_fold(f64::INFINITY, |best, _| {
                 partial[0].reset(columns);
@@ -163,9 +165,7 @@ mod tests {
 
     fn run(auto: &mut Auto, paths: usize) -> Result<&str> {
         let (symbols, key) = (&Symbols::default(), Key { seed: 0, round: 0 });
-        let (starts, noise_ids) = (&[][..], &[0][..]);
-        let job =
-            Job { symbols, key, paths: 0..paths, starts, noise_ids, errors: false, scores: false };
+        let job = Job { noise_ids: &[0], ..Job::new(symbols, key, 0..paths) };
         auto.prepare(&job)?;
         auto.run(&job, &mut [])?;
         Ok(auto.description())

@@ -4,29 +4,41 @@
 mod auto;
 mod choice;
 mod cpu;
+mod engine;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 mod noise;
 mod partial;
 mod polynomials;
 mod reference;
+mod risk;
+mod weighing;
 
 pub use choice::Backend;
 pub use cpu::{CpuOptions, VectorLevel};
+pub use risk::Risk;
 
+pub(crate) use engine::{Engine, Progress};
 pub(crate) use noise::Key;
 pub(crate) use partial::Partial;
 pub(crate) use reference::Walker;
+pub(crate) use weighing::{Curve, Goal, Weighing};
 
 use std::ops::Range;
 
+use self::noise::Stream;
 use crate::error::Result;
-use crate::graph::Symbols;
+use crate::graph::{Overrides, Scope, Symbols};
+use crate::program::Draws;
 
 /// One run of a Program: the same range of paths for each of several problems.
 #[derive(Clone, Debug)]
 pub(crate) struct Job<'a> {
     pub symbols: &'a Symbols,
+    /// The data of each noise id, if they have their own.
+    pub instances: &'a [Overrides],
+    /// The data of each member of an ensemble. Problems then come in groups, one for each member.
+    pub members: &'a [Overrides],
     pub key: Key,
     pub paths: Range<usize>,
     /// The carried values that each problem starts with, one problem after another.
@@ -35,13 +47,47 @@ pub(crate) struct Job<'a> {
     pub noise_ids: &'a [u32],
     /// Whether to keep the sums that standard errors need.
     pub errors: bool,
-    /// Whether to keep each path's score.
-    pub scores: bool,
+    /// How many values of each path to keep, from among its log-weight and then its columns.
+    pub kept: usize,
+    /// Weights that depend on all of a group's paths. Only a group's first Partial has a meaning.
+    pub weighing: Option<Weighing<'a>>,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    /// A plain job, as yet without problems.
+    pub fn new(symbols: &'a Symbols, key: Key, paths: Range<usize>) -> Self {
+        Self {
+            symbols,
+            instances: &[],
+            members: &[],
+            key,
+            paths,
+            starts: &[],
+            noise_ids: &[],
+            errors: false,
+            kept: 0,
+            weighing: None,
+        }
+    }
+
     pub fn total_paths(&self) -> usize {
         self.paths.len() * self.noise_ids.len()
+    }
+
+    /// The problems in a group.
+    pub fn group(&self) -> usize {
+        self.members.len().max(1)
+    }
+
+    fn scope(&self, problem: usize) -> Scope<'a> {
+        let member = self.members.get(problem % self.group());
+        let instance = self.instances.get(self.noise_ids[problem] as usize);
+        let layers = [member, instance].map(|layer| layer.unwrap_or(Overrides::NONE));
+        Scope { shared: self.symbols, layers }
+    }
+
+    fn stream(&self, problem: usize, Draws { paired, lattice, .. }: Draws) -> Stream {
+        Stream { paired, lattice, ..Stream::new(self.key, self.noise_ids[problem]) }
     }
 
     /// Cuts each problem's paths into pieces of `width`, and gives the problem and the paths of

@@ -7,10 +7,15 @@
 
 use std::f64::consts::PI;
 
-/// The stream of the normals that drive paths.
-pub(super) const NORMALS: u32 = 0;
+/// The stream of the normals that are drawn step by step.
+pub(super) const PER_STEP: u32 = 0;
 /// The stream of the host's own choices, such as which paths to draw.
 const CHOICES: u32 = 1;
+/// The stream of the normals that are drawn at a path's start.
+pub(super) const PER_PATH: u32 = 2;
+/// The lattice of a group is Korobov's, (1, a, a², a³). For 2⁵ to 2¹⁴ points, this a is within a
+/// factor 1.8 of the best for each size, by the criterion P₂ with weights of 0.3.
+pub(super) const LATTICE: u32 = 675;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Key {
@@ -23,9 +28,55 @@ impl Key {
         [self.seed, self.seed >> 32, self.round, self.round >> 32].map(|word| word as u32)
     }
 
+    /// A seed for the host's own random choices in this round.
+    pub fn seed_for_choices(self) -> u64 {
+        let [low, high, ..] = threefry([0, 0, 0, CHOICES], self.words());
+        u64::from(high) << 32 | u64::from(low)
+    }
+}
+
+/// The normals of one problem.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stream {
+    pub key: Key,
+    pub problem: u32,
+    pub name: u32,
+    pub paired: bool,
+    pub lattice: bool,
+}
+
+impl Stream {
+    pub fn new(key: Key, problem: u32) -> Self {
+        Self { key, problem, name: PER_STEP, paired: false, lattice: false }
+    }
+
+    pub fn per_path(self) -> Self {
+        Self { name: PER_PATH, ..self }
+    }
+
+    /// The four words that make a group of normals.
+    #[inline(always)]
+    pub fn words<W: Word>(self, path: W, group: u32) -> [W; 4] {
+        let (path, key) = (path.shifted_down(self.paired.into()), self.key.words());
+        if !self.lattice {
+            let counter = [path, path.all(group), path.all(self.problem), path.all(self.name)];
+            return threefry(counter, key);
+        }
+        // A random shift makes each point uniform. A random odd factor puts the points of each
+        // group in another order, and the reversed bits make any first 2ᵏ of them a lattice.
+        let shifts = threefry([0, group, self.problem, self.name], key);
+        let a = path.reversed().times(shifts[0] & 0xffff | 1);
+        let (b, zero) = (a.times(LATTICE), path.all(0));
+        let (c, d) = (b.times(LATTICE), b.times(LATTICE * LATTICE));
+        // A length gives its lowest bit as the sign, and only the high bits vary here.
+        let [a, c] = [a.plus_key(shifts[0]), c.plus_key(shifts[2])];
+        let [a, c] = [a.rotate_and_xor(1, zero), c.rotate_and_xor(1, zero)];
+        [a, b.plus_key(shifts[1]), c, d.plus_key(shifts[3])]
+    }
+
     /// Box–Muller on a half circle, with one more bit for the side, so that no angle needs reducing.
-    pub(super) fn normals(self, problem: u32, path: u32, group: u32) -> [f64; 4] {
-        let words = threefry([path, group, problem, NORMALS], self.words());
+    pub fn normals(self, path: u32, group: u32) -> [f64; 4] {
+        let words = self.words(path, group);
         let pair = |length: u32, angle: u32| {
             // Every back end rounds this to f32: near 1, the radius magnifies any difference.
             let uniform = f64::from((length >> 1 | 1) as f32) / 2f64.powi(31);
@@ -35,12 +86,6 @@ impl Key {
         };
         let ([a, b], [c, d]) = (pair(words[0], words[1]), pair(words[2], words[3]));
         [a, b, c, d]
-    }
-
-    /// A seed for the host's own random choices in this round.
-    pub fn seed_for_choices(self) -> u64 {
-        let [low, high, ..] = threefry([0, 0, 0, CHOICES], self.words());
-        u64::from(high) << 32 | u64::from(low)
     }
 }
 
@@ -54,6 +99,11 @@ pub(super) trait Word: Copy {
     fn plus(self, other: Self) -> Self;
     fn plus_key(self, key: u32) -> Self;
     fn rotate_and_xor(self, bits: u32, other: Self) -> Self;
+    /// A word, or a vector like this one, that holds `word` throughout.
+    fn all(self, word: u32) -> Self;
+    fn shifted_down(self, bits: u32) -> Self;
+    fn times(self, factor: u32) -> Self;
+    fn reversed(self) -> Self;
 }
 
 impl Word for u32 {
@@ -68,10 +118,26 @@ impl Word for u32 {
     fn rotate_and_xor(self, bits: u32, other: Self) -> Self {
         self.rotate_left(bits) ^ other
     }
+
+    fn all(self, word: u32) -> Self {
+        word
+    }
+
+    fn shifted_down(self, bits: u32) -> Self {
+        self >> bits
+    }
+
+    fn times(self, factor: u32) -> Self {
+        self.wrapping_mul(factor)
+    }
+
+    fn reversed(self) -> Self {
+        self.reverse_bits()
+    }
 }
 
 #[inline(always)]
-pub(super) fn threefry<W: Word>(counter: [W; 4], key: [u32; 4]) -> [W; 4] {
+fn threefry<W: Word>(counter: [W; 4], key: [u32; 4]) -> [W; 4] {
     #[inline(always)]
     fn round<W: Word>([a, b, c, d]: [W; 4], first: u32, second: u32) -> [W; 4] {
         let (a, c) = (a.plus(b), c.plus(d));
@@ -112,8 +178,14 @@ mod tests {
 
     #[test]
     fn normals_have_the_moments_of_independent_standard_normals() {
-        let (key, count) = (Key { seed: 3, round: 1 }, 200_000);
-        let draws: Vec<_> = (0..count).map(|path| key.normals(0, path, 0)).collect();
+        let stream = Stream::new(Key { seed: 3, round: 1 }, 0);
+        check_moments(stream);
+        check_moments(Stream { lattice: true, ..stream });
+    }
+
+    fn check_moments(stream: Stream) {
+        let count = 200_000;
+        let draws: Vec<_> = (0..count).map(|path| stream.normals(path, 0)).collect();
         let check = |value: &dyn Fn(&[f64; 4]) -> f64, mean: f64, variance: f64| {
             let found = draws.iter().map(value).sum::<f64>() / f64::from(count);
             assert!((found - mean).abs() < 4.0 * (variance / f64::from(count)).sqrt(), "{found}");

@@ -6,6 +6,20 @@ use crate::error::{Error, Result};
 /// 2·10⁻⁸ of Z at the largest K, and keeps squared weights clear of the slow subnormal numbers.
 pub(super) const NEGLIGIBLE: f32 = -40.0;
 
+/// The log-weight that tempering gives a live path which is to count for nothing.
+pub(super) const WEIGHTLESS: f32 = -80.0;
+
+/// What tempering found.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Tempered {
+    pub temperature: f64,
+    /// The largest log-weight before tempering, and the first path that has it.
+    pub peak: f64,
+    pub best: usize,
+    /// The entropy of the weights, in nats.
+    pub entropy: f64,
+}
+
 /// Sums of e = exp(ℓ − peak) over some paths.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Weights {
@@ -49,16 +63,15 @@ impl Moments {
     }
 }
 
-/// A path's log-weight and its Program's first result.
-pub(crate) type Score = [f64; 2];
-
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Partial {
     pub weights: Weights,
     /// One entry for each of the Program's columns.
     pub moments: Vec<Moments>,
-    /// Each path's score in order, if the job asks for them.
-    pub scores: Vec<Score>,
+    /// The values that the job keeps of each path, one path after another.
+    pub kept: Vec<f64>,
+    /// Set if the job has a weighing.
+    pub tempered: Tempered,
 }
 
 impl Partial {
@@ -66,7 +79,7 @@ impl Partial {
         self.weights = Weights::default();
         self.moments.clear();
         self.moments.resize(columns, Moments::default());
-        self.scores.clear();
+        self.kept.clear();
     }
 
     /// Adds more paths. If none of them is live, their moments are not read.
@@ -94,7 +107,7 @@ impl Partial {
 
     pub fn merge(&mut self, other: &Self) {
         self.add(&other.weights, other.moments.iter().copied());
-        self.scores.extend_from_slice(&other.scores);
+        self.kept.extend_from_slice(&other.kept);
     }
 
     pub fn live(&self) -> u64 {

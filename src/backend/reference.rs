@@ -3,14 +3,15 @@
 use super::partial::{Moments, Weights};
 use super::{Job, Partial, Runner};
 use crate::error::Result;
-use crate::graph::Evaluator;
-use crate::program::{Program, Roots};
+use crate::graph::{Evaluator, Id};
+use crate::program::{Draws, Program, Roots};
 
 /// Walks single paths.
 pub(crate) struct Walker {
-    roots: Roots<crate::graph::Id>,
-    normals: usize,
+    roots: Roots<Id>,
+    draws: Draws,
     steps: usize,
+    start: Evaluator,
     step: Evaluator,
     ending: Evaluator,
     arguments: Vec<f64>,
@@ -20,53 +21,59 @@ pub(crate) struct Walker {
 
 impl Walker {
     pub fn new(program: &Program) -> Self {
-        let Program { graph, roots, normals, steps } = program;
+        let Program { graph, roots, draws, steps, .. } = program;
         Self {
             roots: roots.clone(),
-            normals: *normals,
+            draws: *draws,
             steps: *steps,
+            start: Evaluator::new(graph, roots.start.iter().copied()),
             step: Evaluator::new(graph, roots.of_step()),
             ending: Evaluator::new(graph, roots.ending.iter().copied()),
-            arguments: vec![0.0; normals + program.carried()],
+            arguments: vec![0.0; draws.arguments() + program.carried()],
             columns: vec![],
         }
     }
 
-    /// Call this before walking a job's paths.
-    pub fn prepare(&mut self, job: &Job) {
-        self.step.prepare(job.symbols);
-        self.ending.prepare(job.symbols);
-    }
-
-    /// Returns a path's log-weight, and shows `visit` its carried values from first to last.
+    /// Walks a path of one of the job's problems from a state, and returns its log-weight. `visit`
+    /// is shown the carried values from first to last.
     pub fn walk(
         &mut self,
         job: &Job,
-        problem: usize,
-        path: usize,
+        (problem, path): (usize, usize),
+        state: impl IntoIterator<Item = f64>,
         mut visit: impl FnMut(&[f64]),
     ) -> f64 {
-        let Self { roots, normals, arguments, columns, .. } = self;
-        let (carried, results) = (roots.next.len(), &roots.ending[1..]);
-        let mut noise =
-            (0..).flat_map(|group| job.key.normals(job.noise_ids[problem], path as u32, group));
-        arguments[*normals..].copy_from_slice(&job.starts[problem * carried..][..carried]);
+        let Self { roots, draws, start, step, ending, arguments, columns, .. } = self;
+        let (scope, stream) = (job.scope(problem), job.stream(problem, *draws));
+        let (first, results) = (draws.arguments(), &roots.ending[1..]);
+        let fill = |slots: &mut [f64], values: &mut dyn Iterator<Item = f64>| {
+            slots.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+        };
+        let normals =
+            |stream: super::Stream| (0..).flat_map(move |group| stream.normals(path as u32, group));
+        [&mut *start, step, ending].into_iter().for_each(|stage| stage.prepare(scope));
         columns.clear();
         columns.resize(results.len(), 0.0);
 
-        for step in 0..self.steps {
-            visit(&arguments[*normals..]);
-            arguments[..*normals].iter_mut().zip(&mut noise).for_each(|(slot, draw)| *slot = draw);
-            self.step.evaluate(job.symbols, step, arguments);
-            columns.extend(roots.outputs.iter().map(|&id| self.step[id]));
-            for (value, &id) in arguments[*normals..].iter_mut().zip(&roots.next) {
-                *value = self.step[id];
-            }
+        arguments.fill(0.0);
+        fill(&mut arguments[..draws.per_path], &mut normals(stream.per_path()));
+        arguments[draws.index_argument()] = path as f64;
+        fill(&mut arguments[first..], &mut state.into_iter());
+        start.evaluate(scope, 0, arguments);
+        fill(&mut arguments[first..], &mut roots.start.iter().map(|&id| start[id]));
+
+        let mut noise = normals(stream);
+        for number in 0..self.steps {
+            visit(&arguments[first..]);
+            fill(&mut arguments[..draws.per_step], &mut noise);
+            step.evaluate(scope, number, arguments);
+            columns.extend(roots.outputs.iter().map(|&id| step[id]));
+            arguments[first..].iter_mut().zip(&roots.next).for_each(|(slot, &id)| *slot = step[id]);
         }
-        visit(&arguments[*normals..]);
-        self.ending.evaluate(job.symbols, self.steps, arguments);
-        columns.iter_mut().zip(results).for_each(|(column, &id)| *column = self.ending[id]);
-        self.ending[roots.ending[0]]
+        visit(&arguments[first..]);
+        ending.evaluate(scope, self.steps, arguments);
+        columns.iter_mut().zip(results).for_each(|(column, &id)| *column = ending[id]);
+        ending[roots.ending[0]]
     }
 }
 
@@ -76,15 +83,30 @@ impl Reference {
     pub fn new(program: &Program) -> Self {
         Self(Walker::new(program))
     }
+
+    fn walk(&mut self, job: &Job, problem: usize, path: usize) -> f64 {
+        let carried = self.0.roots.next.len();
+        let start = job.starts[problem * carried..][..carried].iter().copied();
+        self.0.walk(job, (problem, path), start, |_| {})
+    }
 }
 
 impl Runner for Reference {
     fn run(&mut self, job: &Job, partials: &mut [Partial]) -> Result<()> {
-        let walker = &mut self.0;
-        walker.prepare(job);
-        for (problem, partial) in partials.iter_mut().enumerate() {
+        let group = if job.weighing.is_some() { job.group() } else { 1 };
+        for (problem, partial) in partials.iter_mut().enumerate().step_by(group) {
+            let mut tempered = vec![];
+            if let Some(weighing) = &job.weighing {
+                for path in job.paths.clone() {
+                    let members =
+                        (problem..problem + group).map(|member| self.walk(job, member, path));
+                    tempered.push(weighing.combine(path, &members.collect::<Vec<_>>()));
+                }
+                partial.tempered = weighing.temper(&mut tempered);
+            }
             for path in job.paths.clone() {
-                let log_weight = walker.walk(job, problem, path, |_| {});
+                let own = self.walk(job, problem, path);
+                let log_weight = tempered.get(path).copied().unwrap_or(own);
                 let one = Weights { paths: 1, ..Weights::default() };
                 let weights = match log_weight {
                     f64::NEG_INFINITY => Weights { dead: 1, ..one },
@@ -92,10 +114,8 @@ impl Runner for Reference {
                     peak => Weights { peak, sum: 1.0, sum_of_squares: 1.0, ..one },
                 };
                 let moments = |&h: &f64| Moments { first: h, cross: h, second: h * h };
-                partial.add(&weights, walker.columns.iter().map(moments));
-                if job.scores {
-                    partial.scores.push([log_weight, walker.columns[0]]);
-                }
+                partial.add(&weights, self.0.columns.iter().map(moments));
+                partial.kept.extend([log_weight].iter().chain(&self.0.columns).take(job.kept));
             }
         }
         Ok(())

@@ -1,14 +1,15 @@
-//! Setting up a controller.
+//! The settings of a controller.
 
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
-use super::{Command, Controller};
-use crate::backend::Backend;
-use crate::error::{Error, Result, require};
-use crate::graph::Evaluator;
-use crate::model::Dynamics;
-use crate::program::Purpose;
-use crate::sampler::{Sampler, SamplerBuilder, Spread};
+use super::assembly::Recipe;
+use super::{Controller, Member, Sampling, Temperature, Weights};
+use crate::backend::{Backend, Risk};
+use crate::error::Result;
+use crate::graph::Expr;
+use crate::model::{Dynamics, Point};
+use crate::program::Spread;
 
 /// The settings of a [`Controller`] for a model with `N` states and `M` controls.
 ///
@@ -16,108 +17,145 @@ use crate::sampler::{Sampler, SamplerBuilder, Spread};
 /// [`noise`](Self::noise) have no default. All errors come out of [`build`](Self::build).
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct ControllerBuilder<const N: usize, const M: usize> {
-    sampler: SamplerBuilder<N, M>,
-    horizon: Option<usize>,
-    bounds: Option<[RangeInclusive<f64>; M]>,
-    noise: Option<Spread>,
-    temperature: f64,
-    control_cost: f64,
-    samples: usize,
-}
+pub struct ControllerBuilder<const N: usize, const M: usize>(Recipe);
 
 impl<const N: usize, const M: usize> ControllerBuilder<N, M> {
     pub(super) fn new(model: &impl Dynamics<N, M>) -> Self {
-        let sampler = Sampler::builder(model).standard_errors(false);
-        Self {
-            sampler,
-            horizon: None,
-            bounds: None,
-            noise: None,
-            temperature: 1.0,
-            control_cost: 0.0,
-            samples: 1024,
-        }
+        Self(Recipe::new(model.system().cloned(), M))
     }
 
-    /// The length of a step, which is also the control period, in seconds.
+    /// The length of the model's step, in seconds.
     pub fn dt(self, dt: f64) -> Self {
-        Self { sampler: self.sampler.dt(dt), ..self }
+        Self(Recipe { dt: Some(dt), ..self.0 })
     }
 
     /// The number of steps to look ahead.
     pub fn horizon(self, steps: usize) -> Self {
-        Self { horizon: Some(steps), ..self }
+        Self(Recipe { horizon: Some(steps), ..self.0 })
+    }
+
+    /// The seconds between cycles. The default is `dt`.
+    pub fn period(self, period: f64) -> Self {
+        Self(Recipe { period: Some(period), ..self.0 })
     }
 
     /// The range of each control. It holds in every rollout and in the command.
     pub fn bounds(self, bounds: [RangeInclusive<f64>; M]) -> Self {
-        Self { bounds: Some(bounds), ..self }
+        Self(Recipe { bounds: bounds.into(), ..self.0 })
     }
 
-    /// The standard deviation of each step's perturbation. The default is a quarter of each range.
+    /// How fast each control may fall and rise, in its units a second, such as `-1.0..=0.5`. It
+    /// holds in every rollout, and from one command to the next.
+    pub fn rate_limits(self, rates: [RangeInclusive<f64>; M]) -> Self {
+        Self(Recipe { rates: Some(rates.into()), ..self.0 })
+    }
+
+    /// A limit that couples the controls, as a function from a control and the state to an allowed
+    /// control. It must leave an allowed one as it is. It holds in every rollout and in the command.
+    pub fn projection<T: Into<Expr>>(
+        self,
+        project: impl FnOnce([Expr; M], [Expr; N]) -> [T; M],
+    ) -> Self {
+        Self(Recipe { projection: Some(Point::trace(|x, u, _| project(u, x))), ..self.0 })
+    }
+
+    /// The seconds that each control takes to reach the plant, which the horizon must exceed. Add
+    /// the age of the measured state and the time that a cycle takes.
+    pub fn delays(self, seconds: [f64; M]) -> Self {
+        Self(Recipe { delays: seconds.into(), ..self.0 })
+    }
+
+    /// What to command, as a function of the state and the time, when no sampled path is feasible.
+    /// The limits still apply. The default is zero.
+    pub fn fallback<T: Into<Expr>>(self, law: impl FnOnce([Expr; N], Expr) -> [T; M]) -> Self {
+        Self(Recipe { fallback: Some(Point::trace(|x, _: [_; M], t| law(x, t))), ..self.0 })
+    }
+
+    /// Searches in rounds until another would end past this time, and commands the best plan so
+    /// far. If even one round is too long, later cycles take fewer paths.
+    pub fn deadline(self, deadline: Duration) -> Self {
+        Self(Recipe { deadline: Some(deadline), ..self.0 })
+    }
+
+    /// The standard deviation of each control's perturbation, which may be 0, or a root of their
+    /// covariance. The default is half of each range.
     pub fn noise(self, noise: impl Into<Spread>) -> Self {
-        Self { noise: Some(noise.into()), ..self }
+        Self(Recipe { noise: Some(noise.into()), ..self.0 })
     }
 
-    /// λ, in units of cost: a path that costs this much more weighs 1/e as much. The default is 1.
-    pub fn temperature(self, temperature: f64) -> Self {
-        Self { temperature, ..self }
+    /// The kind of noise.
+    pub fn sampling(self, sampling: Sampling) -> Self {
+        Self(Recipe { sampling, ..self.0 })
     }
 
-    /// γ/λ of Williams et al., from 0 to 1. At 1 the plan pays the prior's full price for leaving
-    /// zero; at 0, the default, it pays only what the model's cost charges.
+    /// Gives this many paths of each round to plans from
+    /// [`set_candidate`](Controller::set_candidate). They start as zeros.
+    pub fn candidates(self, candidates: usize) -> Self {
+        Self(Recipe { candidates, ..self.0 })
+    }
+
+    /// How costs become weights. The default is exponential.
+    pub fn weights(self, weights: Weights) -> Self {
+        Self(Recipe { weights, ..self.0 })
+    }
+
+    /// A fixed λ in units of cost, or a rule that tunes it in each round, which is the default.
+    pub fn temperature(self, temperature: impl Into<Temperature>) -> Self {
+        Self(Recipe { temperature: temperature.into(), ..self.0 })
+    }
+
+    /// γ of Williams et al., in units of cost. At γ = λ the plan pays the prior's full price for
+    /// leaving zero; at 0, the default, it pays only what the model's cost charges.
     pub fn control_cost(self, control_cost: f64) -> Self {
-        Self { control_cost, ..self }
+        Self(Recipe { control_cost, ..self.0 })
     }
 
-    /// The paths in each cycle. The default is 1,024.
+    /// The paths in each round. The default is 1,024.
     pub fn samples(self, samples: usize) -> Self {
-        Self { samples, ..self }
+        Self(Recipe { samples, ..self.0 })
+    }
+
+    /// The most rounds in a cycle. The default is 1, or with a deadline as many as fit.
+    pub fn rounds(self, rounds: usize) -> Self {
+        Self(Recipe { rounds: Some(rounds), ..self.0 })
+    }
+
+    /// Rolls out every path under each of several versions of the model, and scores it by `risk`.
+    pub fn ensemble(self, members: &[Member], risk: Risk) -> Self {
+        Self(Recipe { ensemble: Some((members.into(), risk)), ..self.0 })
+    }
+
+    /// Plans for an undisturbed nominal state, and adds feedback that holds the real one near it.
+    /// The nominal state moves to the real one when that is better off, when the feedback would
+    /// break a constraint, or when any entry is further away than its radius.
+    pub fn tube(self, radii: [f64; N]) -> Self {
+        Self(Recipe { tube: Some(radii.into()), ..self.0 })
+    }
+
+    /// The tube's ∂u/∂x. The default is a running mean of the controller's own
+    /// [`gain`](Controller::gain), which costs two more rounds for each state.
+    pub fn tube_gain(self, gain: [[f64; N]; M]) -> Self {
+        Self(Recipe { tube_gain: Some(gain.concat()), ..self.0 })
+    }
+
+    /// Makes this many independent controllers, which [`step_many`](Controller::step_many) runs in
+    /// one call. Each has its own plan and noise, and may have its own parameters and inputs.
+    pub fn instances(self, instances: usize) -> Self {
+        Self(Recipe { instances, ..self.0 })
     }
 
     /// Where to run. The default is [`Backend::Auto`].
     pub fn backend(self, backend: Backend) -> Self {
-        Self { sampler: self.sampler.backend(backend), ..self }
+        Self(Recipe { backend, ..self.0 })
     }
 
     /// The seed of all noise. The default is 0.
     pub fn seed(self, seed: u64) -> Self {
-        Self { sampler: self.sampler.seed(seed), ..self }
+        Self(Recipe { seed, ..self.0 })
     }
 
     /// Checks the settings and compiles the model.
     pub fn build(self) -> Result<Controller> {
-        let Self { control_cost, samples, .. } = self;
-        require(
-            (0.0..=1.0).contains(&control_cost),
-            "the control cost",
-            "from 0 to 1",
-            control_cost,
-        )?;
-        // Bounds that make no sense get noise that does, so that the error is about the bounds.
-        let quarter = |range: &RangeInclusive<f64>| match (range.end() - range.start()) / 4.0 {
-            f64::INFINITY => None,
-            quarter => Some(if quarter > 0.0 { quarter } else { 1.0 }),
-        };
-        let from_bounds = || self.bounds.as_ref()?.iter().map(quarter).collect::<Option<_>>();
-        let noise = self.noise.or_else(|| from_bounds().map(Spread::Diagonal));
-        let noise = noise.ok_or(Error::Missing("without finite bounds, noise"))?;
-        let mut builder =
-            self.sampler.noise(noise).steps(self.horizon.ok_or(Error::Missing("horizon"))?);
-        if let Some(bounds) = self.bounds {
-            builder = builder.bounds(bounds);
-        }
-
-        let mut sampler = builder.build_for(Purpose::Plan)?;
-        let feedback = sampler.parts().0.prior_feedback()?;
-        let feedback =
-            feedback.map(|law| (Evaluator::new(&law.graph, law.outputs.clone()), law.outputs));
-        let mut controller =
-            Controller { sampler, samples, control_cost, feedback, command: Command::default() };
-        controller.set_samples(samples)?;
-        controller.set_temperature(self.temperature)?;
-        controller.set_plan(&[[0.0; M]])?;
-        Ok(controller)
+        self.0.build()
     }
 }

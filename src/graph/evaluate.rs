@@ -2,7 +2,7 @@
 
 use std::ops::{Index, Range};
 
-use super::{Graph, Id, Op, Symbols, Variation};
+use super::{Graph, Id, Op, Scope, Variation};
 
 #[derive(Clone, Debug)]
 struct Instruction {
@@ -42,16 +42,16 @@ impl Evaluator {
     }
 
     /// Evaluates what depends on the symbols alone. Call it again whenever they change.
-    pub fn prepare(&mut self, symbols: &Symbols) {
-        self.run(0..self.per_run, symbols, 0, &[]);
+    pub fn prepare(&mut self, scope: Scope) {
+        self.run(0..self.per_run, scope, 0, &[]);
     }
 
     /// Evaluates the rest.
-    pub fn evaluate(&mut self, symbols: &Symbols, step: usize, arguments: &[f64]) {
-        self.run(self.per_run..self.instructions.len(), symbols, step, arguments);
+    pub fn evaluate(&mut self, scope: Scope, step: usize, arguments: &[f64]) {
+        self.run(self.per_run..self.instructions.len(), scope, step, arguments);
     }
 
-    fn run(&mut self, part: Range<usize>, symbols: &Symbols, step: usize, arguments: &[f64]) {
+    fn run(&mut self, part: Range<usize>, scope: Scope, step: usize, arguments: &[f64]) {
         let Self { values, gathered, .. } = self;
         for Instruction { op, operands, place } in &self.instructions[part] {
             let operands = &self.operands[operands.clone()];
@@ -64,16 +64,18 @@ impl Evaluator {
                 Op::Constant(bits) => f64::from_bits(bits),
                 Op::Argument(index) => arguments[index],
                 Op::Step => step as f64,
-                Op::Parameter(at) | Op::Origin(at) => symbols.numbers(at.symbol)[at.index],
-                Op::Input(at) => symbols.rows(at.symbol).row(step)[at.index],
+                Op::Parameter(at) | Op::Origin(at) => scope.numbers(at.symbol)[at.index],
+                Op::Input(at) => scope.rows(at.symbol).row(step)[at.index],
                 Op::Unary(op) => op.apply(operand(0)),
                 Op::Binary(op) => op.apply(operand(0), operand(1)),
                 Op::Select => operand(if operand(0) != 0.0 { 1 } else { 2 }),
-                Op::Lookup(symbol, format) => symbols.cells(symbol).lookup(format.linear, gathered),
+                Op::Lookup(symbol, format) => {
+                    scope.shared.cells(symbol).lookup(format.linear, gathered)
+                }
                 Op::Element(index) => values[operands[0] + index],
                 Op::Dense(symbol, dense) => {
                     let outputs = &mut values[*place..][..dense.outputs];
-                    symbols.layer(symbol).apply(dense, gathered, outputs);
+                    scope.shared.layer(symbol).apply(dense, gathered, outputs);
                     continue;
                 }
             };

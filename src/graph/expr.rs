@@ -49,7 +49,8 @@ impl Expr {
         indices.map(|index| Self::leaf(Op::Argument(index))).collect()
     }
 
-    pub(crate) fn constant(self) -> Option<f64> {
+    /// The value, if it was computed from constants alone.
+    pub fn constant(self) -> Option<f64> {
         match self.0 {
             Handle::Constant(value) => Some(value),
             _ => None,

@@ -193,8 +193,8 @@ mod tests {
 
     fn evaluate(graph: &Graph, roots: &[Id], symbols: &Symbols) -> Vec<f64> {
         let mut evaluator = Evaluator::new(graph, roots.iter().copied());
-        evaluator.prepare(symbols);
-        evaluator.evaluate(symbols, 3, &[0.83, -1.21]);
+        evaluator.prepare(symbols.scope());
+        evaluator.evaluate(symbols.scope(), 3, &[0.83, -1.21]);
         roots.iter().map(|&root| evaluator[root]).collect()
     }
 

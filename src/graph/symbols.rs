@@ -1,9 +1,10 @@
 //! The named data that a graph reads, which may change without recompiling anything.
 
 use std::fmt::Display;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::{Cells, Layer};
+use super::{Cells, Entry, Expr, Layer, Op};
 use crate::error::{Error, Result, require, require_size};
 
 /// A place in a [`Symbols`] table.
@@ -36,7 +37,7 @@ impl Role {
 }
 
 /// One row of numbers for each step. The last row holds for all later steps.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Rows {
     pub width: usize,
     pub numbers: Vec<f64>,
@@ -62,6 +63,14 @@ impl Rows {
         self.numbers.clear();
         self.numbers.extend(rows.iter().flat_map(AsRef::as_ref));
         Ok(())
+    }
+
+    /// The row at a place between steps, by linear interpolation.
+    pub fn between(&self, place: f64) -> impl Iterator<Item = f64> {
+        // The cast saturates, and the last row holds.
+        let (step, share) = ((place as usize).min(self.numbers.len()), place.fract());
+        let pairs = self.row(step).iter().zip(self.row(step + 1));
+        pairs.map(move |(&from, &to)| from + share * (to - from))
     }
 
     /// Writes out exactly `count` rows.
@@ -149,17 +158,39 @@ impl Symbols {
 
     /// Replaces a list of numbers with another of the same length.
     pub fn set_numbers(&mut self, symbol: Symbol, values: &[f64]) -> Result<()> {
+        self.check_numbers(symbol, values)?;
+        self.numbers_mut(symbol).copy_from_slice(values);
+        Ok(())
+    }
+
+    /// Sets the low and the high ends of some ranges. Shaders are safest without infinities.
+    pub fn set_ranges(&mut self, [low, high]: [Symbol; 2], ranges: &[RangeInclusive<f64>]) {
+        for (index, range) in ranges.iter().enumerate() {
+            self.numbers_mut(low)[index] = range.start().max(f32::MIN.into());
+            self.numbers_mut(high)[index] = range.end().min(f32::MAX.into());
+        }
+    }
+
+    pub fn check_numbers(&self, symbol: Symbol, values: &[f64]) -> Result<()> {
         let Definition { role, name, .. } = &self.0[symbol.0];
         let name = format_args!("{} {name:?}", role.noun());
         require_size(name, self.numbers(symbol).len(), values.len())?;
-        require(!values.iter().any(|value| value.is_nan()), name, "a number", "NaN")?;
-        self.numbers_mut(symbol).copy_from_slice(values);
-        Ok(())
+        require(!values.iter().any(|value| value.is_nan()), name, "a number", "NaN")
     }
 }
 
 impl Symbol {
     pub fn index(self) -> usize {
         self.0
+    }
+
+    /// One of the symbol's numbers, in the open trace.
+    pub fn number(self, index: usize) -> Expr {
+        Expr::leaf(Op::Parameter(Entry { symbol: self, index }))
+    }
+
+    /// The first `width` entries of this step's row, in the open trace.
+    pub fn row(self, width: usize) -> Vec<Expr> {
+        (0..width).map(|index| Expr::leaf(Op::Input(Entry { symbol: self, index }))).collect()
     }
 }

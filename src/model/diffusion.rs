@@ -1,8 +1,9 @@
 //! Continuous-time models.
 
-use super::{Dynamics, Motion, Point, System};
+use super::parts::common_parts;
+use super::{Dynamics, Integrator, Motion, Named, Point, System, Terms};
 use crate::error::Result;
-use crate::graph::Expr;
+use crate::graph::{Condition, Expr};
 
 /// The process dx = (f + gμ) dt + √α gσ dw, with `N` states and `M` controls, and its cost.
 ///
@@ -21,32 +22,27 @@ impl<const N: usize, const M: usize> Diffusion<N, M> {
     ) -> Self {
         let drift = Point::trace(|x, _: [_; M], t| drift(x, t));
         let gain = Point::trace(|x, _: [_; M], t| gain(x, t).into_iter().flatten());
-        let motion = drift.and_then(|drift| Ok(Motion::Diffusion { drift, gain: gain? }));
+        let integrator = Integrator::Euler(1);
+        let motion =
+            drift.and_then(|drift| Ok(Motion::Diffusion { drift, gain: gain?, integrator }));
         Self(System::new(N, M, motion))
     }
 
     /// Sets the running cost q, per second. Infinity is a wall.
-    pub fn cost<T: Into<Expr>>(self, cost: impl FnOnce([Expr; N], Expr) -> T) -> Self {
-        let cost = Point::trace(|x, _: [_; M], t| [cost(x, t)]);
+    pub fn cost<T: Terms>(self, cost: impl FnOnce([Expr; N], Expr) -> T) -> Self {
+        let cost = Named::costs("cost", |x, _: [_; M], t| cost(x, t));
         Self(System::with(self.0, |system| &mut system.cost, cost))
     }
 
-    /// Sets the cost φ of the last state.
-    pub fn terminal<T: Into<Expr>>(self, cost: impl FnOnce([Expr; N]) -> T) -> Self {
-        let cost = Point::trace(|x, _: [_; M], _| [cost(x)]);
-        Self(System::with(self.0, |system| &mut system.terminal_cost, cost))
-    }
-
-    /// Sets the prior mean μ of the control as a feedback law. A sequence given to
-    /// [`SamplerBuilder::prior_mean`](crate::SamplerBuilder::prior_mean) is added to it.
-    pub fn prior_mean<T: Into<Expr>>(self, mean: impl FnOnce([Expr; N], Expr) -> [T; M]) -> Self {
-        let mean = Point::trace(|x, _: [_; M], t| mean(x, t));
-        Self(System::with(self.0, |system| &mut system.prior_mean, mean))
+    /// Follows ẋ = f + gu through each step with this, in place of one Euler step.
+    pub fn integrator(self, chosen: Integrator) -> Self {
+        Self(self.0.and_then(|mut system| {
+            if let Motion::Diffusion { integrator, .. } = &mut system.motion {
+                *integrator = chosen.check()?;
+            }
+            Ok(system)
+        }))
     }
 }
 
-impl<const N: usize, const M: usize> Dynamics<N, M> for Diffusion<N, M> {
-    fn system(&self) -> Result<&System> {
-        self.0.as_ref().map_err(Clone::clone)
-    }
-}
+common_parts!(Diffusion);

@@ -1,8 +1,9 @@
 //! Discrete-time models.
 
-use super::{Dynamics, Motion, Point, System};
+use super::parts::common_parts;
+use super::{Dynamics, Integrator, Motion, Named, Point, System, Terms};
 use crate::error::Result;
-use crate::graph::Expr;
+use crate::graph::{Condition, Expr};
 
 /// Any step function of `N` states and `M` controls, and its cost.
 ///
@@ -22,35 +23,28 @@ impl<const N: usize, const M: usize> Model<N, M> {
         Self(System::new(N, M, Point::trace(step).map(Motion::Discrete)))
     }
 
+    /// From the function that gives the state's rate of change, which `integrator` follows through
+    /// each step. Costs are still per step.
+    pub fn continuous<T: Into<Expr>>(
+        rates: impl FnOnce([Expr; N], [Expr; M], Expr) -> [T; N],
+        integrator: Integrator,
+    ) -> Self {
+        let motion =
+            Point::trace(rates).and_then(|rates| Ok(Motion::Flow(rates, integrator.check()?)));
+        Self(System::new(N, M, motion))
+    }
+
     /// Sets the cost charged before each step, on its state and control. Infinity is a wall.
-    pub fn cost<T: Into<Expr>>(self, cost: impl FnOnce([Expr; N], [Expr; M], Expr) -> T) -> Self {
-        let cost = Point::trace(|x, u, t| [cost(x, u, t)]);
-        Self(System::with(self.0, |system| &mut system.cost, cost))
+    pub fn cost<T: Terms>(self, cost: impl FnOnce([Expr; N], [Expr; M], Expr) -> T) -> Self {
+        Self(System::with(self.0, |system| &mut system.cost, Named::costs("cost", cost)))
     }
 
     /// Sets a cost charged on each state that a step reaches, from the second state to the last.
     /// This is the stage cost of most MPPI libraries.
-    pub fn arrival_cost<T: Into<Expr>>(self, cost: impl FnOnce([Expr; N], Expr) -> T) -> Self {
-        let cost = Point::trace(|x, _: [_; M], t| [cost(x, t)]);
+    pub fn arrival_cost<T: Terms>(self, cost: impl FnOnce([Expr; N], Expr) -> T) -> Self {
+        let cost = Named::costs("arrival_cost", |x, _: [_; M], t| cost(x, t));
         Self(System::with(self.0, |system| &mut system.arrival_cost, cost))
     }
-
-    /// Sets the cost of the last state.
-    pub fn terminal<T: Into<Expr>>(self, cost: impl FnOnce([Expr; N]) -> T) -> Self {
-        let cost = Point::trace(|x, _: [_; M], _| [cost(x)]);
-        Self(System::with(self.0, |system| &mut system.terminal_cost, cost))
-    }
-
-    /// Sets the prior mean of the control as a feedback law. A sequence given to
-    /// [`SamplerBuilder::prior_mean`](crate::SamplerBuilder::prior_mean) is added to it.
-    pub fn prior_mean<T: Into<Expr>>(self, mean: impl FnOnce([Expr; N], Expr) -> [T; M]) -> Self {
-        let mean = Point::trace(|x, _: [_; M], t| mean(x, t));
-        Self(System::with(self.0, |system| &mut system.prior_mean, mean))
-    }
 }
 
-impl<const N: usize, const M: usize> Dynamics<N, M> for Model<N, M> {
-    fn system(&self) -> Result<&System> {
-        self.0.as_ref().map_err(Clone::clone)
-    }
-}
+common_parts!(Model);

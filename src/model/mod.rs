@@ -4,18 +4,24 @@ mod data;
 mod diffusion;
 mod discrete;
 mod grid;
+mod integrator;
 mod network;
 mod parameter;
+mod parts;
 mod simulator;
 mod system;
+mod terms;
 
 pub use data::Data;
 pub use diffusion::Diffusion;
 pub use discrete::Model;
 pub use grid::{Grid, Outside};
+pub use integrator::Integrator;
 pub use network::Network;
 pub use parameter::{Input, Parameter};
 pub use simulator::Simulator;
 pub use system::Dynamics;
+pub use terms::{Term, Terms};
 
 pub(crate) use system::{Motion, Point, System};
+pub(crate) use terms::Named;

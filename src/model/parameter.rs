@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use crate::error::{Result, require};
-use crate::graph::{Entry, Expr, Op, Role, Rows, Value, declare};
+use crate::graph::{Expr, Role, Rows, Value, declare};
 
 /// A named number, or array of numbers, that [`Data::set_parameter`](crate::Data::set_parameter)
 /// changes between runs.
@@ -37,7 +37,7 @@ impl<T> Parameter<T> {
             require(is_number, format_args!("parameter {:?}", self.name), "a number", "NaN")
                 .map(|()| Value::Numbers(initial.into()));
         let symbol = declare(Role::Parameter, &self.name, value);
-        from_fn(|index| Expr::leaf(Op::Parameter(Entry { symbol, index })))
+        from_fn(|index| symbol.number(index))
     }
 }
 
@@ -76,7 +76,7 @@ impl<const N: usize> Input<N> {
 
     /// The row of the current step, inside a model's closure.
     pub fn get(&self) -> [Expr; N] {
-        let symbol = declare(Role::Input, &self.name, self.initial.clone());
-        from_fn(|index| Expr::leaf(Op::Input(Entry { symbol, index })))
+        let row = declare(Role::Input, &self.name, self.initial.clone()).row(N);
+        from_fn(|index| row[index])
     }
 }

@@ -1,6 +1,6 @@
 //! A model stepped in f64, to stand in for the real plant.
 
-use super::{Data, Dynamics, Point};
+use super::{Data, Dynamics, Named, Point};
 use crate::error::{Error, Result, require_positive, require_vector};
 use crate::graph::{Evaluator, Expr, Function, Symbols, Trace};
 
@@ -16,14 +16,26 @@ use crate::graph::{Evaluator, Expr, Function, Symbols, Trace};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Simulator {
-    /// From the state, control and time to the next state, the running cost and the arrival cost.
+    /// From the state, the control, the last control and the time to the next state and then the
+    /// values of [`Reading`].
     function: Function,
     evaluator: Evaluator,
     state: Vec<f64>,
-    controls: usize,
+    last_control: Vec<f64>,
     dt: f64,
     steps: usize,
     cost: f64,
+    breaches: usize,
+    has_ended: bool,
+}
+
+/// What the model says at one state.
+struct Reading {
+    next: Vec<f64>,
+    step_cost: f64,
+    arrival_cost: f64,
+    is_feasible: bool,
+    ends: bool,
 }
 
 impl Simulator {
@@ -37,35 +49,62 @@ impl Simulator {
         require_vector("the state", N, state)?;
         require_positive("dt", dt)?;
         let trace = Trace::begin(Symbols::default());
-        let args = Expr::arguments(0..N + M + 1);
-        let at = Point { state: &args[..N], control: &args[N..N + M], time: args[N + M] };
-        let charge = |cost: &Option<Function>| cost.as_ref().map_or(Expr::ZERO, |c| at.call(c)[0]);
+        let args = Expr::arguments(0..N + 2 * M + 1);
+        let at = Point { state: &args[..N], control: &args[N..N + M], time: args[N + 2 * M] };
+        let change: Vec<_> = (N..N + M).map(|j| args[j] - args[j + M]).collect();
+        let terms = |at: Point, part: &Option<Named>| {
+            part.as_ref().map_or(vec![], |named| at.call(&named.function)).into_iter()
+        };
+        let running = terms(at, &system.cost).sum::<Expr>() * system.cost_scale(dt.into());
         let mut outputs = system.advance(at, dt.into());
-        outputs.push(charge(&system.cost) * system.cost_scale(dt.into()));
-        outputs.push(charge(&system.arrival_cost));
+        outputs.extend([
+            running + terms(Point { control: &change, ..at }, &system.change_cost).sum::<Expr>(),
+            terms(at, &system.arrival_cost).sum(),
+            terms(at, &system.constraints).map(|margin| Expr::from(margin.ge(0.0))).product(),
+            system.ends.as_ref().map_or(Expr::ZERO, |ends| at.call(ends)[0]),
+        ]);
         let function = trace.finish(outputs)?;
-        let evaluator = Evaluator::new(&function.graph, function.outputs.iter().copied());
-        Ok(Self { function, evaluator, state: state.into(), controls: M, dt, steps: 0, cost: 0.0 })
+        Ok(Self {
+            evaluator: Evaluator::new(&function.graph, function.outputs.iter().copied()),
+            function,
+            state: state.into(),
+            last_control: vec![0.0; M],
+            dt,
+            steps: 0,
+            cost: 0.0,
+            breaches: 0,
+            has_ended: false,
+        })
     }
 
-    /// Applies a control for one step, and returns the new state.
+    fn read(&mut self, state: &[f64], control: &[f64], step: usize) -> Reading {
+        let (scope, evaluator) = (self.function.symbols.scope(), &mut self.evaluator);
+        let arguments = [state, control, &self.last_control, &[step as f64 * self.dt]].concat();
+        evaluator.prepare(scope);
+        evaluator.evaluate(scope, step, &arguments);
+        let mut next: Vec<_> = self.function.outputs.iter().map(|&id| evaluator[id]).collect();
+        let [step_cost, arrival_cost, feasible, ends] = [0, 1, 2, 3].map(|i| next[state.len() + i]);
+        next.truncate(state.len());
+        Reading { next, step_cost, arrival_cost, is_feasible: feasible != 0.0, ends: ends != 0.0 }
+    }
+
+    /// Applies a control for one step, and returns the new state. Once the path has ended, only
+    /// the time moves.
     pub fn step(&mut self, control: &[f64]) -> Result<&[f64]> {
-        require_vector("the control", self.controls, control)?;
-        let Self { function: Function { symbols, outputs, .. }, evaluator, .. } = self;
-        let mut evaluate = |state: &[f64], step: usize| -> Vec<f64> {
-            evaluator.prepare(symbols);
-            evaluator.evaluate(symbols, step, &[state, control, &[step as f64 * self.dt]].concat());
-            outputs.iter().map(|&id| evaluator[id]).collect()
-        };
-        let states = self.state.len();
-        let before = evaluate(&self.state, self.steps);
-        let next = &before[..states];
-        let cost = before[states] + evaluate(next, self.steps + 1)[states + 1];
-        if cost.is_nan() || !next.iter().all(|x| x.is_finite()) {
-            return Err(Error::NotFinite("the simulator's next state or its cost".into()));
+        require_vector("the control", self.last_control.len(), control)?;
+        let before = self.read(&self.state.clone(), control, self.steps);
+        self.has_ended |= before.ends;
+        if !self.has_ended {
+            let after = self.read(&before.next, control, self.steps + 1);
+            let cost = before.step_cost + after.arrival_cost;
+            if cost.is_nan() || !before.next.iter().all(|x| x.is_finite()) {
+                return Err(Error::NotFinite("the simulator's next state or its cost".into()));
+            }
+            (self.state, self.has_ended) = (before.next, after.ends);
+            self.last_control.copy_from_slice(control);
+            self.cost += cost;
+            self.breaches += usize::from(!after.is_feasible);
         }
-        self.state.copy_from_slice(next);
-        self.cost += cost;
         self.steps += 1;
         Ok(&self.state)
     }
@@ -75,10 +114,11 @@ impl Simulator {
         &self.state
     }
 
-    /// Moves to another state, as a disturbance would.
+    /// Moves to another state, as a disturbance would. A path that has ended goes on from there.
     pub fn set_state(&mut self, state: &[f64]) -> Result<()> {
         require_vector("the state", self.state.len(), state)?;
         self.state.copy_from_slice(state);
+        self.has_ended = false;
         Ok(())
     }
 
@@ -90,6 +130,16 @@ impl Simulator {
     /// The cost of the steps so far, without the terminal cost.
     pub fn cost(&self) -> f64 {
         self.cost
+    }
+
+    /// The steps so far that reached a state which breaks a constraint.
+    pub fn breaches(&self) -> usize {
+        self.breaches
+    }
+
+    /// Whether a step has reached a state at which the model ends a path.
+    pub fn has_ended(&self) -> bool {
+        self.has_ended
     }
 
     /// The model's named data. An input's rows count from the simulator's first step.

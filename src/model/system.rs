@@ -1,7 +1,8 @@
 //! A model with its sizes as plain numbers: what both kinds of model become.
 
-use crate::error::{Result, require_count};
-use crate::graph::{Expr, Function, dot};
+use super::{Integrator, Named};
+use crate::error::{Result, require_count, require_within};
+use crate::graph::{Expr, Function, Symbols, dot};
 use crate::limits;
 
 /// A model with `N` states and `M` controls: a [`Diffusion`](super::Diffusion) or a
@@ -42,9 +43,11 @@ impl Point<'_> {
 #[derive(Clone, Debug)]
 pub(crate) enum Motion {
     /// f, and g row by row. Running costs are per second.
-    Diffusion { drift: Function, gain: Function },
-    /// The next state. Running costs are per step.
+    Diffusion { drift: Function, gain: Function, integrator: Integrator },
+    /// The next state.
     Discrete(Function),
+    /// The state's rate of change.
+    Flow(Function, Integrator),
 }
 
 #[doc(hidden)]
@@ -54,51 +57,98 @@ pub struct System {
     pub(crate) controls: usize,
     pub(crate) motion: Motion,
     /// Charged before each step.
-    pub(crate) cost: Option<Function>,
+    pub(crate) cost: Option<Named>,
     /// Charged on the state that each step reaches.
-    pub(crate) arrival_cost: Option<Function>,
-    pub(crate) terminal_cost: Option<Function>,
+    pub(crate) arrival_cost: Option<Named>,
+    pub(crate) terminal_cost: Option<Named>,
+    /// Takes the change of the control as its control.
+    pub(crate) change_cost: Option<Named>,
+    pub(crate) constraints: Option<Named>,
+    pub(crate) ends: Option<Function>,
     pub(crate) prior_mean: Option<Function>,
 }
 
 impl System {
     pub(crate) fn new(states: usize, controls: usize, motion: Result<Motion>) -> Result<Self> {
-        require_count("the number of states", limits::STATES, states)?;
+        require_within("the number of states", limits::STATES, states)?;
         require_count("the number of controls", limits::CONTROLS, controls)?;
-        let (cost, arrival_cost, terminal_cost, prior_mean) = (None, None, None, None);
-        let motion = motion?;
-        Ok(Self { states, controls, motion, cost, arrival_cost, terminal_cost, prior_mean })
+        Ok(Self {
+            states,
+            controls,
+            motion: motion?,
+            cost: None,
+            arrival_cost: None,
+            terminal_cost: None,
+            change_cost: None,
+            constraints: None,
+            ends: None,
+            prior_mean: None,
+        })
     }
 
     /// Sets one of the optional functions. Errors wait until the model is used, so that a model
     /// is written as one chain of calls.
-    pub(crate) fn with(
+    pub(crate) fn with<T>(
         system: Result<Self>,
-        part: fn(&mut Self) -> &mut Option<Function>,
-        function: Result<Function>,
+        part: fn(&mut Self) -> &mut Option<T>,
+        function: Result<T>,
     ) -> Result<Self> {
         let mut system = system?;
         *part(&mut system) = Some(function?);
         Ok(system)
     }
 
+    pub(crate) fn costs(&self) -> [&Option<Named>; 4] {
+        [&self.cost, &self.change_cost, &self.arrival_cost, &self.terminal_cost]
+    }
+
+    /// Declares all the data that the model and some `more` functions read.
+    pub(crate) fn declare<'a>(
+        &'a self,
+        more: impl IntoIterator<Item = &'a Function>,
+        symbols: &mut Symbols,
+    ) -> Result<()> {
+        let motion = match &self.motion {
+            Motion::Diffusion { drift, gain, .. } => vec![drift, gain],
+            Motion::Discrete(function) | Motion::Flow(function, _) => vec![function],
+        };
+        let named = self.costs().into_iter().chain([&self.constraints]).flatten();
+        let plain = [&self.ends, &self.prior_mean].into_iter().flatten().chain(motion);
+        for function in named.map(|named| &named.function).chain(plain).chain(more) {
+            for symbol in function.symbols.all() {
+                symbols.import(&function.symbols, symbol)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The state after one step.
     pub(crate) fn advance(&self, at: Point, dt: Expr) -> Vec<Expr> {
         match &self.motion {
             Motion::Discrete(step) => at.call(step),
-            Motion::Diffusion { drift, gain } => {
-                let (drift, gain) = (at.call(drift), at.call(gain));
-                let push = |i: usize| dot(&gain[i * self.controls..][..self.controls], at.control);
-                (0..self.states).map(|i| at.state[i] + (drift[i] + push(i)) * dt).collect()
+            Motion::Flow(rates, integrator) => {
+                let rates = |state: &[Expr], time| Point { state, time, ..at }.call(rates);
+                integrator.advance(rates, at.state, at.time, dt)
+            }
+            Motion::Diffusion { drift, gain, integrator } => {
+                let rates = |state: &[Expr], time| {
+                    let at = Point { state, time, ..at };
+                    let (drift, gain) = (at.call(drift), at.call(gain));
+                    let pushes = gain.chunks(self.controls).map(|row| dot(row, at.control));
+                    drift.into_iter().zip(pushes).map(|(f, push)| f + push).collect()
+                };
+                integrator.advance(rates, at.state, at.time, dt)
             }
         }
     }
 
     /// What the running cost is multiplied by in one step.
     pub(crate) fn cost_scale(&self, dt: Expr) -> Expr {
-        match self.motion {
-            Motion::Diffusion { .. } => dt,
-            Motion::Discrete(_) => Expr::ONE,
-        }
+        if let Motion::Diffusion { .. } = self.motion { dt } else { Expr::ONE }
+    }
+
+    /// The prior's feedback law, or zeros.
+    pub(crate) fn feedback(&self, at: Point) -> Vec<Expr> {
+        self.prior_mean.as_ref().map_or_else(|| vec![Expr::ZERO; self.controls], |law| at.call(law))
     }
 }

@@ -2,17 +2,17 @@
 
 use super::{Program, Roots};
 use crate::error::{Result, require_within};
-use crate::graph::{Binary, Entry, Evaluator, Expr, Id, Op, Symbols, Variation, simplify};
+use crate::graph::{Binary, Entry, Evaluator, Expr, Id, Op, Scope, Variation};
 use crate::limits;
 
 /// Where a back end finds a node's value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Source {
-    /// An entry of [`Tables::per_run`].
+    /// One of a table's first values.
     PerRun(usize),
-    /// An entry of this step's row of [`Tables::per_step`].
+    /// An entry of this step's row of a table.
     PerStep(usize),
-    Normal(usize),
+    Draw(usize),
     Carried(usize),
     Computed,
 }
@@ -20,10 +20,9 @@ pub(crate) enum Source {
 /// What the host computes for a run.
 #[derive(Debug, Default)]
 pub(crate) struct Tables {
-    /// Padded to a multiple of four, as a GPU reads it.
-    pub per_run: Vec<f32>,
-    /// A row for each step, and one for the ending, each padded to a multiple of four.
-    pub per_step: Vec<f32>,
+    /// One table, or one for each problem if the Program is varied. A table is the per-run values,
+    /// then a row for each step and one for the ending, each padded to fours as a GPU reads it.
+    pub values: Vec<f32>,
     /// The carried values that each problem starts with.
     pub starts: Vec<f32>,
 }
@@ -42,8 +41,9 @@ pub(crate) struct Kernel {
 impl Kernel {
     pub fn new(program: &Program) -> Result<Self> {
         let origins = find_origins(program);
-        let relative = relative_to(program, &origins)?;
-        let (graph, roots) = simplify(&relative.graph, &relative.roots.all().collect::<Vec<_>>());
+        let program = relative_to(program, &origins)?.simplified();
+        let (graph, roots) = (&program.graph, program.roots.all().collect::<Vec<_>>());
+        let draws = program.draws.arguments();
 
         let mut sources = vec![Source::Computed; graph.len()];
         let (mut per_run, mut per_step) = (vec![], vec![]);
@@ -53,8 +53,8 @@ impl Kernel {
             let next_of = |list: &mut Vec<Id>| (list.len(), list.push(id)).0;
             sources[id.index()] = match (graph[id].op, graph.variation(id)) {
                 _ if sources[id.index()] != Source::Computed => continue,
-                (Op::Argument(index), _) if index < program.normals => Source::Normal(index),
-                (Op::Argument(index), _) => Source::Carried(index - program.normals),
+                (Op::Argument(index), _) if index < draws => Source::Draw(index),
+                (Op::Argument(index), _) => Source::Carried(index - draws),
                 (_, Variation::ByPath) => continue,
                 (_, Variation::ByStep) => Source::PerStep(next_of(&mut per_step)),
                 _ => Source::PerRun(next_of(&mut per_run)),
@@ -62,8 +62,7 @@ impl Kernel {
         }
         let values = program.steps * per_step.len();
         require_within("steps × values that depend on time", limits::HORIZON_VALUES, values)?;
-        let host = Evaluator::new(&graph, per_run.iter().chain(&per_step).copied());
-        let program = Program { graph, roots: relative.roots.reshape(&roots), ..*program };
+        let host = Evaluator::new(graph, per_run.iter().chain(&per_step).copied());
         Ok(Self { program, per_run, per_step, sources, origins, host })
     }
 
@@ -90,23 +89,44 @@ impl Kernel {
             _ => 1,
         };
         let nodes = self.computed(self.program.roots.of_step());
-        40 * self.program.normals + nodes.into_iter().map(work).sum::<usize>()
+        40 * self.program.draws.per_step + nodes.into_iter().map(work).sum::<usize>()
     }
 
-    pub fn tabulate(&mut self, symbols: &Symbols, starts: &[f64], tables: &mut Tables) {
-        let host = &mut self.host;
-        host.prepare(symbols);
-        tables.per_run.clear();
-        tables.per_run.extend(self.per_run.iter().map(|&id| host[id] as f32));
-        tables.per_run.resize(self.per_run.len().next_multiple_of(4), 0.0);
-        tables.per_step.clear();
-        for step in 0..=self.program.steps {
-            host.evaluate(symbols, step, &[]);
-            tables.per_step.extend(self.per_step.iter().map(|&id| host[id] as f32));
-            tables.per_step.resize(tables.per_step.len().next_multiple_of(4), 0.0);
+    /// Where in a table a step's row starts.
+    pub fn row_at(&self, step: usize) -> usize {
+        self.per_run.len().next_multiple_of(4) + step * self.per_step.len().next_multiple_of(4)
+    }
+
+    /// How far apart the problems' tables are.
+    pub fn table_stride(&self) -> usize {
+        if self.program.varied { self.row_at(self.program.steps + 1) } else { 0 }
+    }
+
+    /// Fills `tables` from what each problem reads, and from the problems' starts.
+    pub fn tabulate<'a>(
+        &mut self,
+        scope_of: impl Fn(usize) -> Scope<'a>,
+        starts: &[f64],
+        tables: &mut Tables,
+    ) {
+        let Self { program, host, .. } = self;
+        tables.values.clear();
+        let mut append = |host: &Evaluator, nodes: &[Id]| {
+            tables.values.extend(nodes.iter().map(|&id| host[id] as f32));
+            tables.values.resize(tables.values.len().next_multiple_of(4), 0.0);
+        };
+        let problems = if program.varied { starts.len() / program.carried() } else { 1 };
+        for scope in (0..problems).map(&scope_of) {
+            host.prepare(scope);
+            append(host, &self.per_run);
+            for step in 0..=program.steps {
+                host.evaluate(scope, step, &[]);
+                append(host, &self.per_step);
+            }
         }
+        let shared = scope_of(0).shared;
         let relative = |(start, origin): (&f64, &Option<Entry>)| {
-            (start - origin.map_or(0.0, |at| symbols.numbers(at.symbol)[at.index])) as f32
+            (start - origin.map_or(0.0, |at| shared.numbers(at.symbol)[at.index])) as f32
         };
         tables.starts.clear();
         tables.starts.extend(starts.iter().zip(self.origins.iter().cycle()).map(relative));
@@ -122,7 +142,7 @@ fn find_origins(program: &Program) -> Vec<Option<Entry>> {
     for id in graph.live(program.roots.all()) {
         let term = |operand: usize| leading_term[graph[id].args[operand].index()];
         leading_term[id.index()] = match graph[id].op {
-            Op::Argument(index) => index.checked_sub(program.normals),
+            Op::Argument(index) => index.checked_sub(program.draws.arguments()),
             Op::Binary(Binary::Add) => term(0).or(term(1)),
             Op::Binary(Binary::Sub) => match (term(0), graph[graph[id].args[1]].op) {
                 (Some(carried), Op::Origin(entry)) => {
@@ -144,7 +164,7 @@ fn relative_to(program: &Program, origins: &[Option<Entry>]) -> Result<Program> 
         let absolute: Vec<_> = carried.iter().enumerate().map(|(i, &x)| x + origin(i)).collect();
         let values = program.replay(&absolute);
         let roots = program.roots.map(|id| values[id]);
-        let next = roots.next.iter().enumerate().map(|(i, &x)| x - origin(i)).collect();
-        Roots { next, ..roots }
+        let relative = |all: &[Expr]| all.iter().enumerate().map(|(i, &x)| x - origin(i)).collect();
+        Roots { start: relative(&roots.start), next: relative(&roots.next), ..roots }
     })
 }

@@ -1,22 +1,28 @@
-//! Lowering. A model, a prior and a proposal become a [`Program`]: one time step as a graph, and
-//! an ending. Back ends run Programs and know nothing about control.
+//! Lowering. A path problem or a controller's search becomes a [`Program`]: one time step as a
+//! graph, with a start and an ending. Back ends run Programs and know nothing about control.
 
+mod carried;
+mod cost;
+mod course;
 mod kernel;
-mod lower;
-mod sensitivity;
-mod settings;
-mod sums;
+mod sampling;
+mod spread;
+mod steering;
+
+pub use spread::Spread;
 
 pub(crate) use kernel::{Kernel, Source, Tables};
-pub(crate) use lower::{Observation, Problem, Purpose, Span};
-pub(crate) use settings::Settings;
+pub(crate) use sampling::{Observation, Problem, Purpose, Settings, Span};
+pub(crate) use steering::{Actuator, Dials, Drive, Perturbation, Steering};
 
 use crate::error::Result;
-use crate::graph::{Expr, Graph, Id, Replay, Symbols, Trace};
+use crate::graph::{Expr, Function, Graph, Id, Replay, Symbols, Trace};
 
 /// What a Program computes.
 #[derive(Clone, Debug)]
 pub(crate) struct Roots<T> {
+    /// The carried values before the first step, from those that the job gives.
+    pub start: Vec<T>,
     /// The carried values after a step.
     pub next: Vec<T>,
     /// What each step gives to be averaged.
@@ -27,7 +33,7 @@ pub(crate) struct Roots<T> {
 
 impl<T: Copy> Roots<T> {
     pub fn all(&self) -> impl Iterator<Item = T> {
-        self.of_step().chain(self.ending.iter().copied())
+        self.of_step().chain(self.ending.iter().chain(&self.start).copied())
     }
 
     pub fn of_step(&self) -> impl Iterator<Item = T> {
@@ -36,7 +42,12 @@ impl<T: Copy> Roots<T> {
 
     pub fn map<U>(&self, mut function: impl FnMut(T) -> U) -> Roots<U> {
         let mut each = |roots: &[T]| roots.iter().map(|&root| function(root)).collect();
-        Roots { outputs: each(&self.outputs), next: each(&self.next), ending: each(&self.ending) }
+        Roots {
+            outputs: each(&self.outputs),
+            next: each(&self.next),
+            ending: each(&self.ending),
+            start: each(&self.start),
+        }
     }
 
     /// Gives this shape to a list in the order of [`Self::all`].
@@ -46,16 +57,47 @@ impl<T: Copy> Roots<T> {
     }
 }
 
-/// The graph's arguments are this step's normals, then the carried values.
+/// The standard normals that a Program reads.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Draws {
+    pub per_step: usize,
+    /// Read by the start.
+    pub per_path: usize,
+    /// Whether paths 2k and 2k + 1 get the same ones.
+    pub paired: bool,
+    /// Whether they come from a lattice, which covers their range more evenly than chance does.
+    pub lattice: bool,
+}
+
+impl Draws {
+    /// The argument in which the start finds the path's index, after whole groups of normals.
+    pub fn index_argument(self) -> usize {
+        self.per_path.next_multiple_of(4)
+    }
+
+    /// The arguments that come before the carried values.
+    pub fn arguments(self) -> usize {
+        self.per_step.max(self.index_argument() + 1)
+    }
+}
+
+/// The graph's arguments are the draws of the start or of this step, then the carried values.
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
     pub graph: Graph,
     pub roots: Roots<Id>,
-    pub normals: usize,
+    pub draws: Draws,
     pub steps: usize,
+    /// Whether the problems of one job may have data of their own.
+    pub varied: bool,
 }
 
 impl Program {
+    fn finish(trace: Trace, roots: Roots<Expr>, draws: Draws, steps: usize) -> Result<Self> {
+        let Function { graph, outputs, .. } = trace.finish(roots.all())?;
+        Ok(Self { graph, roots: roots.reshape(&outputs), draws, steps, varied: false })
+    }
+
     pub fn carried(&self) -> usize {
         self.roots.next.len()
     }
@@ -70,18 +112,32 @@ impl Program {
         self.results() + self.steps * self.roots.outputs.len()
     }
 
+    /// The same Program with less arithmetic.
+    pub fn simplified(&self) -> Self {
+        let all: Vec<_> = self.roots.all().collect();
+        let (graph, roots) = crate::graph::simplify(&self.graph, &all);
+        Self { graph, roots: self.roots.reshape(&roots), ..*self }
+    }
+
     /// Repeats this Program's work, in the open trace, on other carried values.
     fn replay(&self, carried: &[Expr]) -> Replay {
-        let arguments = [&Expr::arguments(0..self.normals), carried].concat();
+        let arguments = [&Expr::arguments(0..self.draws.arguments()), carried].concat();
         Replay::new(&self.graph, self.roots.all(), &arguments)
     }
 
     /// Traces another Program with the same noise, steps and symbols. `body` is given `copies`
     /// times as many carried values as this one has.
     fn derive(&self, copies: usize, body: impl FnOnce(&[Expr]) -> Roots<Expr>) -> Result<Self> {
-        let trace = Trace::begin(Symbols::default());
-        let roots = body(&Expr::arguments(self.normals..self.normals + copies * self.carried()));
-        let function = trace.finish(roots.all())?;
-        Ok(Self { graph: function.graph, roots: roots.reshape(&function.outputs), ..*self })
+        let (trace, first) = (Trace::begin(Symbols::default()), self.draws.arguments());
+        let roots = body(&Expr::arguments(first..first + copies * self.carried()));
+        Ok(Self { varied: self.varied, ..Self::finish(trace, roots, self.draws, self.steps)? })
     }
+}
+
+fn add(a: &[Expr], b: &[Expr]) -> Vec<Expr> {
+    a.iter().zip(b).map(|(&a, &b)| a + b).collect()
+}
+
+fn subtract(a: &[Expr], b: &[Expr]) -> Vec<Expr> {
+    a.iter().zip(b).map(|(&a, &b)| a - b).collect()
 }

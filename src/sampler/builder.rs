@@ -2,14 +2,14 @@
 
 use std::ops::RangeInclusive;
 
-use super::engine::{Engine, Engines};
-use super::{Sampler, Spread};
+use super::Sampler;
+use super::engines::Engines;
 use crate::backend::{Backend, Key};
 use crate::error::{Error, Result, require_count, require_positive, require_within};
 use crate::graph::{Expr, Function, Symbols};
 use crate::limits;
 use crate::model::{Dynamics, Point, System};
-use crate::program::{Observation, Problem, Purpose, Settings, Span};
+use crate::program::{Observation, Problem, Purpose, Settings, Span, Spread};
 
 /// The settings of a [`Sampler`] for a model with `N` states and `M` controls.
 ///
@@ -118,7 +118,7 @@ impl<const N: usize, const M: usize> SamplerBuilder<N, M> {
     /// Draws paths with this in place of `sigma` or `noise`. Over many steps, even a small
     /// mismatch with the posterior's spread ruins the ESS.
     pub fn proposal_sigma(self, rho: impl Into<Spread>) -> Self {
-        let matrix = rho.into().matrix("the proposal's sigma", M);
+        let matrix = rho.into().invertible("the proposal's sigma", M);
         let function =
             matrix.and_then(|(matrix, _)| Point::trace(|_: [_; N], _: [_; M], _| matrix));
         Self { proposal_sigma: Some(function), ..self }
@@ -200,18 +200,15 @@ impl<const N: usize, const M: usize> SamplerBuilder<N, M> {
 
     /// Checks the settings and compiles the model.
     pub fn build(self) -> Result<Sampler> {
-        self.build_for(Purpose::Estimate)
-    }
-
-    pub(crate) fn build_for(self, purpose: Purpose) -> Result<Sampler> {
         let system = self.system?;
+        require_count("the number of states", limits::STATES, N)?;
         let (sigma, sigma_is_per_step) = self.sigma.ok_or(Error::Missing("sigma (or noise)"))?;
         let (dt, steps) =
             (self.dt.ok_or(Error::Missing("dt"))?, self.steps.ok_or(Error::Missing("steps"))?);
         require_positive("dt", dt)?;
         require_count("the number of steps", limits::STEPS, steps)?;
         let name = if sigma_is_per_step { "noise" } else { "sigma" };
-        let (sigma, sigma_is_diagonal) = sigma.matrix(name, M)?;
+        let (sigma, sigma_is_diagonal) = sigma.invertible(name, M)?;
         let problem = Problem {
             system,
             settings: Settings::declare(&mut Symbols::default(), M)?,
@@ -223,14 +220,13 @@ impl<const N: usize, const M: usize> SamplerBuilder<N, M> {
             proposal_sigma: self.proposal_sigma.transpose()?,
             observations: self.observations.into_iter().collect::<Result<_>>()?,
         };
-        let (program, mut symbols) = problem.lower(purpose)?;
+        let (program, mut symbols) = (problem.lower(Purpose::Estimate)?, problem.symbols()?);
         let values = steps * program.roots.outputs.len();
         require_within("steps × averaged values", limits::HORIZON_VALUES, values)?;
         symbols.set_numbers(problem.settings.dt, &[dt])?;
         symbols.set_numbers(problem.settings.sigma, &sigma)?;
 
-        let engines =
-            Engines::new(Engine::new(purpose.into(), program, &self.backend)?, self.backend);
+        let engines = Engines::new(Purpose::Estimate.into(), program, self.backend)?;
         let key = Key { seed: self.seed, round: 0 };
         let mut sampler =
             Sampler { problem, symbols, engines, key, errors: self.errors, progress: None };

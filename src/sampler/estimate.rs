@@ -95,7 +95,7 @@ impl Sampler {
     /// Reads the last run's result for one of its starts.
     pub(super) fn report(&self, problem: usize, into: &mut Estimate) -> Result<()> {
         let (engine, settings) = (self.engines.last(), self.settings());
-        let (partial, program) = (&engine.partials[problem], &engine.program);
+        let (partial, program) = (&engine.partials()[problem], &engine.program);
         let (results, width) = (program.results(), program.roots.outputs.len());
         partial.require_usable(|column| self.column_name(column, results, width))?;
         let error =

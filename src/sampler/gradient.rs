@@ -3,9 +3,9 @@
 //! Each entry of either is the slope of log Z along one direction, so all are one batch of runs
 //! under the same noise, and each has a standard error of its own.
 
-use super::engine::{Kind, Request};
+use super::engines::Kind;
 use super::estimate::standard_error;
-use super::{Mean, PathId, Sampler};
+use super::{Extra, Mean, PathId, Sampler};
 use crate::backend::{Key, Partial};
 use crate::error::{Error, Result, require_positive};
 use crate::graph::Evaluator;
@@ -73,7 +73,7 @@ impl Sampler {
     /// a step found by trial.
     pub fn gradient(&mut self, start: &[f64], samples: usize) -> Result<Gradient> {
         self.check(start, samples)?;
-        let (program, _) = self.problem.lower(Purpose::Sensitivity)?;
+        let program = self.problem.lower(Purpose::Sensitivity)?;
         let directions = self.directions(start, program.carried())?;
         if program.can_jump() {
             let key = self.next_round();
@@ -83,13 +83,13 @@ impl Sampler {
         let starts =
             directions.along.iter().map(|along| (0, [&directions.start[..], along].concat()));
         self.engines.get(&self.problem, Kind::Tangent)?.set_starts(starts);
-        let request =
-            Request { key: self.next_round(), paths: 0..samples, errors: true, scores: false };
+        let key = self.next_round();
         let slope = |partial: &Partial| {
             partial.require_usable(|_| "the derivative of the cost".into())?;
             Ok(Mean { value: partial.mean(0), error: standard_error(partial, partial.variance(0)) })
         };
-        let slopes = self.dispatch(request)?.partials.iter().map(slope).collect::<Result<_>>()?;
+        let partials = self.dispatch(key, 0..samples, Extra::Errors)?.partials();
+        let slopes = partials.iter().map(slope).collect::<Result<_>>()?;
         Ok(assemble(&directions, slopes, GradientMethod::Derivatives))
     }
 
@@ -104,7 +104,7 @@ impl Sampler {
         self.check(start, samples)?;
         require_positive("the step", step)?;
         let directions =
-            self.directions(start, self.problem.lower(Purpose::Sensitivity)?.0.carried())?;
+            self.directions(start, self.problem.lower(Purpose::Sensitivity)?.carried())?;
         let length = |along: &Vec<f64>| along.iter().map(|v| v * v).sum::<f64>().sqrt();
         let steps: Vec<_> = directions.along.iter().map(|v| step / length(v).max(1e-300)).collect();
         let key = self.next_round();
@@ -114,8 +114,8 @@ impl Sampler {
     fn directions(&self, state: &[f64], carried: usize) -> Result<Directions> {
         let formula = self.problem.control_formula()?;
         let mut evaluator = Evaluator::new(&formula.graph, formula.outputs.iter().copied());
-        evaluator.prepare(&self.symbols);
-        evaluator.evaluate(&self.symbols, 0, state);
+        evaluator.prepare(self.symbols.scope());
+        evaluator.evaluate(self.symbols.scope(), 0, state);
         let values: Vec<_> = formula.outputs.iter().map(|&id| evaluator[id]).collect();
         if !values.iter().all(|value| value.is_finite()) {
             return Err(Error::NotFinite("the gain or the prior mean at the start".into()));
@@ -160,9 +160,8 @@ impl Sampler {
         for _ in 0..TRIALS {
             let starts = open.iter().map(|&i| (TRIAL_NOISE, directions.either_side(i, steps[i])));
             self.engines.get(&self.problem, Kind::Twin)?.set_starts(starts);
-            let request =
-                Request { key, paths: 0..samples.min(TRIAL_PATHS), errors: false, scores: false };
-            let mut partials = self.dispatch(request)?.partials.iter();
+            let paths = 0..samples.min(TRIAL_PATHS);
+            let mut partials = self.dispatch(key, paths, Extra::Nothing)?.partials().iter();
             open.retain(|&i| {
                 let excess = partials.next().map_or(0.0, excess);
                 // Below this, f32 could not tell the two starts apart.
@@ -185,7 +184,7 @@ impl Sampler {
     /// noise gives none, the size of the start stands in.
     fn scales(&self, directions: &Directions, key: Key) -> Result<Vec<f64>> {
         let (program, states) =
-            (self.problem.lower(Purpose::Estimate)?.0, self.problem.system.states);
+            (self.problem.lower(Purpose::Estimate)?, self.problem.system.states);
         let ids = (0..SPREAD_PATHS).map(|index| PathId { round: key.round, index });
         let mut ends = vec![];
         for mut path in self.walk(&program, &directions.start[..states], ids) {
@@ -212,8 +211,7 @@ impl Sampler {
         let starts =
             steps.iter().enumerate().map(|(i, &step)| (0, directions.either_side(i, step)));
         self.engines.get(&self.problem, Kind::Twin)?.set_starts(starts);
-        let engine =
-            self.dispatch(Request { key, paths: 0..samples, errors: true, scores: false })?;
+        let engine = self.dispatch(key, 0..samples, Extra::Errors)?;
         let slope = |(partial, step): (&Partial, &f64)| {
             partial.require_usable(|_| "the difference of log Z".into())?;
             let (ahead, behind) = (partial.mean(0), partial.mean(1));
@@ -226,7 +224,7 @@ impl Sampler {
             let error = standard_error(partial, sides + a * b * partial.variance(2));
             Ok(Mean { value: (ahead / behind).ln() / (2.0 * step), error: error / (2.0 * step) })
         };
-        let slopes = engine.partials.iter().zip(steps).map(slope).collect::<Result<_>>()?;
+        let slopes = engine.partials().iter().zip(steps).map(slope).collect::<Result<_>>()?;
         Ok(assemble(directions, slopes, GradientMethod::Differences))
     }
 }

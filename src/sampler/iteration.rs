@@ -62,9 +62,9 @@ impl Sampler {
 
     /// Moves the proposal mean a share of the way to the last run's mean control sequence, which
     /// is the last of each step's outputs.
-    pub(crate) fn move_proposal(&mut self, share: f64) {
+    fn move_proposal(&mut self, share: f64) {
         let (engine, controls) = (self.engines.last(), self.controls());
-        let (program, partial) = (&engine.program, &engine.partials[0]);
+        let (program, partial) = (&engine.program, &engine.partials()[0]);
         let rows = self.symbols.rows_mut(self.problem.settings.proposal_mean);
         rows.resize(program.steps);
         for (step, row) in rows.numbers.chunks_mut(controls).enumerate() {

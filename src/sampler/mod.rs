@@ -1,38 +1,38 @@
 //! The sampler: estimates of Z and of posterior means, and what is built from them.
 
 mod builder;
-mod engine;
+mod engines;
 mod estimate;
 mod gradient;
 mod iteration;
 mod paths;
-mod spread;
 
 pub use builder::SamplerBuilder;
 pub use estimate::{Estimate, Mean};
 pub use gradient::{Gradient, GradientMethod};
 pub use iteration::Iteration;
 pub use paths::{Path, PathId, PathScore};
-pub use spread::Spread;
 
 use std::fmt;
+use std::ops::{Range, RangeInclusive};
 
-use self::engine::{Engine, Engines, Progress, Request};
-use crate::backend::{Backend, Key, Partial};
+use self::engines::Engines;
+use crate::backend::{Backend, Engine, Job, Key, Progress};
 use crate::error::{
-    Result, require, require_count, require_positive, require_vector, require_within,
+    Result, require, require_count, require_positive, require_ranges, require_vector,
+    require_within,
 };
 use crate::graph::Symbols;
 use crate::limits;
 use crate::model::{Data, Dynamics};
-use crate::program::{Problem, Purpose, Settings};
+use crate::program::{Problem, Purpose, Settings, Spread};
 
 /// Samples noisy paths of a model, weighs each by exp(−cost/α), and reports what the weights say.
 ///
 /// Each call draws fresh noise: it uses the current [round](Self::round) of the seed, and moves on
 /// to the next.
 pub struct Sampler {
-    problem: Problem,
+    pub(crate) problem: Problem,
     symbols: Symbols,
     engines: Engines,
     key: Key,
@@ -136,7 +136,7 @@ impl Sampler {
     /// first change from a diagonal to a full matrix compiles the model again.
     pub fn set_sigma(&mut self, sigma: impl Into<Spread>) -> Result<()> {
         let name = if self.problem.sigma_is_per_step { "noise" } else { "sigma" };
-        let (matrix, is_diagonal) = sigma.into().matrix(name, self.controls())?;
+        let (matrix, is_diagonal) = sigma.into().invertible(name, self.controls())?;
         if self.problem.sigma_is_diagonal && !is_diagonal {
             self.restructure(Problem { sigma_is_diagonal: false, ..self.problem.clone() })?;
         }
@@ -144,24 +144,12 @@ impl Sampler {
     }
 
     /// Sets the range of each control. Only a sampler built without bounds compiles again.
-    pub fn set_bounds(&mut self, bounds: &[std::ops::RangeInclusive<f64>]) -> Result<()> {
-        crate::error::require_size("the list of bounds", self.controls(), bounds.len())?;
-        for (index, range) in bounds.iter().enumerate() {
-            let holds = !range.is_empty()
-                && *range.start() < f64::INFINITY
-                && *range.end() > f64::NEG_INFINITY;
-            let name = format_args!("the bounds of control {index}");
-            require(holds, name, "a range from low to high", format_args!("{range:?}"))?;
-        }
+    pub fn set_bounds(&mut self, bounds: &[RangeInclusive<f64>]) -> Result<()> {
+        require_ranges("bounds", self.controls(), bounds)?;
         if !self.problem.bounded {
             self.restructure(Problem { bounded: true, ..self.problem.clone() })?;
         }
-        // Shaders are safest without infinities.
-        let (settings, largest) = (self.settings(), f64::from(f32::MAX));
-        for (index, range) in bounds.iter().enumerate() {
-            self.symbols.numbers_mut(settings.low)[index] = range.start().max(-largest);
-            self.symbols.numbers_mut(settings.high)[index] = range.end().min(largest);
-        }
+        self.symbols.set_ranges([self.settings().low, self.settings().high], bounds);
         Ok(())
     }
 
@@ -180,15 +168,6 @@ impl Sampler {
 
     fn settings(&self) -> Settings {
         self.problem.settings
-    }
-
-    pub(crate) fn parts(&mut self) -> (&Problem, &mut Symbols) {
-        (&self.problem, &mut self.symbols)
-    }
-
-    /// The outcome of the last run from a single start.
-    pub(crate) fn last_partial(&self) -> &Partial {
-        &self.engines.last().partials[0]
     }
 
     fn controls(&self) -> usize {
@@ -213,7 +192,7 @@ impl Sampler {
     }
 
     /// Runs one round, which leaves a Partial for each start in the last engine.
-    pub(crate) fn run(
+    fn run(
         &mut self,
         purpose: Purpose,
         starts: &[impl AsRef<[f64]>],
@@ -223,20 +202,26 @@ impl Sampler {
         let engine = self.engines.get(&self.problem, purpose.into())?;
         let values = starts.len().saturating_mul(8 * engine.program.columns() + 32);
         require_within("the size of the batch's results", limits::RESULT_VALUES, values)?;
-        engine.set_starts((0..).zip(starts).map(|(noise_id, start)| (noise_id, start.as_ref())));
-        let request = Request {
-            key: self.next_round(),
-            paths: 0..samples,
-            errors: self.errors,
-            scores: false,
-        };
-        self.dispatch(request).map(|_| ())
+        engine.set_starts((0..).zip(starts.iter().map(|start| start.as_ref().iter().copied())));
+        let key = self.next_round();
+        self.dispatch(key, 0..samples, if self.errors { Extra::Errors } else { Extra::Nothing })
+            .map(|_| ())
     }
 
     /// Runs the last engine on the starts that it was given.
-    fn dispatch(&mut self, request: Request) -> Result<&Engine> {
-        let engine = self.engines.last_mut();
-        engine.run(&self.symbols, request, self.progress.as_mut())?;
+    fn dispatch(&mut self, key: Key, paths: Range<usize>, extra: Extra) -> Result<&Engine> {
+        let (errors, kept) = (extra == Extra::Errors, if extra == Extra::Scores { 2 } else { 0 });
+        let (engine, job) = (self.engines.last_mut(), Job::new(&self.symbols, key, paths));
+        engine.run(Job { errors, kept, ..job }, self.progress.as_mut())?;
         Ok(engine)
     }
+}
+
+/// What a run gives besides the means.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Extra {
+    Nothing,
+    Errors,
+    /// Each path's log-weight and cost.
+    Scores,
 }

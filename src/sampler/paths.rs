@@ -3,8 +3,7 @@
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::Sampler;
-use super::engine::Request;
+use super::{Extra, Sampler};
 use crate::backend::{Job, Key, Walker};
 use crate::error::{Result, require_within};
 use crate::limits;
@@ -59,10 +58,9 @@ impl Sampler {
     pub fn scores(&mut self, start: &[f64], samples: usize) -> Result<Vec<PathScore>> {
         require_within("the number of scores", limits::RESULT_VALUES / 4, samples)?;
         let key = self.begin_scoring(start, samples)?;
-        let engine =
-            self.dispatch(Request { key, paths: 0..samples, errors: false, scores: true })?;
+        let engine = self.dispatch(key, 0..samples, Extra::Scores)?;
         let score = |(index, &score)| PathScore::new(PathId { round: key.round, index }, score);
-        Ok((0..).zip(&engine.partials[0].scores).map(score).collect())
+        Ok((0..).zip(engine.partials()[0].kept.as_chunks().0).map(score).collect())
     }
 
     /// Draws `count` paths from the posterior: rolls out `samples` paths, picks among them by
@@ -82,8 +80,7 @@ impl Sampler {
         // so far, which is exact and needs only one slice in memory.
         for first in (0..samples).step_by(SLICE) {
             let paths = first..samples.min(first + SLICE);
-            let slice =
-                &self.dispatch(Request { key, paths, errors: false, scores: true })?.partials[0];
+            let slice = &self.dispatch(key, paths, Extra::Scores)?.partials()[0];
             seen.add(&slice.weights, []);
             let mut total = 0.0;
             let accumulate = |&[log_weight, _]: &[f64; 2]| {
@@ -94,7 +91,7 @@ impl Sampler {
                 };
                 total
             };
-            let cumulative: Vec<_> = slice.scores.iter().map(accumulate).collect();
+            let cumulative: Vec<_> = slice.kept.as_chunks().0.iter().map(accumulate).collect();
             // The first live slice must take every pick, whatever the rounding.
             let span = if seen.live() == slice.live() { total } else { seen.weights.sum };
             for pick in &mut picks {
@@ -117,7 +114,9 @@ impl Sampler {
 
     fn begin_scoring(&mut self, start: &[f64], samples: usize) -> Result<Key> {
         self.check(start, samples)?;
-        self.engines.get(&self.problem, Purpose::Estimate.into())?.set_starts([(0, start)]);
+        self.engines
+            .get(&self.problem, Purpose::Estimate.into())?
+            .set_starts([(0, start.to_vec())]);
         Ok(self.next_round())
     }
 
@@ -137,24 +136,14 @@ impl Sampler {
         start: &[f64],
         ids: impl IntoIterator<Item = PathId>,
     ) -> impl Iterator<Item = Path> {
-        let (mut walker, mut starts) = (Walker::new(program), start.to_vec());
-        starts.resize(program.carried(), 0.0);
+        let mut walker = Walker::new(program);
         ids.into_iter().map(move |id| {
-            let (symbols, key) = (&self.symbols, Key { round: id.round, ..self.key });
-            let job = Job {
-                symbols,
-                key,
-                paths: 0..0,
-                starts: &starts,
-                noise_ids: &[0],
-                errors: false,
-                scores: false,
-            };
+            let key = Key { round: id.round, ..self.key };
+            let job = Job { noise_ids: &[0], ..Job::new(&self.symbols, key, 0..0) };
             let mut states = vec![];
-            walker.prepare(&job);
-            let log_weight = walker.walk(&job, 0, id.index as usize, |carried| {
-                states.push(carried[..start.len()].to_vec())
-            });
+            let visit = |carried: &[f64]| states.push(carried[..start.len()].to_vec());
+            let log_weight =
+                walker.walk(&job, (0, id.index as usize), start.iter().copied(), visit);
             let outputs = walker.columns[program.results()..].chunks(program.roots.outputs.len());
             let controls = outputs.map(|outputs| outputs[..self.controls()].to_vec()).collect();
             Path { score: PathScore::new(id, [log_weight, walker.columns[0]]), states, controls }

@@ -1,9 +1,9 @@
 //! A pole hinged on a cart.
 
 use super::Task;
-use crate::{Backend, Controller, Model, Result, Simulator};
+use crate::Model;
 
-pub(super) const DT: f64 = 0.02;
+const DT: f64 = 0.02;
 
 /// A 1 kg cart with 0.1 kg on a pole of 0.5 m, in steps of 0.02 s. The state is the position, the
 /// angle (0 when the pole hangs) and their rates; the control is the force on the cart. The cost is
@@ -23,27 +23,30 @@ pub fn cartpole() -> Model<4, 1> {
     })
 }
 
-pub(super) const SWING_UP: Task = Task {
+/// On a rail, and with a cost that still tells a slight lean from none.
+fn on_a_rail() -> Model<4, 1> {
+    cartpole()
+        .arrival_cost(|[position, angle, speed, spin], _| {
+            [
+                ("height", 50.0 * (1.0 + angle.cos())),
+                ("position", 5.0 * position.square()),
+                ("motion", 0.5 * speed.square() + 0.1 * spin.square()),
+            ]
+        })
+        .constraints(|[position, ..], _| [("rail", 2.4 - position.abs())])
+}
+
+pub(super) const TASK: Task = Task {
     name: "cartpole",
     title: "Cart-pole swing-up",
     states: &[("position", "m"), ("angle", "rad"), ("speed", "m/s"), ("spin", "rad/s")],
     controls: &[("force", "N")],
+    bounds: &[(-10.0, 10.0)],
+    start: &[0.0; 4],
+    dt: DT,
+    horizon: 60,
     cycles: 400,
-    set_up,
     is_solved: |state| state[1].cos() < -0.98 && state[3].abs() < 1.0,
+    scene: None,
+    model: || Box::new(on_a_rail()),
 };
-
-fn set_up(backend: Backend, seed: u64) -> Result<(Controller, Simulator)> {
-    let model = cartpole();
-    let controller = Controller::builder(&model)
-        .dt(DT)
-        .horizon(60)
-        .bounds([-10.0..=10.0])
-        .noise(3.0)
-        .temperature(20.0)
-        .control_cost(0.1)
-        .samples(2048)
-        .backend(backend)
-        .seed(seed);
-    Ok((controller.build()?, Simulator::new(&model, &[0.0; 4], DT)?))
-}

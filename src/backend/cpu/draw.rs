@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::{Block, VECTORS, math};
-use crate::backend::noise::{self, Key, Word};
+use crate::backend::noise::{Stream, Word};
 
 #[derive(Clone, Copy)]
 struct Words<S: Simd>(S::u32s);
@@ -23,28 +23,49 @@ impl<S: Simd> Word for Words<S> {
     fn rotate_and_xor(self, bits: u32, other: Self) -> Self {
         Self((self.0 << bits | self.0 >> (32 - bits)) ^ other.0)
     }
+
+    #[inline(always)]
+    fn all(self, word: u32) -> Self {
+        Self(S::u32s::splat(self.0.token(), word))
+    }
+
+    #[inline(always)]
+    fn shifted_down(self, bits: u32) -> Self {
+        Self(self.0 >> bits)
+    }
+
+    #[inline(always)]
+    fn times(self, factor: u32) -> Self {
+        Self(self.0 * factor)
+    }
+
+    #[inline(always)]
+    fn reversed(self) -> Self {
+        let mut x = self.0;
+        for (bits, mask) in [(1, 0x5555_5555), (2, 0x3333_3333), (4, 0x0f0f_0f0f), (8, 0x00ff_00ff)]
+        {
+            x = (x >> bits & mask) | (x & mask) << bits;
+        }
+        Self(x >> 16 | x << 16)
+    }
 }
 
 /// Which normals a block draws.
 #[derive(Clone, Copy)]
 pub struct Place {
-    pub key: Key,
-    pub problem: u32,
+    pub stream: Stream,
     pub first_path: u32,
 }
 
 /// Fills `slots` with groups of four normals, from group number `first` on.
 #[inline(always)]
 pub fn normals<S: Simd>(simd: S, place: Place, first: usize, slots: &mut [Block<S>]) {
-    let (key, constant) = (place.key.words(), |word| Words::<S>(S::u32s::splat(simd, word)));
     let first_paths = S::u32s::from_fn(simd, |lane| lane as u32) + place.first_path;
     for (group, slots) in (first as u32..).zip(slots.as_chunks_mut::<4>().0) {
         // Two short loops overlap their iterations better than one long one.
         for vector in 0..VECTORS {
-            let paths = Words(first_paths + (vector * S::u32s::LEN) as u32);
-            let counter =
-                [paths, constant(group), constant(place.problem), constant(noise::NORMALS)];
-            let words = noise::threefry(counter, key);
+            let paths = Words::<S>(first_paths + (vector * S::u32s::LEN) as u32);
+            let words = place.stream.words(paths, group);
             for (slot, word) in slots.iter_mut().zip(words) {
                 slot[vector] = S::f32s::from_bits(word.0);
             }

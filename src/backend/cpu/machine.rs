@@ -9,7 +9,7 @@ use super::schedule::Call;
 use super::tape::{Stage, Tapes};
 use super::{Block, VECTORS, arithmetic, dense, lookup, math};
 use crate::backend::Job;
-use crate::backend::noise::steps_per_batch;
+use crate::backend::noise::{Stream, steps_per_batch};
 use crate::graph::{Activation, Symbols, Unary};
 use crate::program::{Kernel, Tables};
 
@@ -27,12 +27,14 @@ pub struct Machine<S: Simd> {
     slots: Vec<Block<S>>,
     /// The per-run table, then this step's row of the per-step table.
     scalars: Vec<f32>,
+    /// Where the present problem's table starts.
+    table: usize,
     fetched: Box<lookup::Fetched>,
 }
 
 impl<S: Simd> Machine<S> {
     pub fn new(simd: S) -> Self {
-        Self { simd, slots: vec![], scalars: vec![], fetched: Box::default() }
+        Self { simd, slots: vec![], scalars: vec![], table: 0, fetched: Box::default() }
     }
 
     pub fn allocate(&mut self, Shared { kernel, tapes, .. }: &Shared) {
@@ -40,16 +42,34 @@ impl<S: Simd> Machine<S> {
         self.scalars.resize(kernel.per_run.len() + kernel.per_step.len(), 0.0);
     }
 
-    pub fn start(&mut self, run: &Shared, problem: usize) {
-        let (simd, carried) = (self.simd, run.kernel.program.carried());
-        let per_run = run.kernel.per_run.len();
-        self.scalars[..per_run].copy_from_slice(&run.tables.per_run[..per_run]);
-        let starts = &run.tables.starts[problem * carried..][..carried];
+    pub fn start(&mut self, run: &Shared, problem: usize, place: Place) {
+        let (simd, program) = (self.simd, &run.kernel.program);
+        let (per_run, index_slot) = (run.kernel.per_run.len(), program.draws.index_argument());
+        self.table = problem * run.kernel.table_stride();
+        self.scalars[..per_run].copy_from_slice(&run.tables.values[self.table..][..per_run]);
+        let starts = &run.tables.starts[problem * program.carried()..][..program.carried()];
         kernel!(simd, {
             for (slot, &start) in self.slots[run.tapes.first_carried..].iter_mut().zip(starts) {
                 *slot = [math::splat(simd, start); VECTORS];
             }
+            let lanes = S::f32s::from_fn(simd, |lane| lane as f32) + place.first_path as f32;
+            for (vector, indices) in self.slots[index_slot].iter_mut().enumerate() {
+                *indices = lanes + (vector * S::f32s::LEN) as f32;
+            }
         });
+        self.draw(Place { stream: place.stream.per_path(), ..place }, 0, index_slot);
+        self.execute(run, &run.tapes.start, 0, &mut []);
+    }
+
+    fn draw(&mut self, place: Place, group: usize, count: usize) {
+        let (simd, slots) = (self.simd, &mut self.slots[..count]);
+        // Each kind gets code of its own, with no branch in its loop.
+        let kind = |lattice| Place { stream: Stream { lattice, ..place.stream }, ..place };
+        match place.stream.lattice {
+            _ if count == 0 => {}
+            true => kernel!(simd, draw::normals(simd, kind(true), group, slots)),
+            false => kernel!(simd, draw::normals(simd, kind(false), group, slots)),
+        }
     }
 
     pub fn advance(
@@ -60,16 +80,15 @@ impl<S: Simd> Machine<S> {
         outputs: &mut [Block<S>],
     ) {
         let (simd, program) = (self.simd, &run.kernel.program);
-        let (normals, width) = (program.normals, program.roots.outputs.len());
-        let last_of_batch = steps_per_batch(normals) - 1;
+        let (normals, width) = (program.draws.per_step, program.roots.outputs.len());
+        let batch = steps_per_batch(normals);
         for (row, step) in steps.enumerate() {
             // The tape reads the first slots of the batch, so later steps move their normals there.
-            let batch = &mut self.slots[..run.tapes.first_carried];
-            match step & last_of_batch {
-                0 => kernel!(simd, draw::normals(simd, place, step * normals / 4, batch)),
+            match step & (batch - 1) {
+                0 => self.draw(place, step * normals / 4, normals * batch),
                 turn => kernel!(simd, {
                     for normal in 0..normals {
-                        batch[normal] = batch[turn * normals + normal];
+                        self.slots[normal] = self.slots[turn * normals + normal];
                     }
                 }),
             }
@@ -80,8 +99,8 @@ impl<S: Simd> Machine<S> {
     pub fn execute(&mut self, run: &Shared, tape: &[Stage], step: usize, emitted: &mut [Block<S>]) {
         let (simd, slots, scalars) = (self.simd, &mut self.slots[..], &mut self.scalars[..]);
         let (first, width) = (run.kernel.per_run.len(), run.kernel.per_step.len());
-        scalars[first..]
-            .copy_from_slice(&run.tables.per_step[step * width.next_multiple_of(4)..][..width]);
+        let row = &run.tables.values[self.table + run.kernel.row_at(step)..];
+        scalars[first..].copy_from_slice(&row[..width]);
         for stage in tape {
             match stage {
                 Stage::Arithmetic(code) => {

@@ -18,10 +18,10 @@ pub fn lane<S: Simd>(block: &Block<S>, path: usize) -> f32 {
     block[path / S::f32s::LEN][path % S::f32s::LEN]
 }
 
-/// Weighs the first `paths` lanes.
+/// Counts the first `paths` lanes and finds their peak. Every lane but the live ones becomes −∞.
 #[inline(always)]
-pub fn weigh<S: Simd>(simd: S, log_weights: &Block<S>, paths: usize) -> Weighed<S> {
-    let (zero, nothing, width) = (splat(simd, 0.0), splat(simd, f32::NEG_INFINITY), S::f32s::LEN);
+pub fn survey<S: Simd>(simd: S, log_weights: &Block<S>, paths: usize) -> (Block<S>, Weights) {
+    let (nothing, width) = (splat(simd, f32::NEG_INFINITY), S::f32s::LEN);
     let mut totals = Weights { paths: paths as u64, ..Weights::default() };
     let (mut live, mut peaks) = (*log_weights, nothing);
     for (vector, live) in live.iter_mut().enumerate() {
@@ -33,8 +33,14 @@ pub fn weigh<S: Simd>(simd: S, log_weights: &Block<S>, paths: usize) -> Weighed<
         *live = (used & finite).select(*live, nothing);
         peaks = peaks.max(*live);
     }
+    (live, Weights { peak: peaks.reduce_max().into(), ..totals })
+}
 
-    let peak = peaks.reduce_max();
+/// Weighs the first `paths` lanes.
+#[inline(always)]
+pub fn weigh<S: Simd>(simd: S, log_weights: &Block<S>, paths: usize) -> Weighed<S> {
+    let (live, mut totals) = survey(simd, log_weights, paths);
+    let (zero, width, peak) = (splat(simd, 0.0), S::f32s::LEN, totals.peak as f32);
     let (mut weights, mut sum, mut sum_of_squares, mut heaviest) = ([zero; VECTORS], zero, zero, 0);
     for (vector, (weight, &live)) in weights.iter_mut().zip(&live).enumerate() {
         let below = live - peak;
@@ -46,7 +52,6 @@ pub fn weigh<S: Simd>(simd: S, log_weights: &Block<S>, paths: usize) -> Weighed<
             heaviest = vector * width + at_peak.trailing_zeros() as usize;
         }
     }
-    totals.peak = peak.into();
     totals.sum = sum.reduce_sum().into();
     totals.sum_of_squares = sum_of_squares.reduce_sum().into();
     Weighed { totals, weights, heaviest }

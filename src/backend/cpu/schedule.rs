@@ -91,7 +91,9 @@ pub fn schedule(kernel: &Kernel, outputs: &[Id], next: &[Id]) -> Schedule {
         }
     }
     let args = outputs.iter().map(|&id| scheduler.in_slot(id)).collect();
-    scheduler.tasks.push(Task { action: Action::Emit, args, results: vec![] });
+    if !outputs.is_empty() {
+        scheduler.tasks.push(Task { action: Action::Emit, args, results: vec![] });
+    }
     let next = scheduler.update(next);
     Schedule { tasks: scheduler.tasks, next }
 }

@@ -19,6 +19,7 @@ pub enum Stage {
 
 #[derive(Debug)]
 pub struct Tapes {
+    pub start: Vec<Stage>,
     pub step: Vec<Stage>,
     pub ending: Vec<Stage>,
     pub first_carried: usize,
@@ -28,16 +29,18 @@ pub struct Tapes {
 impl Tapes {
     pub fn new(kernel: &Kernel) -> Self {
         let program = &kernel.program;
-        let first_carried = program.normals * steps_per_batch(program.normals);
+        let normals = program.draws.per_step;
+        let first_carried = program.draws.arguments().max(normals * steps_per_batch(normals));
         let mut slots = first_carried + program.carried();
         let mut assemble = |outputs, next| {
             let (stages, used) = assemble(kernel, &schedule(kernel, outputs, next), first_carried);
             slots = slots.max(used);
             stages
         };
+        let start = assemble(&[], &program.roots.start);
         let step = assemble(&program.roots.outputs, &program.roots.next);
         let ending = assemble(&program.roots.ending, &[]);
-        Self { step, ending, first_carried, slots }
+        Self { start, step, ending, first_carried, slots }
     }
 }
 
@@ -98,7 +101,7 @@ fn assemble(kernel: &Kernel, schedule: &Schedule, first_carried: usize) -> (Vec<
             _ if Some(value) == in_registers => Operand::Last,
             Source::PerRun(index) => Operand::Scalar(index as u32),
             Source::PerStep(index) => Operand::Scalar((kernel.per_run.len() + index) as u32),
-            Source::Normal(index) => Operand::Slot(index as u32),
+            Source::Draw(index) => Operand::Slot(index as u32),
             Source::Carried(index) => Operand::Slot((first_carried + index) as u32),
             Source::Computed => Operand::Slot(slots[&value] as u32),
         };

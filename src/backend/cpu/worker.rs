@@ -14,18 +14,34 @@ use crate::backend::partial::Moments;
 /// and once more to average it a window at a time.
 const WINDOW_BYTES: usize = 4 << 20;
 
+/// A block of paths of one problem.
+#[derive(Clone)]
+pub struct Paths(pub usize, pub Range<usize>);
+
 pub struct Worker<S: Simd> {
     machine: Machine<S>,
+    /// The steps whose outputs `outputs` holds.
     window: usize,
     outputs: Vec<Block<S>>,
-    ending: Vec<Block<S>>,
+    /// The ending of the block in hand, then its outputs if they fit.
+    own: Vec<Block<S>>,
     sums: Vec<[f32; 4]>,
+}
+
+fn place(run: &Shared, Paths(problem, paths): &Paths) -> Place {
+    Place {
+        stream: run.job.stream(*problem, run.kernel.program.draws),
+        first_path: paths.start as u32,
+    }
+}
+
+fn windows(steps: usize, window: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..steps).step_by(window).map(move |first| first..steps.min(first + window))
 }
 
 impl<S: Simd> Worker<S> {
     pub fn new(simd: S) -> Self {
-        let machine = Machine::new(simd);
-        Self { machine, window: 0, outputs: vec![], ending: vec![], sums: vec![] }
+        Self { machine: Machine::new(simd), window: 0, outputs: vec![], own: vec![], sums: vec![] }
     }
 
     pub fn allocate(&mut self, run: &Shared) {
@@ -35,50 +51,71 @@ impl<S: Simd> Worker<S> {
         let fitting = WINDOW_BYTES.checked_div(outputs * size_of::<Block<S>>());
         self.window = fitting.unwrap_or(usize::MAX).clamp(1, program.steps);
         self.outputs.resize(self.window * outputs, zeros);
-        self.ending.resize(program.roots.ending.len(), zeros);
+        let is_whole = self.window == program.steps || run.job.kept > program.roots.ending.len();
+        self.own.resize(1 + if is_whole { program.columns() } else { program.results() }, zeros);
         self.sums.resize(program.columns(), [0.0; 4]);
         self.machine.allocate(run);
     }
 
-    pub fn run(&mut self, run: &Shared, problem: usize, paths: Range<usize>, into: &mut Partial) {
-        for first in paths.clone().step_by(lanes::<S>()) {
-            self.block(run, problem, first..paths.end.min(first + lanes::<S>()), into);
+    pub fn run(&mut self, run: &Shared, block: Paths, into: &mut Partial) {
+        let mut own = std::mem::take(&mut self.own);
+        self.roll_out(run, &block, &mut own);
+        for path in (0..block.1.len()).filter(|_| run.job.kept > 0) {
+            let value = |column| f64::from(reduce::lane::<S>(column, path));
+            into.kept.extend(own[..run.job.kept].iter().map(value));
         }
+        self.average(run, &block, &own, into);
+        self.own = own;
     }
 
-    fn block(&mut self, run: &Shared, problem: usize, paths: Range<usize>, into: &mut Partial) {
-        let Self { machine, window, outputs, ending, sums } = self;
-        let (job, program, simd) = (run.job, &run.kernel.program, machine.simd);
-        let (steps, width) = (program.steps, program.roots.outputs.len());
-        let windows = (0..steps).step_by(*window).map(|first| first..steps.min(first + *window));
-        let first_path = paths.start as u32;
-        let place = Place { key: job.key, problem: job.noise_ids[problem], first_path };
-
-        machine.start(run, problem);
-        windows.clone().for_each(|steps| machine.advance(run, place, steps, outputs));
-        machine.execute(run, &run.tapes.ending, steps, ending);
-        if job.scores {
-            let score = |path| [0, 1].map(|column| reduce::lane::<S>(&ending[column], path).into());
-            into.scores.extend((0..paths.len()).map(score));
-        }
-
-        let weighed = kernel!(simd, reduce::weigh(simd, &ending[0], paths.len()));
-        let sum = |columns: &[Block<S>], sums: &mut [[f32; 4]]| {
-            kernel!(simd, weighed.sum(simd, columns, job.errors, sums));
-        };
-        let (result_sums, step_sums) = sums.split_at_mut(program.results());
-        sum(&ending[1..], result_sums);
-        let replays = *window < steps;
-        if replays {
-            machine.start(run, problem);
-        }
-        for steps in windows {
-            if replays {
-                machine.advance(run, place, steps.clone(), outputs);
+    /// Fills `columns` with the ending, and then with all outputs if there is room for them.
+    pub fn roll_out(&mut self, run: &Shared, block: &Paths, columns: &mut [Block<S>]) {
+        let (program, place, machine) = (&run.kernel.program, place(run, block), &mut self.machine);
+        let (ending, outputs) = columns.split_at_mut(program.roots.ending.len());
+        machine.start(run, block.0, place);
+        if outputs.is_empty() {
+            for steps in windows(program.steps, self.window) {
+                machine.advance(run, place, steps, &mut self.outputs);
             }
-            sum(outputs, &mut step_sums[steps.start * width..steps.end * width]);
+        } else {
+            machine.advance(run, place, 0..program.steps, outputs);
+        }
+        machine.execute(run, &run.tapes.ending, program.steps, ending);
+    }
+
+    /// Adds a block that was rolled out into `columns`, and replays the outputs that they lack.
+    pub fn average(
+        &mut self,
+        run: &Shared,
+        block: &Paths,
+        columns: &[Block<S>],
+        into: &mut Partial,
+    ) {
+        let Self { machine, window, outputs, sums, .. } = self;
+        let (program, simd) = (&run.kernel.program, machine.simd);
+        let weighed = kernel!(simd, reduce::weigh(simd, &columns[0], block.1.len()));
+        let sum = |columns: &[Block<S>], sums: &mut [[f32; 4]]| {
+            kernel!(simd, weighed.sum(simd, columns, run.job.errors, sums));
+        };
+        sum(&columns[1..], sums);
+        if columns.len() <= program.columns() {
+            let (place, width) = (place(run, block), program.roots.outputs.len());
+            machine.start(run, block.0, place);
+            for steps in windows(program.steps, *window) {
+                machine.advance(run, place, steps.clone(), outputs);
+                sum(
+                    outputs,
+                    &mut sums[program.results()..][steps.start * width..steps.end * width],
+                );
+            }
         }
         let moments = sums.iter().map(|&sums| Moments::from_centred(sums, &weighed.totals));
         into.add(&weighed.totals, moments);
     }
+}
+
+/// The blocks of a task.
+pub fn blocks<S: Simd>((problem, paths): (usize, Range<usize>)) -> impl Iterator<Item = Paths> {
+    let firsts = paths.clone().step_by(lanes::<S>());
+    firsts.map(move |first| Paths(problem, first..paths.end.min(first + lanes::<S>())))
 }

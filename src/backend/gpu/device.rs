@@ -5,7 +5,8 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use wgpu::{BufferBindingType, DeviceType};
 
-use super::plan::Dispatch;
+use super::dispatch::Dispatch;
+use super::plan::Stage;
 use super::{runner, shader};
 use crate::backend::Runner;
 use crate::error::{Error, Result};
@@ -88,10 +89,10 @@ pub(super) struct Context {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub limits: wgpu::Limits,
-    /// The bindings of group 0, which all three stages share.
+    /// The bindings of group 0, which all stages share.
     pub layout: wgpu::BindGroupLayout,
-    pub weigh: wgpu::ComputePipeline,
-    pub average: wgpu::ComputePipeline,
+    /// The stages that are the same for every Program, each compiled when first needed.
+    stages: [OnceLock<wgpu::ComputePipeline>; 4],
     /// Why the device was lost, once it has been.
     pub lost: Arc<OnceLock<String>>,
 }
@@ -100,16 +101,13 @@ impl Device {
     /// Wraps a device that the caller opened, with at least wgpu's downlevel limits. Its error and
     /// loss callbacks stay the caller's.
     pub fn from_wgpu(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
-        let (layout, [weigh, average]) = guarded(&device, || {
+        let layout = guarded(&device, || {
             let storage = |read_only| BufferBindingType::Storage { read_only };
             let uniform = BufferBindingType::Uniform;
-            let layout = layout(&device, &[uniform, uniform, storage(true), storage(false)], true);
-            let stages = [shader::weigh(), shader::average()];
-            let pipelines = stages.map(|source| pipeline(&device, &source, &[Some(&layout)]));
-            (layout, pipelines)
+            layout(&device, &[uniform, uniform, storage(true), storage(false)], true)
         })?;
-        let (limits, lost) = (device.limits(), Arc::default());
-        Ok(Self(Arc::new(Context { device, queue, limits, layout, weigh, average, lost })))
+        let (limits, (stages, lost)) = (device.limits(), Default::default());
+        Ok(Self(Arc::new(Context { device, queue, limits, layout, stages, lost })))
     }
 
     /// The device on the best adapter, which is opened once and again only if it is lost.
@@ -148,6 +146,12 @@ impl Context {
             self.lost.get_or_init(|| "it accepts no more work".into());
         }
         self.lost.get().map_or(outcome, |why| Err(Error::DeviceLost(why.clone())))
+    }
+
+    /// The pipeline of any stage but the roll-out.
+    pub fn stage(&self, stage: Stage) -> &wgpu::ComputePipeline {
+        let compile = || pipeline(&self.device, &shader::fixed(stage), &[Some(&self.layout)]);
+        self.stages[stage as usize].get_or_init(compile)
     }
 
     /// The largest buffer that a shader can be given.

@@ -2,6 +2,7 @@
 //! and pass it as [`Backend::GpuDevice`](crate::Backend::GpuDevice).
 
 mod device;
+mod dispatch;
 mod plan;
 mod resident;
 mod runner;

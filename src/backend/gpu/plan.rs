@@ -1,20 +1,21 @@
 //! Cutting a job to fit a device's memory, its watchdog and its loop limits.
 //!
 //! Each problem's paths are cut into *pieces*, which one workgroup reduces. A *tile* is as many
-//! pieces as fit in the work buffer, and goes through the three stages in spans of steps. The work
+//! pieces as fit in the work buffer, and goes through the stages in spans of steps. The work
 //! buffer holds a status vector, the pieces' summaries, and then columns of one word for each path:
 //! weights, carried values, the ending, and the outputs of a *window* of steps.
 
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
-
+use super::dispatch::Dispatch;
 use crate::backend::Job;
 use crate::error::{Result, require_within};
 use crate::program::Program;
 
-/// Threads in every workgroup. The reductions need a power of four.
+/// Threads in a workgroup. The reductions need a power of four.
 pub const WORKGROUP: usize = 64;
+/// Vectors of a piece's summary before those of its columns.
+pub const HEADER: usize = 3;
 /// The size of the work buffer, if the device allows it.
 const WORK_BYTES: usize = 64 << 20;
 /// Operations in one dispatch: some tens of milliseconds on a weak GPU, far below any watchdog.
@@ -26,61 +27,14 @@ const LOOP_PASSES: usize = 30_000;
 /// Workgroups along one axis of a dispatch.
 const MOST_GROUPS: usize = 65_535;
 
-/// Defines the struct for Rust and for WGSL from one list, so that the two cannot differ.
-macro_rules! dispatch {
-    ($($(#[$doc:meta])* $field:ident,)*) => {
-        /// What one dispatch is to do. Places are in words.
-        #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-        #[repr(C)]
-        pub struct Dispatch {
-            pub key: [u32; 4],
-            $($(#[$doc])* pub $field: u32,)*
-        }
-
-        pub const DISPATCH_WGSL: &str = concat!(
-            "struct Dispatch {\n    key: vec4u,\n",
-            $("    ", stringify!($field), ": u32,\n",)*
-            "}\n@group(0) @binding(0) var<uniform> dispatch: Dispatch;\n",
-        );
-    };
-}
-
-dispatch! {
-    /// Echoed by the device, so that stale memory is never taken for a result.
-    ticket,
-    first_path,
-    /// Paths of each problem.
-    paths,
-    pieces_per_problem,
-    first_piece,
-    /// Lanes in a piece.
-    width,
-    /// Lanes in a column.
-    stride,
-    steps,
-    first_step,
-    end_step,
-    per_step_at,
-    starts_at,
-    noise_ids_at,
-    weights_at,
-    carried_at,
-    ending_at,
-    /// The first column that this dispatch writes or averages.
-    outputs_at,
-    /// That column's number in the Program.
-    first_column,
-    /// Vectors in a piece's summary.
-    summary_size,
-    /// The length of a last loop, which shows whether the driver still runs loops in full.
-    probe_passes,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
-    RollOut,
+    Combine,
+    Temper,
     Weigh,
     Average,
+    /// The one that is compiled for each Program.
+    RollOut,
 }
 
 #[derive(Clone, Debug)]
@@ -114,6 +68,9 @@ pub struct Plan {
     results: usize,
     outputs: usize,
     operations: usize,
+    /// The pieces that must be in one tile, since their weights depend on each other.
+    unit: usize,
+    stages_before_weighing: &'static [Stage],
 }
 
 /// Spans and windows start on a multiple of this, where every batch of normals starts too.
@@ -123,37 +80,52 @@ impl Plan {
     pub fn new(program: &Program, load: Load, job: &Job, largest_binding: usize) -> Result<Self> {
         let (steps, results, outputs) =
             (program.steps, program.results(), program.roots.outputs.len());
-        let summary_words = 4 * (2 + program.columns());
+        let summary_words = 4 * (HEADER + program.columns());
         let fixed_columns = 2 + program.carried() + results;
-        let least = |width: usize| summary_words + width * (fixed_columns + STEP_UNIT * outputs);
-        let needed = 16 + 4 * least(WORKGROUP);
+        let keeps_outputs = job.kept > 1 + results;
+        let least_steps = if keeps_outputs { steps } else { STEP_UNIT };
+        let least = |width: usize| summary_words + width * (fixed_columns + least_steps * outputs);
+        let unit_of = |width: usize| match job.weighing {
+            Some(_) => job.group() * job.paths.len().div_ceil(width),
+            None => 1,
+        };
+
+        // Narrow pieces spread a small job over more workgroups; wide ones shrink the read-back.
+        let widest = (job.paths.len().next_power_of_two() / 16).clamp(4096, 16_384);
+        let widest = widest.min(job.paths.len().next_multiple_of(WORKGROUP));
+        let narrowest = if job.weighing.is_some() { widest } else { WORKGROUP };
+        let needed = 16 + 4 * unit_of(narrowest) * least(narrowest);
         require_within(
-            "the GPU memory for one workgroup's paths, in bytes",
+            "the GPU memory for paths that are weighed together, in bytes",
             largest_binding,
             needed,
         )?;
         let budget = WORK_BYTES.max(2 * needed).min(largest_binding) / 4 - 4;
         let most_lanes = DISPATCH_WORK / (STEP_UNIT * load.operations);
-
-        // Narrow pieces spread a small job over more workgroups; wide ones shrink the read-back.
-        let mut width = (job.paths.len().next_power_of_two() / 16).clamp(4096, 16_384);
-        while width > WORKGROUP && (least(width) > budget || width > most_lanes) {
-            width /= 2;
+        let mut width = widest;
+        while width > narrowest && (least(width) > budget || width > most_lanes) {
+            width = width.next_power_of_two() / 2;
         }
-        let width = width.min(job.paths.len().next_multiple_of(WORKGROUP));
-        let most_pieces = job.pieces(width).min(MOST_GROUPS).min(most_lanes / width).max(1);
+        let unit = unit_of(width);
+        let whole = |pieces: usize| (pieces / unit).max(1) * unit;
+        let most_pieces = whole(job.pieces(width).min(MOST_GROUPS).min(most_lanes / width));
 
         // Storing every step's outputs beats a second roll-out, unless it starves the device.
         let stored = budget / (summary_words + width * (fixed_columns + steps * outputs));
-        let fills_device = stored >= most_pieces || stored * width >= 4 * FULL_DEVICE;
-        let (pieces, window) = if fills_device && results + steps * outputs <= MOST_GROUPS {
-            (stored.min(most_pieces), steps)
-        } else {
-            let pieces = (budget / (8 * least(width))).clamp(1, most_pieces);
-            let columns = (budget / pieces - summary_words) / width - fixed_columns;
-            let fitting = columns.min(MOST_GROUPS - results) / outputs.max(1);
-            (pieces, if outputs == 0 { steps } else { whole_units(fitting).min(steps) })
-        };
+        let fills_device =
+            stored >= most_pieces || (stored >= unit && stored * width >= 4 * FULL_DEVICE);
+        if keeps_outputs {
+            require_within("the values kept of a path on a GPU", MOST_GROUPS, program.columns())?;
+        }
+        let (pieces, window) =
+            if keeps_outputs || (fills_device && program.columns() <= MOST_GROUPS) {
+                (whole(stored).min(most_pieces), steps)
+            } else {
+                let pieces = whole(budget / (8 * least(width))).min(most_pieces);
+                let columns = (budget / pieces - summary_words) / width - fixed_columns;
+                let fitting = columns.min(MOST_GROUPS - results) / outputs.max(1);
+                (pieces, if outputs == 0 { steps } else { whole_units(fitting).min(steps) })
+            };
 
         let stride = pieces * width;
         let in_time = DISPATCH_WORK / (stride.max(FULL_DEVICE) * load.operations);
@@ -172,18 +144,25 @@ impl Plan {
             ending_at: ending_at as u32,
             summary_size: summary_words as u32 / 4,
             probe_passes: 2,
+            members: job.group() as u32,
             ..Dispatch::default()
         };
         Ok(Self {
             width,
             pieces_per_tile: pieces,
             work_words: ending_at + (1 + results + window * outputs) * stride,
-            shared,
+            shared: job.weighing.as_ref().map_or(shared, |weighing| shared.with(weighing)),
             window,
             span: whole_units(in_time.min(LOOP_PASSES / load.loop_passes)),
             results,
             outputs,
             operations: load.operations,
+            unit,
+            stages_before_weighing: match &job.weighing {
+                Some(weighing) if weighing.combines() => &[Stage::Combine, Stage::Temper],
+                Some(_) => &[Stage::Temper],
+                None => &[],
+            },
         })
     }
 
@@ -229,6 +208,12 @@ impl Plan {
         let column_of = |step: usize| self.results + step * self.outputs;
 
         spans(0..steps, self.window).flat_map(roll_out).try_for_each(&mut *emit)?;
+        for &stage in self.stages_before_weighing {
+            let across =
+                if stage == Stage::Combine { shared.paths.div_ceil(WORKGROUP as u32) } else { 1 };
+            let groups = [across, (pieces.len() / self.unit) as u32];
+            emit(Command::Dispatch { stage, groups, details: shared, work: 500 * lanes })?;
+        }
         emit(command(Stage::Weigh, 1, shared, 20))?;
         if self.window == steps {
             emit(average(0, 0..column_of(steps)))?;

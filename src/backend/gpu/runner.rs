@@ -68,8 +68,8 @@ impl Runner for Gpu {
         let Self { context, kernel, shader, resident, submitter, tables, commands, .. } = self;
         let mut plan = Plan::new(&kernel.program, shader.load, job, context.largest_binding())?;
         resident.update(context, shader, job.symbols)?;
-        kernel.tabulate(job.symbols, job.starts, tables);
-        submitter.load(&resident.headers, tables, job.noise_ids, &mut plan.shared);
+        kernel.tabulate(|problem| job.scope(problem), job.starts, tables);
+        submitter.load(&resident.headers, tables, job, &mut plan.shared);
 
         let mut submit = |commands: &mut Vec<Command>| {
             let outcome = submitter.submit(commands, &plan, &resident.bindings, job, partials);

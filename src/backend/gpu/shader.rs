@@ -5,8 +5,9 @@
 
 use std::collections::BTreeMap;
 
-use super::plan::{DISPATCH_WGSL, Load, WORKGROUP};
-use crate::backend::partial::NEGLIGIBLE;
+use super::dispatch::{DISPATCH_WGSL, STEP, TSALLIS};
+use super::plan::{Load, Stage, WORKGROUP};
+use crate::backend::partial::{NEGLIGIBLE, WEIGHTLESS};
 use crate::backend::{noise, polynomials as fit};
 use crate::graph::{Activation, Binary, Dense, Id, Op, Symbol, Unary};
 use crate::program::{Kernel, Source};
@@ -18,19 +19,24 @@ const UNROLLED_VECTORS: usize = 300;
 /// The inputs that one pass of a larger layer's inner loop takes.
 const INPUTS_PER_PASS: usize = 16;
 
-fn reduction(stage: &str) -> String {
-    let common = include_str!("../../../shaders/reduce.wgsl");
-    let constants =
-        format!("const WORKGROUP = {WORKGROUP}u;\nconst NEGLIGIBLE = {NEGLIGIBLE:?}f;\n");
-    [DISPATCH_WGSL, &constants, common, stage].concat()
-}
-
-pub fn weigh() -> String {
-    reduction(include_str!("../../../shaders/weigh.wgsl"))
-}
-
-pub fn average() -> String {
-    reduction(include_str!("../../../shaders/average.wgsl"))
+/// The source of any stage but the roll-out.
+pub fn fixed(stage: Stage) -> String {
+    let reduce = include_str!("../../../shaders/reduce.wgsl");
+    let peak = include_str!("../../../shaders/peak.wgsl");
+    let files = match stage {
+        Stage::Combine => vec![include_str!("../../../shaders/combine.wgsl")],
+        Stage::Temper => vec![reduce, peak, include_str!("../../../shaders/temper.wgsl")],
+        Stage::Weigh => vec![reduce, peak, include_str!("../../../shaders/weigh.wgsl")],
+        Stage::Average => vec![reduce, include_str!("../../../shaders/average.wgsl")],
+        Stage::RollOut => unreachable!("each Program has its own roll-out"),
+    };
+    // Tempering has one workgroup for all of a problem's paths, so it takes the largest.
+    let threads = if stage == Stage::Temper { 256 } else { WORKGROUP };
+    let constants = format!(
+        "const WORKGROUP = {threads}u;\nconst TSALLIS = {TSALLIS}u;\nconst STEP = {STEP}u;\n\
+         const NEGLIGIBLE = {NEGLIGIBLE:?}f;\nconst WEIGHTLESS = {WEIGHTLESS:?}f;\n"
+    );
+    [DISPATCH_WGSL, &constants, &files.concat()].concat()
 }
 
 /// The roll-out shader of one Kernel, and where it expects its data.
@@ -61,9 +67,9 @@ impl Shader {
             }
         }
         let uniform_weights = 16 * weight_vectors <= largest_uniform;
-        let per_run = grids.len() + kernel.per_run.len().div_ceil(4);
-        let with_rows = per_run + (program.steps + 1) * kernel.per_step.len().div_ceil(4);
-        let uniform_rows = 16 * with_rows <= largest_uniform;
+        let [per_run, with_rows] =
+            [0, program.steps + 1].map(|step| grids.len() + kernel.row_at(step) / 4);
+        let uniform_rows = !program.varied && 16 * with_rows <= largest_uniform;
         let uniform_vectors =
             if uniform_rows { with_rows } else { per_run.min(UNIFORM_VECTORS) }.max(1);
         let mut writer =
@@ -114,16 +120,23 @@ impl Writer<'_> {
     }
 
     fn normals_per_batch(&self) -> usize {
-        self.kernel.program.normals * noise::steps_per_batch(self.kernel.program.normals)
+        let normals = self.kernel.program.draws.per_step;
+        normals * noise::steps_per_batch(normals)
     }
 
     fn constants(&mut self, uniform_vectors: usize) {
         let program = &self.kernel.program;
         for (name, value) in [
             ("WORKGROUP", WORKGROUP),
-            ("NORMALS_STREAM", noise::NORMALS as usize),
-            ("NORMALS", program.normals),
-            ("NORMALS_PER_BATCH", self.normals_per_batch()),
+            ("LATTICE", noise::LATTICE as usize),
+            ("ON_LATTICE", program.draws.lattice.into()),
+            ("PAIRED", program.draws.paired.into()),
+            ("NORMALS", program.draws.per_step),
+            ("STEPS_PER_BATCH", noise::steps_per_batch(program.draws.per_step)),
+            ("DRAWS", self.normals_per_batch().max(program.draws.arguments())),
+            ("FIRST_TABLE", self.grids.len()),
+            ("TABLE_STRIDE", self.kernel.table_stride() / 4),
+            ("FIRST_ROW", self.kernel.row_at(0) / 4),
             ("CARRIED", program.carried()),
             ("OUTPUTS", program.roots.outputs.len()),
             ("ROW_VECTORS", self.kernel.per_step.len().div_ceil(4)),
@@ -153,25 +166,38 @@ impl Writer<'_> {
         self.function("start(first: u32)", start);
         self.function("resume(first: u32)", resume);
         self.function("suspend(first: u32)", suspend);
-        let draw = (0..self.normals_per_batch() / 4).flat_map(|g| {
-            let four =
-                format!("let g{g} = four_normals(dispatch.key, problem, path, group + {g}u);");
-            [four]
-                .into_iter()
-                .chain((0..4).map(move |i| format!("normals[{}] = g{g}[{i}];", 4 * g + i)))
-        });
-        self.function("draw(problem: u32, path: u32, group: u32)", draw);
+        let draw = |normals: usize, first_group: &'static str, stream: u32| {
+            (0..normals / 4).flat_map(move |g| {
+                let four = format!(
+                    "let g{g} = four_normals(problem, path, {first_group} + {g}u, {stream}u);"
+                );
+                let each = (0..4).map(move |i| format!("draws[{}] = g{g}[{i}];", 4 * g + i));
+                [four].into_iter().chain(each)
+            })
+        };
+        let per_step = draw(self.normals_per_batch(), "group", noise::PER_STEP);
+        self.function("draw(problem: u32, path: u32, group: u32)", per_step);
+        let index = self.kernel.program.draws.index_argument();
+        let per_path =
+            draw(index, "0u", noise::PER_PATH).chain([format!("draws[{index}] = f32(path);")]);
+        self.function("draw_for_path(problem: u32, path: u32)", per_path);
+    }
+
+    /// Every new value is read before any is written, since one may be another's old value.
+    fn carry(&self, values: &[Id]) -> Vec<String> {
+        let read =
+            values.iter().enumerate().map(|(i, &id)| format!("let next{i} = {};", self.value(id)));
+        read.chain((0..values.len()).map(|i| format!("carried[{i}] = next{i};"))).collect()
     }
 
     fn model(&mut self) {
-        let (program, roots) = (&self.kernel.program, &self.kernel.program.roots);
+        let (normals, roots) = (self.kernel.program.draws.per_step, &self.kernel.program.roots);
+        let begin = [self.statements(roots.start.iter().copied(), &[]), self.carry(&roots.start)];
+        self.function("begin(row: u32)", begin.concat());
         let mut step = self.statements(roots.of_step(), &roots.outputs);
-        // Every next value is read before any is written, since one may be another's old value.
-        let next = || roots.next.iter().enumerate();
-        step.extend(next().map(|(i, &id)| format!("let next{i} = {};", self.value(id))));
-        step.extend(next().map(|(i, _)| format!("carried[{i}] = next{i};")));
-        let later = program.normals..self.normals_per_batch();
-        step.extend(later.map(|i| format!("normals[{}] = normals[{i}];", i - program.normals)));
+        step.extend(self.carry(&roots.next));
+        let later = normals..self.normals_per_batch();
+        step.extend(later.map(|i| format!("draws[{}] = draws[{i}];", i - normals)));
         self.function("take_step(row: u32, first: u32)", step);
         let finish = self.statements(roots.ending.iter().copied(), &roots.ending);
         self.function("finish(row: u32, first: u32)", finish);
@@ -206,11 +232,14 @@ impl Writer<'_> {
             return format!("({literal:e}f)");
         }
         match self.kernel.source(id) {
+            Source::PerRun(index) if self.kernel.program.varied => {
+                format!("bitcast<f32>(tables[table + {}u][{}])", index / 4, index % 4)
+            }
             Source::PerRun(index) => {
                 format!("bitcast<f32>({})", per_run_word(4 * self.grids.len() + index))
             }
             Source::PerStep(index) => format!("row{}[{}]", index / 4, index % 4),
-            Source::Normal(index) => format!("normals[{index}]"),
+            Source::Draw(index) => format!("draws[{index}]"),
             Source::Carried(index) => format!("carried[{index}]"),
             Source::Computed => format!("v{}", id.index()),
         }

@@ -8,8 +8,9 @@ use bytemuck::cast_slice;
 use wgpu::BufferUsages as Usage;
 
 use super::device::Context;
-use super::plan::{Command, Dispatch, Plan, Stage};
-use crate::backend::partial::{Moments, Weights};
+use super::dispatch::Dispatch;
+use super::plan::{Command, HEADER, Plan, Stage};
+use crate::backend::partial::{Moments, Tempered, Weights};
 use crate::backend::{Job, Partial};
 use crate::error::{Error, Result, require_within};
 use crate::program::Tables;
@@ -39,9 +40,9 @@ pub struct Submitter {
 }
 
 /// The parts of the work buffer, in bytes, that a finished tile is read from.
-fn parts(plan: &Plan, pieces: &Range<usize>, scores: bool) -> [Range<usize>; 2] {
+fn parts(plan: &Plan, pieces: &Range<usize>, kept: usize) -> [Range<usize>; 2] {
     let (ending, stride) = (4 * plan.shared.ending_at as usize, 4 * plan.shared.stride as usize);
-    [0..plan.summary_bytes(pieces.len()), ending..ending + if scores { 2 * stride } else { 0 }]
+    [0..plan.summary_bytes(pieces.len()), ending..ending + kept * stride]
 }
 
 fn tiles(commands: &[Command]) -> impl Iterator<Item = &Range<usize>> {
@@ -69,20 +70,19 @@ impl Submitter {
     }
 
     /// Packs a job's data, and notes in `shared` where each part is.
-    pub fn load(
-        &mut self,
-        grids: &[[u32; 4]],
-        tables: &Tables,
-        noise_ids: &[u32],
-        shared: &mut Dispatch,
-    ) {
+    pub fn load(&mut self, grids: &[[u32; 4]], tables: &Tables, job: &Job, shared: &mut Dispatch) {
         self.upload.clear();
         let mut append = |words: &[u32]| (self.upload.len() as u32, self.upload.extend(words)).0;
         append(grids.as_flattened());
-        append(cast_slice(&tables.per_run));
-        shared.per_step_at = append(cast_slice(&tables.per_step));
+        append(cast_slice(&tables.values));
         shared.starts_at = append(cast_slice(&tables.starts));
-        shared.noise_ids_at = append(noise_ids);
+        shared.noise_ids_at = append(job.noise_ids);
+        if let Some(weighing) = &job.weighing {
+            shared.shares_at = self.upload.len() as u32;
+            self.upload.extend(weighing.shares.iter().map(|&share| (share as f32).to_bits()));
+            shared.told_at = if weighing.told.is_empty() { 0 } else { self.upload.len() as u32 };
+            self.upload.extend(weighing.told.iter().map(|&cost| (-cost as f32).to_bits()));
+        }
         self.tables_end = self.upload.len().next_multiple_of(UNIFORM_ALIGNMENT);
         // Zero is what a new buffer holds.
         self.ticket = self.ticket.checked_add(1).unwrap_or(1);
@@ -111,7 +111,7 @@ impl Submitter {
             context.largest_binding(),
             upload_bytes,
         )?;
-        let parts_of = |pieces| parts(plan, pieces, job.scores);
+        let parts_of = |pieces| parts(plan, pieces, job.kept);
         // Even a submission that finishes no tile is read from, to learn that it has ended.
         let read_bytes =
             tiles(commands).flat_map(parts_of).map(|part| part.len()).sum::<usize>().max(16);
@@ -151,19 +151,12 @@ impl Submitter {
 
         let mut rest: &[u8] = &view;
         for pieces in tiles(commands) {
-            let [summaries, scores] = parts_of(pieces).map(|part| {
+            let [summaries, kept] = parts_of(pieces).map(|part| {
                 let (taken, after) = rest.split_at(part.len());
                 rest = after;
                 taken
             });
-            collect(
-                plan,
-                job,
-                pieces.clone(),
-                cast_slice(summaries),
-                cast_slice(scores),
-                partials,
-            )?;
+            collect(plan, job, pieces.clone(), cast_slice(summaries), cast_slice(kept), partials)?;
         }
         drop(view);
         context.guarded(|| buffers.read_back.unmap())?;
@@ -214,8 +207,7 @@ impl Submitter {
                 };
                 pass.set_pipeline(match stage {
                     Stage::RollOut => &self.roll_out,
-                    Stage::Weigh => &self.context.weigh,
-                    Stage::Average => &self.context.average,
+                    fixed => self.context.stage(*fixed),
                 });
                 pass.set_bind_group(0, &buffers.bindings, &[4 * details_at as u32]);
                 pass.dispatch_workgroups(*across, *pieces, 1);
@@ -244,7 +236,7 @@ fn collect(
     job: &Job,
     pieces: Range<usize>,
     summaries: &[[u32; 4]],
-    scores: &[f32],
+    kept: &[f32],
     partials: &mut [Partial],
 ) -> Result<()> {
     let Dispatch { ticket, stride, summary_size, .. } = plan.shared;
@@ -268,10 +260,16 @@ fn collect(
             sum_of_squares,
         };
         let moments = |words: &[u32; 4]| Moments::from_centred(words.map(f32::from_bits), &weights);
-        partials[problem].add(&weights, summary[2..].iter().map(moments));
-        if job.scores {
-            let score = |lane: usize| [scores[lane].into(), scores[stride as usize + lane].into()];
-            partials[problem].scores.extend((index * plan.width..).take(paths.len()).map(score));
+        partials[problem].add(&weights, summary[HEADER..].iter().map(moments));
+        if job.weighing.is_some() && paths.start == job.paths.start {
+            let [temperature, peak, entropy, _] =
+                summary[2].map(|bits| f32::from_bits(bits).into());
+            let best = summary[2][3] as usize;
+            partials[problem].tempered = Tempered { temperature, peak, entropy, best };
+        }
+        for lane in (index * plan.width..).take(if job.kept > 0 { paths.len() } else { 0 }) {
+            let values = kept[lane..].iter().step_by(stride as usize);
+            partials[problem].kept.extend(values.map(|&value| f64::from(value)));
         }
     }
     Ok(())

@@ -4,8 +4,9 @@
 use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
+use super::plan::Stage;
 use super::shader::{self, Shader};
-use crate::program::{Kernel, Purpose};
+use crate::program::{Kernel, Program, Purpose};
 use crate::tasks::WORKLOADS;
 use crate::{Activation, Backend, Diffusion, Grid, Input, Network, Outside, Sampler};
 
@@ -25,23 +26,27 @@ fn translate(source: &str) {
     assert!(direct3d.entry_point_names[0].is_ok());
 }
 
-fn translate_every_program(mut sampler: Sampler) {
-    let lower = |sampler: &mut Sampler, purpose| sampler.parts().0.lower(purpose).unwrap().0;
-    let base = lower(&mut sampler, Purpose::Sensitivity);
-    let plain = [Purpose::Estimate, Purpose::Iterate, Purpose::Plan]
-        .map(|purpose| lower(&mut sampler, purpose));
-    for program in
-        plain.into_iter().chain([base.with_tangent().unwrap(), base.with_twin().unwrap()])
-    {
-        let largest_uniform = wgpu::Limits::default().max_uniform_buffer_binding_size as usize;
-        translate(&Shader::new(&Kernel::new(&program).unwrap(), largest_uniform).source);
-    }
+fn translate_program(program: &Program) {
+    let largest_uniform = wgpu::Limits::default().max_uniform_buffer_binding_size as usize;
+    translate(&Shader::new(&Kernel::new(program).unwrap(), largest_uniform).source);
+}
+
+fn translate_every_program(sampler: Sampler) {
+    let lower = |purpose| sampler.problem.lower(purpose).unwrap();
+    let base = lower(Purpose::Sensitivity);
+    let derived = [base.with_tangent().unwrap(), base.with_twin().unwrap()];
+    [Purpose::Estimate, Purpose::Iterate]
+        .map(lower)
+        .iter()
+        .chain(&derived)
+        .for_each(translate_program);
 }
 
 #[test]
-fn the_reductions_translate() {
-    translate(&shader::weigh());
-    translate(&shader::average());
+fn the_fixed_stages_translate() {
+    for stage in [Stage::Combine, Stage::Temper, Stage::Weigh, Stage::Average] {
+        translate(&shader::fixed(stage));
+    }
 }
 
 #[test]

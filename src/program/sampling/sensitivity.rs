@@ -1,9 +1,9 @@
 //! Programs whose means give the slope of log Z along one direction. The direction is part of the
 //! start, so a gradient is a batch of runs, and the graph does not grow with the size of the state.
 
-use super::{Program, Roots};
 use crate::error::Result;
 use crate::graph::{Expr, can_jump, tangents};
+use crate::program::{Program, Roots};
 
 impl Program {
     /// Whether a path's weight can be discontinuous in its start.
@@ -19,12 +19,12 @@ impl Program {
         self.derive(2, |carried| {
             let (carried, rates) = carried.split_at(self.carried());
             let values = self.replay(carried);
-            let rates = [&vec![Expr::ZERO; self.normals], rates].concat();
+            let rates = [&vec![Expr::ZERO; self.draws.arguments()], rates].concat();
             let tangents = tangents(&self.graph, &values, &rates);
             let roots = self.roots.map(|id| values[id]);
             let rates = self.roots.map(|id| tangents[id.index()]);
-            let next = [roots.next, rates.next].concat();
-            Roots { next, outputs: vec![], ending: vec![roots.ending[0], rates.ending[0]] }
+            let ending = vec![roots.ending[0], rates.ending[0]];
+            side_by_side(roots, rates, ending)
         })
     }
 
@@ -41,8 +41,12 @@ impl Program {
             let second_leads = b.is_finite() & (!a.is_finite() | a.lt(b));
             let peak = second_leads.select(b, a);
             let [a, b] = [a, b].map(|own| own.is_finite().select((own - peak).exp(), 0.0));
-            let next = [first.next, second.next].concat();
-            Roots { next, outputs: vec![], ending: vec![peak, a, b, a - b, (a - b).abs()] }
+            side_by_side(first, second, vec![peak, a, b, a - b, (a - b).abs()])
         })
     }
+}
+
+fn side_by_side(first: Roots<Expr>, second: Roots<Expr>, ending: Vec<Expr>) -> Roots<Expr> {
+    let (start, next) = ([first.start, second.start].concat(), [first.next, second.next].concat());
+    Roots { start, next, outputs: vec![], ending }
 }

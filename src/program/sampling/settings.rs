@@ -1,4 +1,4 @@
-//! The library's own data, which Programs read just as they read a model's parameters.
+//! A sampler's own data, which Programs read just as they read a model's parameters.
 
 use crate::error::Result;
 use crate::graph::{Role, Rows, Symbol, Symbols, Value};

@@ -1,7 +1,7 @@
 //! The size of the noise, as a number, a diagonal or a matrix.
 
 use crate::error::{Error, Result, require, require_size, require_vector};
-use crate::graph::{Expr, Factors, dot};
+use crate::graph::{Expr, Factors, Symbol, dot};
 
 /// A matrix that scales standard normals, so that their covariance is the matrix times its
 /// transpose. It converts from a number, an array and an array of rows.
@@ -11,7 +11,7 @@ pub enum Spread {
     Scalar(f64),
     /// One entry for each control.
     Diagonal(Vec<f64>),
-    /// Any invertible matrix, as rows.
+    /// Any matrix, as rows. A sampler needs an invertible one.
     Full(Vec<Vec<f64>>),
 }
 
@@ -42,7 +42,12 @@ impl Spread {
             Self::Diagonal(diagonal) => {
                 require_size(name, size, diagonal.len())?;
                 for (index, value) in diagonal.into_iter().enumerate() {
-                    require(value >= 0.0 && value.is_finite(), name, "positive and finite", value)?;
+                    require(
+                        value >= 0.0 && value.is_finite(),
+                        name,
+                        "finite and not negative",
+                        value,
+                    )?;
                     matrix[index * (size + 1)] = value;
                 }
             }
@@ -55,6 +60,13 @@ impl Spread {
             }
         }
 
+        let is_diagonal = (0..size * size).all(|i| matrix[i] == 0.0 || i.is_multiple_of(size + 1));
+        Ok((matrix, is_diagonal))
+    }
+
+    /// As [`Self::matrix`], for a likelihood ratio, which needs the inverse.
+    pub(crate) fn invertible(self, name: &'static str, size: usize) -> Result<(Vec<f64>, bool)> {
+        let (matrix, is_diagonal) = self.matrix(name, size)?;
         // A row that is within f32 rounding of the span of the others adds no noise of its own.
         let constants =
             |row: &[f64]| row.iter().map(|&entry| Expr::from(entry)).collect::<Vec<_>>();
@@ -64,7 +76,15 @@ impl Spread {
         if !Factors::new(&rows).lengths.iter().zip(&rows).all(is_own) {
             return Err(Error::Singular(name));
         }
-        let is_diagonal = (0..size * size).all(|i| matrix[i] == 0.0 || i.is_multiple_of(size + 1));
         Ok((matrix, is_diagonal))
     }
+}
+
+/// A square matrix that a symbol holds row by row, with constant zeros off a diagonal one.
+pub(super) fn traced_matrix(symbol: Symbol, size: usize, is_diagonal: bool) -> Vec<Expr> {
+    let entry = |index: usize| match is_diagonal && !index.is_multiple_of(size + 1) {
+        true => Expr::ZERO,
+        false => symbol.number(index),
+    };
+    (0..size * size).map(entry).collect()
 }

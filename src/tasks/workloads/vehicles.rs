@@ -23,42 +23,17 @@ pub fn diffdrive() -> Result<Model<3, 2>> {
     }))
 }
 
-/// A rigid body with a unit quaternion. The controls are extra thrust and three torques.
+/// A quadrotor that flies to a point.
 pub fn quadrotor() -> Model<13, 4> {
-    Model::new(
-        |[px, py, pz, vx, vy, vz, qw, qx, qy, qz, wx, wy, wz], [thrust, roll, pitch, yaw], _| {
-            let push = DT * (9.81 + thrust);
-            let turned = Vector([
-                qw - DT / 2.0 * (qx * wx + qy * wy + qz * wz),
-                qx + DT / 2.0 * (qw * wx + qy * wz - qz * wy),
-                qy + DT / 2.0 * (qw * wy + qz * wx - qx * wz),
-                qz + DT / 2.0 * (qw * wz + qx * wy - qy * wx),
-            ]);
-            let unit = turned / turned.norm();
-            [
-                px + DT * vx,
-                py + DT * vy,
-                pz + DT * vz,
-                vx + push * 2.0 * (qx * qz + qw * qy),
-                vy + push * 2.0 * (qy * qz - qw * qx),
-                vz + push * (1.0 - 2.0 * (qx * qx + qy * qy)) - DT * 9.81,
-                unit[0],
-                unit[1],
-                unit[2],
-                unit[3],
-                wx + DT * (20.0 * roll - 0.8 * wy * wz),
-                wy + DT * (20.0 * pitch + 0.8 * wx * wz),
-                wz + DT * 10.0 * yaw,
-            ]
+    crate::tasks::quadrotor::body().arrival_cost(
+        |[px, py, pz, vx, vy, vz, _, qx, qy, qz, wx, wy, wz], _| {
+            let squared = |entries| Vector::<3>(entries).norm_squared();
+            10.0 * squared([px - 2.0, py - 1.0, pz - 1.0])
+                + squared([vx, vy, vz])
+                + 5.0 * squared([qx, qy, qz])
+                + 0.1 * squared([wx, wy, wz])
         },
     )
-    .arrival_cost(|[px, py, pz, vx, vy, vz, _, qx, qy, qz, wx, wy, wz], _| {
-        let squared = |entries| Vector::<3>(entries).norm_squared();
-        10.0 * squared([px - 2.0, py - 1.0, pz - 1.0])
-            + squared([vx, vy, vz])
-            + 5.0 * squared([qx, qy, qz])
-            + 0.1 * squared([wx, wy, wz])
-    })
 }
 
 /// The cost of leaving a circle of radius 20 m about (25, 25), or a speed of 6 m/s along it.

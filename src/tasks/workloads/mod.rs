@@ -1,8 +1,11 @@
 //! The benchmark's problems.
 
+mod mechanisms;
+mod vehicles;
+
 use std::f64::consts::FRAC_PI_2;
 
-use super::{cartpole, mechanisms, vehicles};
+use super::cartpole;
 use crate::{Backend, Dynamics, Result, Sampler};
 
 /// A problem on which every MPPI library can be given the same work: perturb a plan of zeros,

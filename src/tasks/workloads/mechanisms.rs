@@ -2,10 +2,10 @@
 
 use std::array::from_fn;
 
+use crate::tasks::arm::{THICKNESS, joints, link_ends};
 use crate::{Expr, Model, Vector};
 
 const DT: f64 = 0.02;
-const LINKS: [f64; 7] = [0.34, 0.2, 0.2, 0.2, 0.2, 0.1, 0.1];
 /// The centre and the radius of each.
 const OBSTACLES: [([f64; 3], f64); 4] = [
     ([0.4, 0.0, 0.9], 0.15),
@@ -14,26 +14,18 @@ const OBSTACLES: [([f64; 3], f64); 4] = [
     ([0.0, 0.4, 1.0], 0.1),
 ];
 
-/// Seven joints, alternately about the link and across it, with a collision sphere on each link.
-/// The state is the angles and then their rates; the controls are their accelerations.
+/// Seven joints, with a collision sphere on each link.
 pub fn arm() -> Model<14, 7> {
-    Model::new(|x: [Expr; 14], u: [Expr; 7], _| {
-        from_fn(|i| x[i] + DT * if i < 7 { x[i + 7] } else { u[i - 7] })
-    })
-    .arrival_cost(|x, _| {
-        let mut axes = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]].map(Vector::new);
-        let (mut tip, mut cost) = (Vector::new([0.0; 3]), Expr::ZERO);
-        for (joint, length) in LINKS.into_iter().enumerate() {
-            let ((sin, cos), (a, b)) = (x[joint].sin_cos(), [(0, 1), (2, 0)][joint % 2]);
-            (axes[a], axes[b]) = (axes[a] * cos + axes[b] * sin, axes[b] * cos - axes[a] * sin);
-            tip = tip + axes[2] * length;
+    joints().arrival_cost(|x, _| {
+        let (ends, mut cost) = (link_ends(&x), Expr::ZERO);
+        for (end, rate) in ends.into_iter().zip(&x[7..]) {
             for (centre, radius) in OBSTACLES {
-                cost +=
-                    500.0 * (radius + 0.08 - (tip - Vector::new(centre)).norm()).max(0.0).square();
+                let depth = radius + THICKNESS - (end - Vector::new(centre)).norm();
+                cost += 500.0 * depth.max(0.0).square();
             }
-            cost += 0.05 * x[joint + 7].square();
+            cost += 0.05 * rate.square();
         }
-        cost + 10.0 * (tip - Vector::new([0.6, 0.2, 0.5])).norm_squared()
+        cost + 10.0 * (ends[6] - Vector::new([0.6, 0.2, 0.5])).norm_squared()
     })
 }
 

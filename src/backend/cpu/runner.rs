@@ -1,0 +1,179 @@
+//! Sharing a job among threads.
+
+use std::ops::Range;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use fearless_simd::prelude::*;
+
+use super::machine::Shared;
+use super::tape::Tapes;
+use super::temper::temper;
+use super::worker::{Worker, blocks};
+use super::{Block, VECTORS, flushing_subnormals, lanes, lock, math, pool, reduce};
+use crate::backend::{Job, Partial, Runner, Weighing};
+use crate::error::Result;
+use crate::program::{Kernel, Tables};
+
+/// With less work than this for each, in lane operations, another thread costs more than it saves.
+const WORK_PER_THREAD: usize = 1 << 19;
+/// The memory for tasks' results that await merging.
+const PENDING_BYTES: usize = 16 << 20;
+/// The memory for outputs that await their weights. Any more are rolled out again.
+const STORED_BYTES: usize = 64 << 20;
+
+pub struct Cpu<S: Simd> {
+    kernel: Kernel,
+    tapes: Tapes,
+    tables: Tables,
+    work_per_path: usize,
+    workers: Vec<Mutex<Worker<S>>>,
+    pending: Vec<Mutex<Partial>>,
+    waiting: Waiting<S>,
+    description: String,
+}
+
+/// Paths that have been rolled out, and await weights that depend on all of them.
+struct Waiting<S: Simd> {
+    simd: S,
+    /// For each task, the columns of each of its blocks.
+    tasks: Vec<Mutex<Vec<Block<S>>>>,
+    columns: usize,
+    /// One group's log-weights, a member after another.
+    log_weights: Vec<Block<S>>,
+    gaps: Vec<Block<S>>,
+    members: Vec<f64>,
+}
+
+impl<S: Simd> Cpu<S> {
+    #[inline(never)]
+    pub fn boxed(simd: S, kernel: Kernel, threads: usize, description: String) -> Box<dyn Runner> {
+        let (tasks, log_weights, gaps, members) = Default::default();
+        Box::new(Self {
+            tapes: Tapes::new(&kernel),
+            tables: Tables::default(),
+            work_per_path: kernel.work_per_step() * kernel.program.steps,
+            workers: (0..threads).map(|_| Mutex::new(Worker::new(simd))).collect(),
+            pending: vec![],
+            waiting: Waiting { simd, tasks, columns: 0, log_weights, gaps, members },
+            kernel,
+            description,
+        })
+    }
+}
+
+/// Does `tasks`, which are `work` in all, on as many of the workers as that is worth.
+fn share<S: Simd>(
+    (workers, run): (&[Mutex<Worker<S>>], &Shared),
+    (tasks, work): (Range<usize>, usize),
+    body: impl Fn(&mut Worker<S>, usize) + Sync,
+) {
+    let threads = workers.len().min(tasks.len()).min(work / WORK_PER_THREAD).max(1);
+    // Allocating here keeps a helper that joins late from doing so in a later cycle.
+    workers[..threads].iter().for_each(|worker| lock(worker).allocate(run));
+    let next = AtomicUsize::new(tasks.start);
+    pool::share(threads, &|seat| {
+        let mut worker = lock(&workers[seat]);
+        let claim = || next.fetch_add(1, Ordering::Relaxed);
+        let claimed = std::iter::repeat_with(claim).take_while(|&task| task < tasks.end);
+        flushing_subnormals(|| claimed.for_each(|task| body(&mut worker, task)));
+    });
+}
+
+impl<S: Simd> Runner for Cpu<S> {
+    fn run(&mut self, job: &Job, partials: &mut [Partial]) -> Result<()> {
+        let Self { kernel, tapes, tables, workers, pending, waiting, .. } = self;
+        kernel.tabulate(|problem| job.scope(problem), job.starts, tables);
+        let (run, program) = (&Shared { job, kernel, tapes, tables }, &kernel.program);
+        let columns = program.columns();
+
+        // More tasks balance better, and fewer merge faster; the square root serves both.
+        let width = lanes::<S>() * job.paths.len().div_ceil(lanes::<S>()).isqrt().div_ceil(4);
+        let (tasks, paths) = (job.pieces(width), job.total_paths());
+        let mut work = paths.saturating_mul(self.work_per_path);
+        if let Some(weighing) = &job.weighing {
+            let stores = 4 * tasks * width * columns <= STORED_BYTES;
+            waiting.allocate(tasks, width, 1 + if stores { columns } else { program.results() });
+            share((workers, run), (0..tasks, work), |worker, task| {
+                let mut stored = lock(&waiting.tasks[task]);
+                let each =
+                    blocks::<S>(job.piece(width, task)).zip(stored.chunks_mut(waiting.columns));
+                each.for_each(|(block, columns)| worker.roll_out(run, &block, columns));
+            });
+            flushing_subnormals(|| waiting.temper(job, weighing, width, partials));
+            work = if stores { 8 * paths * columns } else { work } / job.group();
+        }
+
+        let wave = (PENDING_BYTES / (24 * columns + 256)).max(2 * workers.len()).min(tasks);
+        pending.resize_with(pending.len().max(wave), Mutex::default);
+        for first in (0..tasks).step_by(wave) {
+            let tasks = first..tasks.min(first + wave);
+            share((workers, run), (tasks.clone(), work), |worker, task| {
+                let (piece, mut partial) = (job.piece(width, task), lock(&pending[task - first]));
+                partial.reset(columns);
+                if job.weighing.is_none() {
+                    blocks::<S>(piece).for_each(|block| worker.run(run, block, &mut partial));
+                } else if piece.0 % job.group() == 0 {
+                    let stored = lock(&waiting.tasks[task]);
+                    for (block, columns) in blocks::<S>(piece).zip(stored.chunks(waiting.columns)) {
+                        worker.average(run, &block, columns, &mut partial);
+                    }
+                }
+            });
+            for (task, partial) in tasks.zip(&*pending) {
+                partials[job.piece(width, task).0].merge(&lock(partial));
+            }
+        }
+        Ok(())
+    }
+
+    fn description(&self) -> &str {
+        &self.description
+    }
+}
+
+impl<S: Simd> Waiting<S> {
+    fn allocate(&mut self, tasks: usize, width: usize, columns: usize) {
+        let zeros = [math::splat(self.simd, 0.0); VECTORS];
+        self.columns = columns;
+        self.tasks.resize_with(self.tasks.len().max(tasks), Mutex::default);
+        for task in &self.tasks[..tasks] {
+            lock(task).resize(width / lanes::<S>() * columns, zeros);
+        }
+    }
+
+    /// Gives the first problem of each group the group's tempered log-weights.
+    fn temper(&mut self, job: &Job, weighing: &Weighing, width: usize, partials: &mut [Partial]) {
+        let Self { simd, columns, log_weights, gaps, members, .. } = self;
+        let paths = job.paths.len();
+        let (tasks, blocks) = (paths.div_ceil(width), paths.div_ceil(lanes::<S>()));
+        let groups = self.tasks.chunks(tasks * job.group());
+        for (partial, group) in partials.iter_mut().step_by(job.group()).zip(groups) {
+            log_weights.clear();
+            for (member, tasks) in group.chunks(tasks).enumerate() {
+                tasks
+                    .iter()
+                    .for_each(|task| log_weights.extend(lock(task).iter().step_by(*columns)));
+                log_weights.truncate((member + 1) * blocks);
+            }
+            for path in (0..paths).filter(|_| weighing.combines()) {
+                let (block, lane) = (path / lanes::<S>(), path % lanes::<S>());
+                let own = log_weights[block..].iter().step_by(blocks);
+                members.clear();
+                members.extend(own.map(|block| f64::from(reduce::lane::<S>(block, lane))));
+                log_weights[block][lane / S::f32s::LEN][lane % S::f32s::LEN] =
+                    weighing.combine(path, members) as f32;
+            }
+            let first = &mut log_weights[..blocks];
+            partial.tempered = temper(*simd, weighing, (first, paths), gaps);
+            for (task, tempered) in group.iter().zip(first.chunks(width / lanes::<S>())) {
+                let mut stored = lock(task);
+                stored
+                    .iter_mut()
+                    .step_by(*columns)
+                    .zip(tempered)
+                    .for_each(|(own, new)| *own = *new);
+            }
+        }
+    }
+}

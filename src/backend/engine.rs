@@ -1,0 +1,86 @@
+//! A Program with its back end, and the cutting of a long run into slices.
+
+use super::{Backend, Job, Partial, Runner};
+use crate::error::Result;
+use crate::limits;
+use crate::program::Program;
+
+/// A slice is about this many path steps: a fraction of a second on a CPU.
+const SLICE_STEPS: usize = 1 << 28;
+/// The fewest and the most paths in a slice. The most also bounds its start values and tables.
+const SLICE_PATHS: (usize, usize) = (1 << 14, 1 << 22);
+
+pub(crate) type Progress = Box<dyn FnMut(f64) + Send>;
+
+pub(crate) struct Engine {
+    pub program: Program,
+    runner: Box<dyn Runner>,
+    starts: Vec<f64>,
+    noise_ids: Vec<u32>,
+    /// The outcome of the last run for each start. There may be more, from earlier runs.
+    partials: Vec<Partial>,
+}
+
+impl Engine {
+    pub fn new(program: Program, backend: &Backend) -> Result<Self> {
+        let runner = backend.compile(&program)?;
+        Ok(Self { program, runner, starts: vec![], noise_ids: vec![], partials: vec![] })
+    }
+
+    pub fn description(&self) -> &str {
+        self.runner.description()
+    }
+
+    pub fn partials(&self) -> &[Partial] {
+        &self.partials[..self.noise_ids.len()]
+    }
+
+    /// Sets each problem's noise and its first carried values. The other values start at 0.
+    pub fn set_starts(
+        &mut self,
+        starts: impl IntoIterator<Item = (u32, impl IntoIterator<Item = f64>)>,
+    ) {
+        self.starts.clear();
+        self.noise_ids.clear();
+        for (noise_id, start) in starts {
+            self.noise_ids.push(noise_id);
+            self.starts.extend(start);
+            self.starts.resize(self.noise_ids.len() * self.program.carried(), 0.0);
+        }
+    }
+
+    /// Runs a job on the starts that were set.
+    pub fn run(&mut self, job: Job, mut progress: Option<&mut Progress>) -> Result<()> {
+        let Self { program, runner, starts, noise_ids, partials } = self;
+        partials.resize_with(partials.len().max(noise_ids.len()), Partial::default);
+        let partials = &mut partials[..noise_ids.len()];
+        partials.iter_mut().for_each(|partial| partial.reset(program.columns()));
+        let whole = Job { starts, noise_ids, ..job };
+        runner.prepare(&whole)?;
+
+        // A power of two keeps the slices' edges on those of the back ends' own pieces.
+        let mut length =
+            (SLICE_STEPS / program.steps).next_power_of_two().clamp(SLICE_PATHS.0, SLICE_PATHS.1);
+        if whole.weighing.is_some() {
+            length = limits::CONTROLLER_SAMPLES;
+        }
+        let values = program.carried() + if program.varied { 4 * program.steps } else { 0 };
+        // A few paths still take the memory of a whole block.
+        let fitting = (length / whole.paths.len().max(64)).min(SLICE_PATHS.1 / values);
+        let together = (fitting / whole.group()).max(1) * whole.group();
+        let groups = starts.chunks(together * program.carried()).zip(noise_ids.chunks(together));
+        let mut done = 0;
+        for ((starts, noise_ids), partials) in groups.zip(partials.chunks_mut(together)) {
+            for first in whole.paths.clone().step_by(length) {
+                let paths = first..whole.paths.end.min(first.saturating_add(length));
+                let slice = Job { paths, starts, noise_ids, ..whole.clone() };
+                runner.run(&slice, partials)?;
+                done += slice.total_paths();
+                if let Some(report) = &mut progress {
+                    report(done as f64 / whole.total_paths() as f64);
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,69 @@
+//! One score for a path from its scores under an ensemble. `shaders/combine.wgsl` is the GPU's copy.
+
+use crate::error::{Result, require};
+
+/// How the costs of one control sequence under the members of an ensemble become one cost.
+///
+/// Unless the risk is optimistic, a sequence must meet the constraints under every member.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Risk {
+    /// The mean cost.
+    Mean,
+    /// The highest cost.
+    Worst,
+    /// The mean of the worst costs that together have this share, from above 0 to 1.
+    Cvar(f64),
+    /// −log(mean of exp(−β·cost))/β, for this β in 1/cost. Below 0 it is cautious, down to the
+    /// worst case at −∞. Above 0 it is optimistic.
+    FreeEnergy(f64),
+}
+
+impl Risk {
+    pub(crate) fn check(self) -> Result<Self> {
+        let (holds, name, rule, value) = match self {
+            Self::Cvar(tail) => {
+                (tail > 0.0 && tail <= 1.0, "CVaR's share", "above 0 and at most 1", tail)
+            }
+            _ => (!self.beta().is_nan(), "the risk's beta", "a number", self.beta()),
+        };
+        require(holds, name, rule, value).map(|()| self)
+    }
+
+    /// Finite even in f32, and 0 for CVaR.
+    pub(super) fn beta(self) -> f64 {
+        match self {
+            Self::Mean | Self::Cvar(_) => 0.0,
+            Self::Worst => -1e30,
+            Self::FreeEnergy(beta) => beta.clamp(-1e30, 1e30),
+        }
+    }
+
+    /// Combines log-weights, which are costs with their sign changed. `shares` sum to 1.
+    pub(crate) fn combine(self, log_weights: &[f64], shares: &[f64]) -> f64 {
+        let (beta, members) = (self.beta(), || log_weights.iter().copied().zip(shares));
+        if log_weights.iter().any(|&own| own.is_nan() || own == f64::INFINITY) {
+            return f64::NAN;
+        }
+        let leading = if beta > 0.0 { f64::max } else { f64::min };
+        let pivot = log_weights.iter().copied().reduce(leading).unwrap_or(0.0);
+        if pivot == f64::NEG_INFINITY || self == Self::Worst {
+            return pivot;
+        }
+        if let Self::Cvar(tail) = self {
+            let part = |(index, (own, &share)): (usize, (f64, &f64))| {
+                let worse =
+                    members().enumerate().filter(|&(i, (other, _))| (other, i) < (own, index));
+                let before: f64 = worse.map(|(_, (_, share))| share).sum();
+                (tail - before).clamp(0.0, share) * (own - pivot)
+            };
+            return pivot + members().enumerate().map(part).sum::<f64>() / tail;
+        }
+        if beta == 0.0 {
+            return members().map(|(own, share)| share * own).sum();
+        }
+        // In this form a small β keeps its digits.
+        let excess: f64 =
+            members().map(|(own, share)| share * (beta * (own - pivot)).exp_m1()).sum();
+        pivot + excess.max(f64::EPSILON - 1.0).ln_1p() / beta
+    }
+}

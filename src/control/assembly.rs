@@ -1,0 +1,237 @@
+//! Checking a controller's settings, and putting it together.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use super::agent::Agent;
+use super::cycle::Clock;
+use super::ensemble::Ensemble;
+use super::history::History;
+use super::trial::Host;
+use super::tube::Tube;
+use super::{Command, Controller, Member, Method, Sampling, Temperature, Weights, World};
+use crate::backend::{Backend, Engine, Key, Risk};
+use crate::error::{
+    Error, Result, require, require_count, require_finite, require_positive, require_ranges,
+    require_within,
+};
+use crate::graph::{Function, Overrides, Rows, Value};
+use crate::limits;
+use crate::model::System;
+use crate::program::{Actuator, Drive, Perturbation, Spread, Steering};
+
+/// The default noise, as a share of each control's range.
+const NOISE_SHARE: f64 = 0.5;
+
+/// What a [`ControllerBuilder`](super::ControllerBuilder) has been told.
+#[derive(Clone, Debug)]
+pub(super) struct Recipe {
+    pub system: Result<System>,
+    pub dt: Option<f64>,
+    pub horizon: Option<usize>,
+    pub period: Option<f64>,
+    pub bounds: Vec<RangeInclusive<f64>>,
+    pub rates: Option<Vec<RangeInclusive<f64>>>,
+    pub projection: Option<Result<Function>>,
+    pub delays: Vec<f64>,
+    pub fallback: Option<Result<Function>>,
+    pub deadline: Option<Duration>,
+    pub noise: Option<Spread>,
+    pub sampling: Sampling,
+    pub candidates: usize,
+    pub weights: Weights,
+    pub temperature: Temperature,
+    pub control_cost: f64,
+    pub samples: usize,
+    pub rounds: Option<usize>,
+    pub ensemble: Option<(Vec<Member>, Risk)>,
+    pub tube: Option<Vec<f64>>,
+    pub tube_gain: Option<Vec<f64>>,
+    pub instances: usize,
+    pub backend: Backend,
+    pub seed: u64,
+}
+
+impl Recipe {
+    pub fn new(system: Result<System>, controls: usize) -> Self {
+        Self {
+            system,
+            dt: None,
+            horizon: None,
+            period: None,
+            bounds: vec![f64::NEG_INFINITY..=f64::INFINITY; controls],
+            rates: None,
+            projection: None,
+            delays: vec![0.0; controls],
+            fallback: None,
+            deadline: None,
+            noise: None,
+            sampling: Sampling::default(),
+            candidates: 0,
+            weights: Weights::default(),
+            temperature: Temperature::default(),
+            control_cost: 0.0,
+            samples: 1024,
+            rounds: None,
+            ensemble: None,
+            tube: None,
+            tube_gain: None,
+            instances: 1,
+            backend: Backend::Auto,
+            seed: 0,
+        }
+    }
+
+    fn noise(&self) -> Result<Spread> {
+        require_ranges("bounds", self.bounds.len(), &self.bounds)?;
+        let share = |range: &RangeInclusive<f64>| {
+            Some(NOISE_SHARE * (range.end() - range.start())).filter(|noise| noise.is_finite())
+        };
+        let from_bounds =
+            || self.bounds.iter().map(share).collect::<Option<_>>().map(Spread::Diagonal);
+        self.noise
+            .clone()
+            .or_else(from_bounds)
+            .ok_or(Error::Missing("without finite bounds, noise"))
+    }
+
+    fn steering(&self, dt: f64) -> Result<Steering> {
+        let (system, steps) =
+            (self.system.clone()?, self.horizon.ok_or(Error::Missing("horizon"))?);
+        require_count("the horizon", limits::STEPS, steps)?;
+        require_within("the number of candidates", limits::KNOTS, self.candidates)?;
+        require_count("the number of instances", limits::INSTANCES, self.instances)?;
+        let per_step = system.states + system.controls * (self.candidates + 4);
+        let values = (steps + 1).saturating_mul(per_step).saturating_mul(self.instances);
+        require_within("instances × steps × their values", limits::HORIZON_VALUES, values)?;
+        let gamma = self.control_cost;
+        require(
+            gamma >= 0.0 && gamma.is_finite(),
+            "the control cost",
+            "finite and not negative",
+            gamma,
+        )?;
+
+        let mut delays = vec![];
+        for (index, &seconds) in self.delays.iter().enumerate() {
+            // Rounding must not make a whole number of steps a little more.
+            let delay = (seconds / dt * 1e9).round() / 1e9;
+            let name = format_args!("the delay of control {index}");
+            require(
+                (0.0..steps as f64).contains(&delay),
+                name,
+                "from 0 to less than the horizon",
+                seconds,
+            )?;
+            require_within("a delay in steps", limits::DELAY_STEPS, delay as usize)?;
+            delays.push(delay);
+        }
+        let projection = self.projection.clone().transpose()?;
+        Ok(Steering {
+            actuator: Actuator { has_rate_limits: self.rates.is_some(), projection, delays },
+            perturbation: Perturbation {
+                is_diagonal: self.noise()?.matrix("noise", system.controls)?.1,
+                candidates: self.candidates,
+                has_control_cost: gamma > 0.0,
+                ..self.sampling.perturbation(steps)?
+            },
+            fallback: self.fallback.clone().transpose()?,
+            tracks: self.tube.is_some(),
+            varied: self.instances > 1 || self.ensemble.is_some(),
+            system,
+            steps,
+        })
+    }
+
+    fn tube(&self) -> Result<Option<Tube>> {
+        let Some(radii) = self.tube.clone() else {
+            return self
+                .tube_gain
+                .as_ref()
+                .map_or(Ok(None), |_| Err(Error::Missing("with a tube_gain, tube")));
+        };
+        radii.iter().try_for_each(|&radius| require_positive("each radius of the tube", radius))?;
+        require_finite("the tube's gain", self.tube_gain.as_deref().unwrap_or_default())?;
+        Ok(Some(Tube { radii, gain: self.tube_gain.clone() }))
+    }
+
+    fn world(&self, steering: &Steering, method: &Method, dt: f64) -> Result<World> {
+        let (dials, mut symbols) = steering.symbols()?;
+        symbols.set_numbers(dials.dt, &[dt])?;
+        symbols.set_ranges([dials.low, dials.high], &self.bounds);
+        *symbols.rows_mut(dials.shape) = method.shape.rows.clone();
+        let mut own = Overrides::default();
+        for dial in [dials.previous, dials.sent, dials.spread, dials.gain] {
+            own.set(dial, Value::Numbers(symbols.numbers(dial).into()));
+        }
+        for dial in [dials.plan, dials.candidates, dials.pull, dials.trial, dials.reference] {
+            own.set(dial, Value::Rows(Rows::zeros(steering.steps, symbols.rows(dial).width)));
+        }
+        let (own, ensemble) = (vec![own; self.instances], Ensemble::none(steering.system.states));
+        Ok(World {
+            dials,
+            symbols,
+            own,
+            ensemble,
+            key: Key { seed: self.seed, round: 0 },
+            paths: 1,
+        })
+    }
+
+    pub fn build(self) -> Result<Controller> {
+        let dt = self.dt.ok_or(Error::Missing("dt"))?;
+        let period = self.period.unwrap_or(dt);
+        require_positive("dt", dt)?;
+        require_positive("the period", period)?;
+        require(self.rounds != Some(0), "the number of rounds", "at least 1", 0)?;
+        let steering = self.steering(dt)?;
+        let method = Method {
+            sampling: self.sampling,
+            shape: self.sampling.shape(steering.steps, dt),
+            root: vec![],
+            weights: self.weights.check()?,
+            temperature: self.temperature.check()?,
+            control_cost: self.control_cost,
+            samples: 1,
+            rounds: self.rounds,
+            deadline: self.deadline,
+            affordable: usize::MAX,
+        };
+        let named = |names: Vec<&str>| names.into_iter().map(|name| (name.into(), 0.0)).collect();
+        let (costs, violations) =
+            (named(steering.cost_names()), named(steering.constraint_names()));
+        let mut controller = Controller {
+            tube: self.tube()?,
+            world: self.world(&steering, &method, dt)?,
+            host: Host::new(&steering)?,
+            engine: Engine::new(steering.lower(Drive::Search)?, &self.backend)?,
+            backend: self.backend.clone(),
+            inspector: None,
+            clock: Clock {
+                dt,
+                period,
+                last: None,
+                next: 0.0,
+                run: 0.0,
+                elapsed: 0.0,
+                is_settled: false,
+            },
+            agents: vec![],
+            commands: vec![Command { costs, violations, ..Command::default() }; self.instances],
+            active: vec![],
+            stuck: Vec::with_capacity(self.instances),
+            exchange: Default::default(),
+            steering,
+            method,
+        };
+        let history = || History::new(&controller.rest(), controller.history_room());
+        controller.agents = (0..self.instances)
+            .map(|_| Agent::new(controller.first_plan(), history(), vec![]))
+            .collect();
+        controller.set_noise(self.noise()?)?;
+        controller.set_samples(self.samples)?;
+        self.rates.map_or(Ok(()), |rates| controller.set_rate_limits(&rates))?;
+        self.ensemble.map_or(Ok(()), |(members, risk)| controller.set_ensemble(&members, risk))?;
+        Ok(controller)
+    }
+}

@@ -1,0 +1,69 @@
+//! Looking at the paths of the last round, by rolling them out again.
+
+use super::Controller;
+use super::trial::fill_rows;
+use crate::backend::{Engine, Job, Partial};
+use crate::error::{Result, require_within};
+use crate::limits;
+use crate::program::Drive;
+
+/// What the last round's paths looked like.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Diagnostics {
+    /// The share of all sampled controls that a bound, a rate limit or the projection changed.
+    pub clipped: f64,
+    /// The live paths with the most weight, best first.
+    pub best_paths: Vec<SampledPath>,
+}
+
+/// One path of a search, in f64.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SampledPath {
+    /// What it was weighed by: its cost or its risk, with any control cost.
+    pub score: f64,
+    /// The state before each step, and after the last.
+    pub states: Vec<Vec<f64>>,
+    /// The command at each step.
+    pub controls: Vec<Vec<f64>>,
+}
+
+impl Controller {
+    /// Rolls out an agent's last paths under each member, and keeps some values of each.
+    pub(super) fn inspect(&mut self, index: usize, kept: usize) -> Result<&[Partial]> {
+        let engine = match &mut self.inspector {
+            Some(engine) => engine,
+            empty => empty.insert(Engine::new(self.steering.lower(Drive::Sample)?, &self.backend)?),
+        };
+        engine.set_starts(self.world.ensemble.group(index, &self.agents[index].start));
+        engine.run(Job { kept, ..self.world.job() }, None)?;
+        Ok(engine.partials())
+    }
+
+    pub(super) fn diagnose(&mut self, index: usize, count: usize) -> Result<Diagnostics> {
+        let (paths, steps, controls) = (self.world.paths, self.steering.steps, self.controls());
+        let values = count.min(paths) * (steps + 1) * (self.steering.system.states + controls + 8);
+        require_within("the size of the best paths", limits::RESULT_VALUES, values)?;
+        let members: Vec<_> =
+            self.inspect(index, 2)?.iter().map(|member| member.kept.clone()).collect();
+        let clipped = members[0].iter().skip(1).step_by(2).sum::<f64>() / paths as f64;
+
+        let weighing = self.method.weighing(&self.world, &self.exchange.told);
+        let score = |path: usize| {
+            let log_weights: Vec<_> = members.iter().map(|kept| kept[2 * path]).collect();
+            (self.exchange.least_told - weighing.combine(path, &log_weights), path)
+        };
+        let mut ranked: Vec<_> =
+            (0..paths).map(score).filter(|(score, _)| score.is_finite()).collect();
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let replay = |&(score, path): &(f64, usize)| {
+            let rollout = self.host.replay(&self.world, index, &self.agents[index].start, path);
+            let mut sampled = SampledPath { score, states: vec![], controls: vec![] };
+            rollout.path(&self.steering, &mut sampled.states);
+            fill_rows(&mut sampled.controls, &rollout.commands, controls, steps);
+            sampled
+        };
+        Ok(Diagnostics { clipped, best_paths: ranked.iter().take(count).map(replay).collect() })
+    }
+}

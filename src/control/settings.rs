@@ -1,0 +1,132 @@
+//! Changing a controller's settings while it runs. Unless said otherwise, nothing is compiled.
+
+use std::ops::RangeInclusive;
+
+use super::ensemble::Ensemble;
+use super::trial::Host;
+use super::{Controller, Member, Temperature, Weights, covariance};
+use crate::backend::{Backend, Engine, Risk};
+use crate::error::{Result, require, require_count, require_ranges, require_within};
+use crate::limits;
+use crate::model::Data;
+use crate::program::{Drive, Perturbation, Spread, Steering};
+
+impl Controller {
+    /// The model's parameters, inputs, grids and networks. Row 0 of an input is always *now*.
+    pub fn data(&mut self) -> Data<'_> {
+        Data(&mut self.world.symbols)
+    }
+
+    /// Moves to another back end, as after a lost device, with the plan, settings and data.
+    pub fn set_backend(&mut self, backend: Backend) -> Result<()> {
+        self.engine = Engine::new(self.steering.lower(Drive::Search)?, &backend)?;
+        (self.backend, self.inspector) = (backend, None);
+        Ok(())
+    }
+
+    /// Sets the time that the model sees in the next cycle, which is then one period after the
+    /// last, whatever the clock says. The time starts at 0.
+    pub fn set_time(&mut self, time: f64) -> Result<()> {
+        require(time.is_finite(), "the time", "finite", time)?;
+        (self.clock.last, self.clock.next) = (None, time);
+        Ok(())
+    }
+
+    /// See [`ControllerBuilder::bounds`](super::ControllerBuilder::bounds). A command that a new
+    /// bound leaves outside returns as fast as the rate limits allow.
+    pub fn set_bounds(&mut self, bounds: &[RangeInclusive<f64>]) -> Result<()> {
+        require_ranges("bounds", self.controls(), bounds)?;
+        self.world.symbols.set_ranges([self.world.dials.low, self.world.dials.high], bounds);
+        Ok(())
+    }
+
+    /// See [`ControllerBuilder::rate_limits`](super::ControllerBuilder::rate_limits). A controller
+    /// that was built without them compiles again.
+    pub fn set_rate_limits(&mut self, rates: &[RangeInclusive<f64>]) -> Result<()> {
+        require_ranges("rate limits", self.controls(), rates)?;
+        for (index, range) in rates.iter().enumerate() {
+            let name = format_args!("the rate limits of control {index}");
+            require(
+                range.contains(&0.0),
+                name,
+                "a range that includes 0",
+                format_args!("{range:?}"),
+            )?;
+        }
+        if !self.steering.actuator.has_rate_limits {
+            self.restructure(|steering| steering.actuator.has_rate_limits = true)?;
+        }
+        self.world.symbols.set_ranges([self.world.dials.fall, self.world.dials.rise], rates);
+        Ok(())
+    }
+
+    /// See [`ControllerBuilder::noise`](super::ControllerBuilder::noise). The first change from a
+    /// diagonal to a full matrix compiles again.
+    pub fn set_noise(&mut self, noise: impl Into<Spread>) -> Result<()> {
+        let (matrix, is_diagonal) = noise.into().matrix("noise", self.controls())?;
+        let largest = matrix.iter().fold(0.0, |largest, entry| entry.abs().max(largest));
+        require(largest <= 1e15, "noise", "at most 1e15", largest)?;
+        if self.steering.perturbation.is_diagonal && !is_diagonal {
+            self.restructure(|steering| steering.perturbation.is_diagonal = false)?;
+        }
+        self.method.root = covariance::triangular(&matrix, self.controls());
+        self.agents.iter_mut().for_each(|agent| agent.root.clone_from(&self.method.root));
+        Ok(())
+    }
+
+    /// See [`ControllerBuilder::temperature`](super::ControllerBuilder::temperature).
+    pub fn set_temperature(&mut self, temperature: impl Into<Temperature>) -> Result<()> {
+        self.method.temperature = temperature.into().check()?;
+        Ok(())
+    }
+
+    /// See [`ControllerBuilder::weights`](super::ControllerBuilder::weights).
+    pub fn set_weights(&mut self, weights: Weights) -> Result<()> {
+        self.method.weights = weights.check()?;
+        Ok(())
+    }
+
+    /// See [`ControllerBuilder::samples`](super::ControllerBuilder::samples).
+    pub fn set_samples(&mut self, samples: usize) -> Result<()> {
+        require_count("the number of samples", limits::CONTROLLER_SAMPLES, samples)?;
+        let rule = "at least 3 more than the candidates";
+        require(samples >= self.fewest_samples(), "the number of samples", rule, samples)?;
+        require_paths(samples, &self.world.ensemble)?;
+        self.method.samples = samples;
+        Ok(())
+    }
+
+    /// See [`ControllerBuilder::ensemble`](super::ControllerBuilder::ensemble). A single instance
+    /// that was built without one compiles again.
+    pub fn set_ensemble(&mut self, members: &[Member], risk: Risk) -> Result<()> {
+        let ensemble =
+            Ensemble::new(members, risk, &self.world.symbols, self.steering.system.states)?;
+        require_paths(self.method.samples, &ensemble)?;
+        require_paths(self.world.paths, &ensemble)?;
+        if !self.steering.varied {
+            self.restructure(|steering| steering.varied = true)?;
+        }
+        self.world.ensemble = ensemble;
+        Ok(())
+    }
+
+    pub(super) fn fewest_samples(&self) -> usize {
+        match self.steering.perturbation.candidates {
+            0 => 1,
+            candidates => Perturbation::UNPERTURBED + 1 + candidates,
+        }
+    }
+
+    fn restructure(&mut self, change: impl FnOnce(&mut Steering)) -> Result<()> {
+        let mut steering = self.steering.clone();
+        change(&mut steering);
+        let engine = Engine::new(steering.lower(Drive::Search)?, &self.backend)?;
+        self.host = Host::new(&steering)?;
+        (self.steering, self.engine, self.inspector) = (steering, engine, None);
+        Ok(())
+    }
+}
+
+fn require_paths(samples: usize, ensemble: &Ensemble) -> Result<()> {
+    require_within("samples × members", limits::CONTROLLER_SAMPLES, samples * ensemble.size())
+}

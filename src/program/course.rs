@@ -1,0 +1,83 @@
+//! A model's course under given controls: its motion, its end, its costs and its constraints.
+
+use super::carried::Carried;
+use super::cost::Cost;
+use crate::graph::{Condition, Expr, Op};
+use crate::model::{Named, Point, System};
+
+/// One step of a model, from which sums over the whole path can be drawn. Each sum is for the
+/// Program's ending, and takes the terms whose names pass a test.
+pub(super) struct Course<'a> {
+    /// In the order of [`System::costs`].
+    costs: [Vec<(&'a str, Cost)>; 4],
+    /// By how much each constraint is broken.
+    shortfalls: Vec<(&'a str, Expr)>,
+    /// The path ended at an earlier state.
+    has_ended: Condition,
+    /// It ends here, or has ended.
+    stays: Condition,
+}
+
+fn named<T>(part: &Option<Named>, call: impl FnOnce(&Named) -> Vec<T>) -> Vec<(&str, T)> {
+    let pairs = part.as_ref().map(|part| part.names.iter().map(String::as_str).zip(call(part)));
+    pairs.into_iter().flatten().collect()
+}
+
+impl<'a> Course<'a> {
+    /// Moves the state, which must be the first of the carried values. `change` is that of the
+    /// control since the step before.
+    pub fn follow(
+        system: &'a System,
+        at: Point,
+        change: &[Expr],
+        dt: Expr,
+        carried: &mut Carried,
+    ) -> Self {
+        let ends = Condition(system.ends.as_ref().map_or(Expr::ZERO, |ends| at.call(ends)[0]));
+        let has_ended = Condition(carried.any(ends.into()));
+        let stays = has_ended | ends;
+        for (index, next) in system.advance(at, dt).into_iter().enumerate() {
+            carried.next[index] = stays.select(at.state[index], next);
+        }
+
+        let changed = Point { control: change, ..at };
+        let [running, on_change, arrival, terminal] = system.costs();
+        let charge =
+            |part, at: Point| named(part, |part| Cost::call(&part.function, &at.arguments()));
+        let mut costs = [
+            charge(running, at),
+            charge(on_change, changed),
+            charge(arrival, at),
+            charge(terminal, at),
+        ];
+        costs[0].iter_mut().for_each(|(_, cost)| *cost = cost.times(system.cost_scale(dt)));
+        let shortfalls = named(&system.constraints, |part| {
+            at.call(&part.function).into_iter().map(|margin| (-margin).max(0.0)).collect()
+        });
+        Self { costs, shortfalls, has_ended, stays }
+    }
+
+    /// What is due on each state reached. It is charged at the start of the next step, which lets
+    /// the two share their work, and for the last state in the ending.
+    fn with_arrivals(&self, step: Cost, arrival: Cost, carried: &mut Carried) -> Cost {
+        let arrival = arrival.unless(self.has_ended);
+        let step = step.plus(arrival.unless(Expr::leaf(Op::Step).le(0.0)));
+        Cost { finite: carried.sum(step.finite), wall: carried.any(step.wall) }.plus(arrival)
+    }
+
+    pub fn cost(&self, wanted: impl Fn(&str) -> bool, carried: &mut Carried) -> Cost {
+        let [running, on_change, arrival, terminal] = self.costs.each_ref().map(|terms| {
+            let costs = terms.iter().filter(|(name, _)| wanted(name)).map(|&(_, cost)| cost);
+            costs.reduce(Cost::plus).unwrap_or_default()
+        });
+        let step = running.plus(on_change).unless(self.stays);
+        self.with_arrivals(step, arrival, carried).plus(terminal)
+    }
+
+    /// It is 0 exactly if the constraints hold all along.
+    pub fn violation(&self, wanted: impl Fn(&str) -> bool, carried: &mut Carried) -> Expr {
+        let terms = self.shortfalls.iter().filter(|(name, _)| wanted(name));
+        let arrival = Cost { finite: terms.map(|&(_, by)| by).sum(), wall: Expr::ZERO };
+        self.with_arrivals(Cost::default(), arrival, carried).finite
+    }
+}

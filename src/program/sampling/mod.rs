@@ -1,0 +1,197 @@
+//! From a path problem to a Program. The formulas are those of `docs/theory.md`.
+
+mod sensitivity;
+mod settings;
+
+pub(crate) use settings::Settings;
+
+use super::carried::Carried;
+use super::course::Course;
+use super::spread::traced_matrix;
+use super::{Draws, Program, add, subtract};
+use crate::error::Result;
+use crate::graph::{Expr, Factors, Function, Op, Symbols, Trace, dot};
+use crate::model::{Motion, Point, System};
+
+/// The part of a path that an observed quantity is read from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Span {
+    EachStep,
+    Total,
+    End,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Observation {
+    pub name: String,
+    pub span: Span,
+    pub function: Function,
+}
+
+/// Which means a Program is to give.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// Outputs: the applied control, then each-step observations. Results: S, then the others.
+    Estimate,
+    /// As `Estimate`, with the control sequence as the last outputs.
+    Iterate,
+    /// Nothing but the weight. The carried values after the state are added to the first control,
+    /// so that Z can be differentiated by it.
+    Sensitivity,
+}
+
+/// The structure of a path problem. Its numbers are in the symbols.
+#[derive(Clone, Debug)]
+pub(crate) struct Problem {
+    pub system: System,
+    pub settings: Settings,
+    pub steps: usize,
+    /// Whether σ is the noise of one step as it stands, without the factor √(α/dt).
+    pub sigma_is_per_step: bool,
+    pub sigma_is_diagonal: bool,
+    pub bounded: bool,
+    pub proposal_feedback: Option<Function>,
+    pub proposal_sigma: Option<Function>,
+    pub observations: Vec<Observation>,
+}
+
+/// One step's random control.
+struct Draw {
+    /// The control less the model's own feedback, which is what a mean sequence is updated from.
+    sequence: Vec<Expr>,
+    /// This step's term of the log of prior over proposal.
+    log_ratio: Expr,
+}
+
+impl Problem {
+    pub fn lower(&self, purpose: Purpose) -> Result<Program> {
+        let (system, settings) = (&self.system, &self.settings);
+        let trace = Trace::begin(self.symbols()?);
+        let draws = Draws { per_step: system.controls, ..Draws::default() };
+        let normals = Expr::arguments(0..system.controls);
+        let mut carried = Carried::new(draws, self.steps);
+        let state: Vec<_> = (0..system.states).map(|_| carried.carry(|x| x)).collect();
+        let (dt, step) = (settings.dt.number(0), Expr::leaf(Op::Step));
+        let time = settings.start_time.number(0) + step * dt;
+        let no_control = vec![Expr::ZERO; system.controls];
+        let before = Point { state: &state, control: &no_control, time };
+
+        let draw = self.draw(before, &normals);
+        let mut control = add(&draw.sequence, &system.feedback(before));
+        if purpose == Purpose::Sensitivity {
+            control.iter_mut().for_each(|u| *u += carried.carry(|_| Expr::ZERO));
+        }
+        for (j, u) in control.iter_mut().enumerate().filter(|_| self.bounded) {
+            *u = u.clamp(settings.low.number(j), settings.high.number(j));
+        }
+        let at = Point { control: &control, ..before };
+        let mut change = control.clone();
+        if system.change_cost.is_some() {
+            change.iter_mut().for_each(|u| *u = *u - carried.carry(|_| *u));
+        }
+        let course = Course::follow(system, at, &change, dt, &mut carried);
+
+        let cost = course.cost(|_| true, &mut carried);
+        let is_feasible = course.violation(|_| true, &mut carried).eq(0.0);
+        let coldness = settings.sharpness.number(0) / settings.alpha.number(0);
+        let log_weight = carried.sum(draw.log_ratio) - cost.finite * coldness;
+        let log_weight = is_feasible.select(log_weight, f64::NEG_INFINITY);
+        let mut ending = vec![cost.or_wall(log_weight, f64::NEG_INFINITY)];
+        let mut outputs = vec![];
+        if purpose != Purpose::Sensitivity {
+            ending.push(cost.finite);
+            outputs.extend(&control);
+            for Observation { span, function, .. } in &self.observations {
+                let value = at.call(function)[0];
+                match span {
+                    Span::EachStep => outputs.push(value),
+                    Span::Total => ending.push(carried.sum(value)),
+                    Span::End => ending.push(value),
+                }
+            }
+        }
+        if purpose == Purpose::Iterate {
+            outputs.extend(&draw.sequence);
+        }
+        Program::finish(trace, carried.roots(outputs, ending), draws, self.steps)
+    }
+
+    /// Traces the parts of ⟨u₀⟩ = μ₀ + D ∇log Z as functions of the state: μ₀, then D row by row.
+    /// D is αΣgᵀ, over the state, if [`Self::has_gain`], and else the covariance of one step's
+    /// control, over the first control.
+    pub fn control_formula(&self) -> Result<Function> {
+        let (system, settings) = (&self.system, &self.settings);
+        let trace = Trace::begin(self.symbols()?);
+        let (state, control) =
+            (Expr::arguments(0..system.states), vec![Expr::ZERO; system.controls]);
+        let at = Point { state: &state, control: &control, time: settings.start_time.number(0) };
+        let mut outputs = add(&system.feedback(at), &settings.prior_mean.row(system.controls));
+        let noise = self.noise(&self.sigma());
+        for row in &noise {
+            let covariance: Vec<_> = noise.iter().map(|other| dot(row, other)).collect();
+            match &system.motion {
+                Motion::Diffusion { gain, .. } if self.has_gain() => {
+                    let entry = |g: &[Expr]| dot(&covariance, g) * settings.dt.number(0);
+                    outputs.extend(at.call(gain).chunks(system.controls).map(entry));
+                }
+                _ => outputs.extend(covariance),
+            }
+        }
+        trace.finish(outputs)
+    }
+
+    /// Whether the control enters as g·u, which a clamp or a general step function undoes.
+    pub fn has_gain(&self) -> bool {
+        matches!(self.system.motion, Motion::Diffusion { .. }) && !self.bounded
+    }
+
+    /// The settings and then the model's data, in the places where every Program reads them.
+    pub fn symbols(&self) -> Result<Symbols> {
+        let mut symbols = Symbols::default();
+        Settings::declare(&mut symbols, self.system.controls)?;
+        let laws = [&self.proposal_feedback, &self.proposal_sigma].into_iter().flatten();
+        let observed = self.observations.iter().map(|observation| &observation.function);
+        self.system.declare(laws.chain(observed), &mut symbols).map(|()| symbols)
+    }
+
+    fn sigma(&self) -> Vec<Expr> {
+        traced_matrix(self.settings.sigma, self.system.controls, self.sigma_is_diagonal)
+    }
+
+    /// The rows of the matrix that takes one step's normals to its control noise.
+    fn noise(&self, sigma: &[Expr]) -> Vec<Vec<Expr>> {
+        let scale = match self.sigma_is_per_step {
+            true => Expr::ONE,
+            false => (self.settings.alpha.number(0) / self.settings.dt.number(0)).sqrt(),
+        };
+        let scaled = |row: &[Expr]| row.iter().map(|&entry| dot(&[entry], &[scale])).collect();
+        sigma.chunks(self.system.controls).map(scaled).collect()
+    }
+
+    fn draw(&self, at: Point, normals: &[Expr]) -> Draw {
+        let mut mean = self.settings.proposal_mean.row(normals.len());
+        if let Some(law) = &self.proposal_feedback {
+            mean = add(&mean, &at.call(law));
+        }
+        let shift = subtract(&mean, &self.settings.prior_mean.row(normals.len()));
+        let prior_noise = self.noise(&self.sigma());
+        let prior = Factors::new(&prior_noise);
+        let own_noise = self.proposal_sigma.as_ref().map(|rho| self.noise(&at.call(rho)));
+        let rows = own_noise.as_ref().unwrap_or(&prior_noise);
+        let noise: Vec<_> = rows.iter().map(|row| dot(row, normals)).collect();
+
+        let log_ratio = match &own_noise {
+            // The general form would subtract large and nearly equal sums here.
+            None => {
+                let d = prior.solve(&shift);
+                d.iter().zip(normals).fold(-0.5 * dot(&d, &d), |sum, (&d, &e)| sum - d * e)
+            }
+            Some(rows) => {
+                let z = prior.solve(&add(&shift, &noise));
+                let volume = Factors::new(rows).log_abs_determinant() - prior.log_abs_determinant();
+                0.5 * (dot(normals, normals) - dot(&z, &z)) + volume
+            }
+        };
+        Draw { sequence: add(&mean, &noise), log_ratio }
+    }
+}

@@ -1,0 +1,158 @@
+//! From a wanted control to the command that may be sent, and to the control that reaches the
+//! plant. Rollouts and the real command both come from here, so they obey the same limits.
+
+use super::Dials;
+use crate::graph::{Expr, Function, Op};
+use crate::model::{Point, System};
+use crate::program::carried::Carried;
+use crate::program::subtract;
+
+/// A smaller correction than this share of the control is rounding.
+const ROUNDING: f64 = 1e-5;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Actuator {
+    pub has_rate_limits: bool,
+    pub projection: Option<Function>,
+    /// How late each control is, in steps.
+    pub delays: Vec<f64>,
+}
+
+pub(super) struct Sent {
+    pub command: Vec<Expr>,
+    /// The command less the one before, where anything needs it.
+    pub change: Vec<Expr>,
+    /// What acts on the plant in this step.
+    pub arriving: Vec<Expr>,
+    /// Above 0 where the bounds or the rates pushed the command out of the projection's set.
+    pub conflict: Expr,
+}
+
+impl Actuator {
+    /// How many steps of past commands are still on their way.
+    pub fn steps_back(&self) -> usize {
+        self.delays.iter().map(|delay| delay.ceil() as usize).max().unwrap_or(0)
+    }
+
+    /// With `last_resort`, whatever the user's functions fail to give is replaced by a number.
+    pub(super) fn send(
+        &self,
+        system: &System,
+        dials: &Dials,
+        wanting: Point,
+        last_resort: bool,
+        carried: &mut Carried,
+    ) -> Sent {
+        let (limits, controls) =
+            (Limits { actuator: self, dials, at: wanting, last_resort }, system.controls);
+        let wanted = limits.or_else(wanting.control.to_vec(), &vec![Expr::ZERO; controls]);
+        let mut conflict = Expr::ZERO;
+        let mut limit = |previous: &[Expr]| {
+            let command;
+            (command, conflict) = limits.apply(&wanted, previous);
+            command
+        };
+        let last: Vec<_> = (0..controls).map(|j| dials.previous.number(j)).collect();
+        let (previous, command) = if self.has_rate_limits || system.change_cost.is_some() {
+            carried.carry_from(&last, limit)
+        } else {
+            (last.clone(), limit(&last))
+        };
+
+        let mut arriving = command.clone();
+        for (j, &delay) in self.delays.iter().enumerate().filter(|(_, delay)| **delay > 0.0) {
+            let back = delay.ceil() as usize;
+            let sent: Vec<_> = (0..back).map(|k| dials.sent.number(k * controls + j)).collect();
+            let shift = |line: &[Expr]| [&[command[j]], &line[..back - 1]].concat();
+            let (line, shifted) = carried.carry_from(&sent, shift);
+            let share = back as f64 - delay;
+            arriving[j] = line[back - 1] + share * (shifted[back - 1] - line[back - 1]);
+        }
+        Sent { change: subtract(&command, &previous), command, arriving, conflict }
+    }
+}
+
+struct Limits<'a> {
+    actuator: &'a Actuator,
+    dials: &'a Dials,
+    at: Point<'a>,
+    last_resort: bool,
+}
+
+fn each(values: &[Expr], function: impl Fn(usize, Expr) -> Expr) -> Vec<Expr> {
+    values.iter().enumerate().map(|(j, &u)| function(j, u)).collect()
+}
+
+impl Limits<'_> {
+    /// The command and its conflict. Rates come last, so that a bound which is cut while running
+    /// is approached as fast as they allow.
+    fn apply(&self, wanted: &[Expr], previous: &[Expr]) -> (Vec<Expr>, Expr) {
+        let mut allowed = self.project(&self.bound(wanted));
+        if self.actuator.projection.is_none() {
+            return (self.slow(&allowed, previous), Expr::ZERO);
+        }
+        if self.actuator.has_rate_limits {
+            // A straight move stays in a convex set. In another, the projection may lengthen the
+            // move, and it is shortened by as much.
+            let target = self.bound(&allowed);
+            let along = |share: Expr| {
+                each(previous, |j, from| {
+                    share.lt(1.0).select(from + share * (target[j] - from), target[j])
+                })
+            };
+            let share = self.share_of_move(&target, previous);
+            let trial = self.project(&along(share));
+            allowed = self.project(&along(share * self.share_of_move(&trial, previous)));
+        }
+        let command = self.slow(&self.bound(&allowed), previous);
+        // A command that is still slowing to a new limit is not at fault.
+        let size = |values: &[Expr]| values.iter().map(|u| u.abs()).sum::<Expr>();
+        let outside = |point: &[Expr]| size(&subtract(&self.project(point), point));
+        let before = if self.actuator.has_rate_limits { outside(previous) } else { Expr::ZERO };
+        let worse = outside(&command) - before - ROUNDING * size(&command);
+        (command, worse.max(0.0))
+    }
+
+    fn or_else(&self, values: Vec<Expr>, stand_ins: &[Expr]) -> Vec<Expr> {
+        match self.last_resort {
+            true => each(&values, |j, u| u.is_finite().select(u, stand_ins[j])),
+            false => values,
+        }
+    }
+
+    fn bound(&self, control: &[Expr]) -> Vec<Expr> {
+        each(control, |j, u| u.clamp(self.dials.low.number(j), self.dials.high.number(j)))
+    }
+
+    fn project(&self, control: &[Expr]) -> Vec<Expr> {
+        let Some(projection) = &self.actuator.projection else { return control.to_vec() };
+        self.or_else(Point { control, ..self.at }.call(projection), control)
+    }
+
+    /// The least and the most that a control may change by in this step.
+    fn reach(&self, control: usize) -> [Expr; 2] {
+        let Dials { dt, first_interval, fall, rise, .. } = self.dials;
+        let interval = Expr::leaf(Op::Step).gt(0.0).select(dt.number(0), first_interval.number(0));
+        [fall, rise].map(|rate| rate.number(control) * interval)
+    }
+
+    fn slow(&self, control: &[Expr], previous: &[Expr]) -> Vec<Expr> {
+        if !self.actuator.has_rate_limits {
+            return control.to_vec();
+        }
+        each(control, |j, u| {
+            let [fall, rise] = self.reach(j);
+            u.clamp(previous[j] + fall, previous[j] + rise)
+        })
+    }
+
+    /// The share of the way to `target` that the rates allow.
+    fn share_of_move(&self, target: &[Expr], previous: &[Expr]) -> Expr {
+        let shares = each(&subtract(target, previous), |j, change| {
+            let [fall, rise] = self.reach(j);
+            let allowed = change.clamp(fall, rise);
+            allowed.eq(change).select(1.0, allowed / change)
+        });
+        shares.into_iter().fold(Expr::ONE, Expr::min)
+    }
+}
