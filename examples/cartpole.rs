@@ -8,21 +8,14 @@ const DT: f64 = 0.02;
 fn main() -> anyhow::Result<()> {
     // The built-in cart-pole, with a cost of our own: a goal that can move, and ends to the rail.
     let goal = Parameter::new("goal", 0.0);
-    let model: Model<4, 1> =
-        pathsum::tasks::cartpole().arrival_cost(|[x, angle, speed, spin], _t| {
-            let off_rail = x.abs().gt(2.4).select(f64::INFINITY, 0.0);
+    let model: Model<4, 1> = pathsum::tasks::cartpole()
+        .arrival_cost(|[x, angle, speed, spin], _t| {
             let effort = 0.5 * speed.square() + 0.1 * spin.square();
-            5.0 * (x - goal.get()).square() + 50.0 * (1.0 + angle.cos()) + effort + off_rail
-        });
-    let mut controller = Controller::builder(&model)
-        .dt(DT)
-        .horizon(60)
-        .bounds([-10.0..=10.0])
-        .noise(3.0)
-        .temperature(20.0)
-        .control_cost(0.1)
-        .samples(2048)
-        .build()?;
+            5.0 * (x - goal.get()).square() + 50.0 * (1.0 + angle.cos()) + effort
+        })
+        .constraints(|[x, ..], _t| 2.4 - x.abs());
+    let builder = Controller::builder(&model).dt(DT).horizon(60).bounds([-10.0..=10.0]);
+    let mut controller = builder.rate_limits([-200.0..=200.0]).build()?;
 
     let mut plant = Simulator::new(&model, &[0.0; 4], DT)?;
     let (mut position, mut height, mut force) = (vec![], vec![], vec![]);

@@ -130,8 +130,9 @@ pub(crate) fn require_ranges(
 ) -> Result<()> {
     require_size(format_args!("the list of {name}"), controls, ranges.len())?;
     ranges.iter().enumerate().try_for_each(|(index, range)| {
-        let holds =
-            !range.is_empty() && *range.start() < f64::INFINITY && *range.end() > f64::NEG_INFINITY;
+        let holds = !range.is_empty()
+            && *range.start() <= f32::MAX.into()
+            && *range.end() >= f32::MIN.into();
         let name = format_args!("the {name} of control {index}");
         require(holds, name, "a range from low to high", format_args!("{range:?}"))
     })

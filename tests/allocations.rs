@@ -4,8 +4,8 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use pathsum::tasks::{TASKS, WORKLOADS};
-use pathsum::{Backend, Estimate};
+use pathsum::tasks::{TASKS, WORKLOADS, pendulum};
+use pathsum::{Backend, Controller, Estimate, Member, Risk, Sampling};
 
 static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
 
@@ -49,6 +49,23 @@ fn a_steady_cycle_allocates_nothing() {
             workload.name
         );
     }
-    let (mut controller, plant) = (TASKS[0].set_up)(Backend::Cpu, 0).unwrap();
-    assert_eq!(when_steady(|| assert!(controller.step(plant.state()).is_ok())), 0);
+    for task in TASKS {
+        for sampling in [Sampling::default(), Sampling::white()] {
+            let (mut controller, _) = task.set_up_with(Backend::Cpu, 0, sampling).unwrap();
+            assert_eq!(
+                when_steady(|| assert!(controller.step(task.start).is_ok())),
+                0,
+                "{}",
+                task.name
+            );
+        }
+    }
+    let members = [-0.1, 0.1].map(|offset| Member::default().offset([offset, 0.0]));
+    let limited = (Controller::builder(&pendulum()).dt(0.05).horizon(20).period(0.02))
+        .bounds([-2.0..=2.0])
+        .rate_limits([-9.0..=9.0])
+        .delays([0.12])
+        .ensemble(&members, Risk::Worst);
+    let mut controller = limited.backend(Backend::Cpu).build().unwrap();
+    assert_eq!(when_steady(|| assert!(controller.step(&[1.0, 0.0]).is_ok())), 0);
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow};
 use clap::builder::PossibleValuesParser;
 use pathsum::Backend;
-use pathsum::tasks::{TASKS, Task};
+use pathsum::tasks::{Outline, Scene, TASKS, Task};
 use pathsum_plot::Panel;
 use serde_json::json;
 
@@ -49,12 +49,17 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
 
     // Each row is the time, the state, and the control applied from that state.
     let (mut rows, mut timings, mut solved_since) = (vec![], Timings::default(), None);
+    let mut infeasible = 0;
     for _ in progress(task.cycles).wrap_iter(0..task.cycles) {
-        let control = &timings.time(|| controller.step(plant.state()))?.control;
-        rows.push([&[plant.time()], plant.state(), control].concat());
-        plant.step(control)?;
-        solved_since =
-            (task.is_solved)(plant.state()).then(|| solved_since.unwrap_or(plant.time()));
+        let command = timings.time(|| controller.step(plant.state()))?;
+        infeasible += usize::from(!command.status.is_feasible());
+        rows.push([&[plant.time()], plant.state(), &command.control].concat());
+        plant.step(&command.control)?;
+        let is_solved = (task.is_solved)(plant.state()) && plant.breaches() == 0;
+        solved_since = is_solved.then(|| solved_since.unwrap_or(plant.time()));
+        if plant.has_ended() {
+            break;
+        }
     }
 
     draw(task, &rows, &plot)?;
@@ -68,7 +73,8 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         let outcome = json!({
             "task": task.name, "backend": backend, "seed": options.seed,
             "finished": solved_since.is_some(), "finished_at": solved_since, "seconds": plant.time(),
-            "cost": plant.cost(), "cycles": task.cycles,
+            "cost": plant.cost(), "cycles": rows.len(), "infeasible_cycles": infeasible,
+            "contacts": plant.breaches(),
             "cycle_microseconds": median, "cycle_microseconds_p99": slow, "plot": plot.to_string_lossy(),
         });
         return Ok(writeln!(out, "{outcome}")?);
@@ -86,12 +92,32 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     Ok(writeln!(out, "plot: {}", plot.display())?)
 }
 
+/// Quantities of one unit share a panel.
 fn draw(task: &Task, rows: &[Vec<f64>], file: &Path) -> Result<()> {
-    let panel = |(column, (name, unit)): (usize, &(&str, &str))| {
-        Panel::new(name, "time (s)", unit).line("", rows.iter().map(|row| (row[0], row[column])))
+    let columns: Vec<_> = (1..).zip(task.states.iter().chain(task.controls)).collect();
+    let panel = |alike: &[(usize, &(&str, &str))]| {
+        let names: Vec<_> = alike.iter().map(|(_, (name, _))| *name).collect();
+        let empty = Panel::new(&names.join(", "), "time (s)", alike[0].1.1);
+        alike.iter().fold(empty, |panel, &(column, (name, _))| {
+            let label = if alike.len() > 1 { name } else { "" };
+            panel.line(label, rows.iter().map(|row| (row[0], row[column])))
+        })
     };
-    let panels: Vec<_> = (1..).zip(task.states.iter().chain(task.controls)).map(panel).collect();
-    pathsum_plot::save(file, task.title, 3, &panels)
+    let series = columns.chunk_by(|a, b| a.1.1 == b.1.1).map(panel);
+    let panels: Vec<_> =
+        task.scene.map(|scene| view(scene, rows)).into_iter().chain(series).collect();
+    pathsum_plot::save(file, task.title, if panels.len() == 4 { 2 } else { 3 }, &panels)
+}
+
+fn view(scene: Scene, rows: &[Vec<f64>]) -> Panel {
+    let points = |outline: Outline| outline.into_iter().map(|[x, y]| (x, y));
+    let body = |row: &Vec<f64>| (scene.body)(&row[1..]);
+    let [across, up] = scene.axes.map(|axis| format!("{axis} (m)"));
+    let mut panel = Panel::new("The path", &across, &up).to_scale();
+    panel = (scene.obstacles)().into_iter().map(points).fold(panel, Panel::outline);
+    let poses = rows.iter().step_by(rows.len().div_ceil(20)).map(body).map(points);
+    panel = poses.fold(panel, |panel, pose| panel.path("", pose));
+    panel.line("", points(rows.iter().filter_map(|row| body(row).pop()).collect()))
 }
 
 fn write_trace(task: &Task, rows: &[Vec<f64>], file: &Path) -> Result<()> {

@@ -90,11 +90,24 @@ fn draw<B: DrawingBackend<ErrorType: 'static>>(
     let place = |x: f64, y: f64| (scale(0, x), scale(1, y));
     let points = || panel.series.iter().flat_map(|series| &series.points);
     let labels = if shared_labels.is_some() { vec![] } else { labels(panel) };
-    // The legend gets room of its own at the top.
-    let legend = 0.04 + 0.085 * labels.len() as f64;
+    // A legend gets room of its own: at the top, or if it is long at the right.
+    let is_long = labels.len() > 4;
+    let legend = 0.04 + if is_long { 0.0 } else { 0.085 * labels.len() as f64 };
     let heights = points().flat_map(|[_, y, bar]| [scale(1, y - bar), scale(1, y + bar)]);
-    let (across, up) =
-        (padded(points().map(|p| scale(0, p[0])), 0.04), padded(heights, legend / (1.0 - legend)));
+    let (mut across, mut up) = (
+        padded(points().map(|p| scale(0, p[0])), if is_long { 0.2 } else { 0.04 }),
+        padded(heights, legend / (1.0 - legend)),
+    );
+    if panel.to_scale {
+        // What the caption, the margins and the labels below leave of the area.
+        let (width, height) = area.dim_in_pixel();
+        let pixels = [f64::from(width) - 82.0, f64::from(height) - 86.0];
+        let size = ((across.end - across.start) / pixels[0]).max((up.end - up.start) / pixels[1]);
+        for (range, pixels) in [&mut across, &mut up].into_iter().zip(pixels) {
+            let middle = range.start.midpoint(range.end);
+            *range = middle - size * pixels / 2.0..middle + size * pixels / 2.0;
+        }
+    }
     let ticks = |axis: usize, range: &Range<f64>| match panel.logarithmic[axis] {
         true => ((range.end - range.start) as usize + 2).max(4),
         false => 8,
@@ -122,7 +135,7 @@ fn draw<B: DrawingBackend<ErrorType: 'static>>(
         let placed = series.points.iter().map(|&[x, y, _]| place(x, y));
         let style = match series.mark {
             Mark::Faint => colour.mix(0.3).stroke_width(1),
-            Mark::Wall => BLACK.stroke_width(5),
+            Mark::Wall(thickness) => BLACK.stroke_width(thickness),
             _ => colour.stroke_width(2),
         };
         if series.mark != Mark::Dots {
@@ -146,7 +159,9 @@ fn draw<B: DrawingBackend<ErrorType: 'static>>(
     }
     if !labels.is_empty() {
         let mut legend = chart.configure_series_labels();
-        legend.position(SeriesLabelPosition::UpperLeft).margin(2).legend_area_size(20);
+        let corner =
+            if is_long { SeriesLabelPosition::UpperRight } else { SeriesLabelPosition::UpperLeft };
+        legend.position(corner).margin(2).legend_area_size(20);
         legend.label_font((FONT, 14)).draw()?;
     }
     Ok(())

@@ -16,8 +16,8 @@ enum Mark {
     Curve,
     /// Thin and see-through, for many paths at once.
     Faint,
-    /// Thick and black.
-    Wall,
+    /// Black, and this many pixels thick.
+    Wall(u32),
 }
 
 #[derive(Clone, Debug)]
@@ -36,6 +36,7 @@ pub struct Panel {
     title: String,
     axis_names: [String; 2],
     logarithmic: [bool; 2],
+    to_scale: bool,
     series: Vec<Series>,
 }
 
@@ -55,6 +56,11 @@ impl Panel {
         Self { logarithmic: [x, y], ..self }
     }
 
+    /// Gives both axes the same scale, as on a map.
+    pub fn to_scale(self) -> Self {
+        Self { to_scale: true, ..self }
+    }
+
     /// Adds a line.
     pub fn line(self, label: &str, points: impl Points) -> Self {
         self.add(label, Mark::Line, points)
@@ -72,7 +78,12 @@ impl Panel {
 
     /// Adds a thick black line.
     pub fn wall(self, points: impl Points) -> Self {
-        self.add("", Mark::Wall, points)
+        self.add("", Mark::Wall(5), points)
+    }
+
+    /// Adds a thin black line.
+    pub fn outline(self, points: impl Points) -> Self {
+        self.add("", Mark::Wall(2), points)
     }
 
     /// Adds dots from (x, y, standard error), with bars of two standard errors each way.

@@ -35,6 +35,7 @@ pub(super) struct Recipe {
     pub projection: Option<Result<Function>>,
     pub delays: Vec<f64>,
     pub fallback: Option<Result<Function>>,
+    pub escapes: bool,
     pub deadline: Option<Duration>,
     pub noise: Option<Spread>,
     pub sampling: Sampling,
@@ -64,6 +65,7 @@ impl Recipe {
             projection: None,
             delays: vec![0.0; controls],
             fallback: None,
+            escapes: false,
             deadline: None,
             noise: None,
             sampling: Sampling::default(),
@@ -196,6 +198,7 @@ impl Recipe {
             rounds: self.rounds,
             deadline: self.deadline,
             affordable: usize::MAX,
+            escapes: self.escapes,
         };
         let named = |names: Vec<&str>| names.into_iter().map(|name| (name.into(), 0.0)).collect();
         let (costs, violations) =

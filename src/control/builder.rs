@@ -71,6 +71,13 @@ impl<const N: usize, const M: usize> ControllerBuilder<N, M> {
         Self(Recipe { fallback: Some(Point::trace(|x, _: [_; M], t| law(x, t))), ..self.0 })
     }
 
+    /// When even the fallback is infeasible, whether to send the search's plan instead if that
+    /// violates the constraints less. It lets a robot leave an obstacle that it finds itself in.
+    /// The status stays [`Infeasible`](super::Status::Infeasible). The default is not to.
+    pub fn escapes(self, escapes: bool) -> Self {
+        Self(Recipe { escapes, ..self.0 })
+    }
+
     /// Searches in rounds until another would end past this time, and commands the best plan so
     /// far. If even one round is too long, later cycles take fewer paths.
     pub fn deadline(self, deadline: Duration) -> Self {

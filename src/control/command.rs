@@ -10,7 +10,8 @@ pub enum Status {
     BestSample,
     /// No sampled path did, so this is the fallback, which does.
     Fallback,
-    /// Nothing did. This is the fallback, within the limits, and it is expected to fail.
+    /// Nothing did. This is the fallback or an [escape](super::ControllerBuilder::escapes), within
+    /// the limits, and it is expected to fail.
     #[default]
     Infeasible,
 }

@@ -2,7 +2,7 @@
 //! singular, since a control may have no noise, and nothing here allocates.
 
 /// Each control's noise adapts within these multiples of its set size.
-const ADAPTED: [f64; 2] = [0.1, 2.0];
+const ADAPTED: [f64; 2] = [0.05, 2.0];
 
 fn entry(root: &[f64], size: usize, i: usize, j: usize) -> f64 {
     root[i * size..][..size].iter().zip(&root[j * size..]).map(|(a, b)| a * b).sum()

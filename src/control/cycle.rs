@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::agent::refill;
-use super::trial::all_finite;
+use super::trial::{Rollout, all_finite};
 use super::{Controller, Search, Status};
 use crate::error::{Result, require, require_vector};
 
@@ -106,34 +106,44 @@ impl Controller {
         Ok(())
     }
 
+    /// Gives an agent that has found no feasible plan something to send.
+    fn fall_back(&mut self, index: usize) {
+        let Self { host, world, .. } = self;
+        let agent = &mut self.agents[index];
+        if agent.found.is_some() {
+            return;
+        }
+        agent.best.copy_from(host.try_fallback(world, index, &agent.measured));
+        if self.method.escapes && !agent.best.is_feasible() {
+            refill(world.own[index].numbers_mut(world.dials.trial), &agent.next);
+            let escape = host.try_plan(world, index, &agent.measured);
+            let costs = self.commands[index].costs.len();
+            let violation = |rollout: &Rollout| rollout.results[costs..].iter().sum::<f64>();
+            if all_finite(&escape.commands) && violation(escape) < violation(&agent.best) {
+                agent.best.copy_from(escape);
+                agent.found = escape.is_feasible().then_some(Status::Ok);
+            }
+        }
+    }
+
     /// Writes the commands, and remembers the cycle.
     pub(super) fn finish(&mut self) {
-        let Self { steering, clock, world, host, .. } = self;
+        (0..self.agents.len()).for_each(|index| self.fall_back(index));
+        let Self { steering, clock, world, .. } = self;
         let now = world.symbols.numbers(world.dials.start_time)[0];
         (clock.last, clock.next) = (Some(now), now + clock.period);
         (clock.run, clock.is_settled) = (clock.run + clock.elapsed, true);
         let memory = steering.actuator.steps_back() as f64 * clock.dt;
 
-        for (index, (agent, command)) in self.agents.iter_mut().zip(&mut self.commands).enumerate()
-        {
-            let (sent, warm_start) = match agent.found {
-                Some(status) => {
-                    command.status = status;
-                    let sent = if agent.nominal.is_tracked {
-                        &agent.nominal.tracking
-                    } else {
-                        &agent.best
-                    };
-                    (sent, &agent.best.sequence)
-                }
-                None => {
-                    let fallback = host.try_fallback(world, index, &agent.measured);
-                    let works = fallback.is_feasible();
-                    command.status = if works { Status::Fallback } else { Status::Infeasible };
-                    // Otherwise the search goes on from the plan that violates least.
-                    (fallback, if works { &fallback.sequence } else { &agent.next })
-                }
-            };
+        for (agent, command) in self.agents.iter_mut().zip(&mut self.commands) {
+            command.status = agent.found.unwrap_or(if agent.best.is_feasible() {
+                Status::Fallback
+            } else {
+                Status::Infeasible
+            });
+            let sent = if agent.nominal.is_tracked { &agent.nominal.tracking } else { &agent.best };
+            // After a failure, the search goes on from the plan that violates least.
+            let warm_start = if sent.is_feasible() { &agent.best.sequence } else { &agent.next };
             sent.describe(steering, command);
             command.search = agent.search;
             agent.history.push(clock.run, &command.control, memory);

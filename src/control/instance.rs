@@ -60,6 +60,13 @@ impl Instance<'_> {
     /// limits and delays start from it. The default is the control nearest to zero in the bounds.
     pub fn set_previous_control(&mut self, control: &[f64]) -> Result<()> {
         require_vector("the previous control", self.controller.controls(), control)?;
+        let largest = control.iter().fold(0.0, |largest, u| u.abs().max(largest));
+        require(
+            largest <= f32::MAX.into(),
+            "the previous control",
+            "within the range of f32",
+            largest,
+        )?;
         self.controller.agents[self.index].history =
             History::new(control, self.controller.history_room());
         Ok(())

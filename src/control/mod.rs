@@ -51,7 +51,7 @@ use crate::program::{Dials, Steering};
 /// Every command is finite and within its limits, and comes with a [`Status`] that says whether
 /// its plan, rolled out, meets the model's constraints.
 pub struct Controller {
-    steering: Steering,
+    pub(crate) steering: Steering,
     backend: Backend,
     engine: Engine,
     /// Rolls out the same paths to be looked at. It is compiled when first needed.
@@ -104,6 +104,7 @@ struct Method {
     deadline: Option<Duration>,
     /// The paths that one round has time for.
     affordable: usize,
+    escapes: bool,
 }
 
 impl fmt::Debug for Controller {

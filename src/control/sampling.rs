@@ -96,7 +96,7 @@ impl Sampling {
     }
 
     /// After each round, moves the covariance between the controls this share of the way to that of
-    /// the weighted paths. Each control's noise stays within 0.1 and 2 times its set size.
+    /// the weighted paths. Each control's noise stays within 0.05 and 2 times its set size.
     pub fn adapt(self, adapt: f64) -> Self {
         Self { adapt, ..self }
     }

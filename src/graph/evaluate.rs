@@ -101,8 +101,11 @@ impl Evaluator {
 
     fn run(&mut self, per_run: bool, scope: Scope, step: usize) {
         let values = &mut self.values[..];
-        for Instruction { code, operands, place } in if per_run { &self.per_run } else { &self.per_step } {
-            let (operand, place) = (|index: usize| values[operands[index] as usize], *place as usize);
+        for Instruction { code, operands, place } in
+            if per_run { &self.per_run } else { &self.per_step }
+        {
+            let (operand, place) =
+                (|index: usize| values[operands[index] as usize], *place as usize);
             values[place] = match *code {
                 Code::Add => operand(0) + operand(1),
                 Code::Sub => operand(0) - operand(1),
@@ -117,7 +120,9 @@ impl Evaluator {
                     match *op {
                         Op::Step => step as f64,
                         Op::Parameter(at) | Op::Origin(at) => scope.numbers(at.symbol)[at.index],
-                        Op::Lookup(grid, format) => scope.shared.cells(grid).lookup(format.linear, &self.gathered),
+                        Op::Lookup(grid, format) => {
+                            scope.shared.cells(grid).lookup(format.linear, &self.gathered)
+                        }
                         Op::Element(index) => values[args[0] + index],
                         Op::Dense(layer, dense) => {
                             let outputs = &mut values[place..][..dense.outputs];

@@ -89,7 +89,7 @@ impl Kernel {
             _ => 1,
         };
         let nodes = self.computed(self.program.roots.of_step());
-        40 * self.program.draws.per_step + nodes.into_iter().map(work).sum::<usize>()
+        1 + 40 * self.program.draws.per_step + nodes.into_iter().map(work).sum::<usize>()
     }
 
     /// Where in a table a step's row starts.

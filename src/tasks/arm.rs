@@ -54,8 +54,8 @@ fn pose(state: &[f64]) -> [[f64; 3]; 7] {
     link_ends(&angles).map(|end| end.0.map(|coordinate| coordinate.constant().unwrap_or_default()))
 }
 
-fn side_view(state: &[f64]) -> Outline {
-    [[0.0; 3]].into_iter().chain(pose(state)).map(|[x, _, z]| [x, z]).collect()
+fn front_view(state: &[f64]) -> Outline {
+    [[0.0; 3]].into_iter().chain(pose(state)).map(|[_, y, z]| [y, z]).collect()
 }
 
 #[rustfmt::skip]
@@ -81,9 +81,9 @@ pub(super) const TASK: Task = Task {
     cycles: 200,
     is_solved: |state| pose(state)[6].iter().zip(GOAL).all(|(at, goal)| (at - goal).abs() < 0.03),
     scene: Some(Scene {
-        axes: ["x", "z"],
-        obstacles: || vec![circle([BALL.0[0], BALL.0[2]], BALL.1)],
-        body: side_view,
+        axes: ["y", "z"],
+        obstacles: || vec![circle([BALL.0[1], BALL.0[2]], BALL.1)],
+        body: front_view,
     }),
     model: || Box::new(model()),
 };

@@ -6,10 +6,11 @@ mod support;
 
 mod agreement;
 mod bad_input;
-mod controller;
+mod control;
 mod devices;
 mod gradients;
 mod grids;
+mod model_parts;
 mod models;
 mod networks;
 mod operations;

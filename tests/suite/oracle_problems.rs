@@ -3,7 +3,10 @@
 use std::array::from_fn;
 use std::sync::LazyLock;
 
-use pathsum::{Backend, Diffusion, Expr, Matrix, Sampler, SamplerBuilder, Vector};
+use pathsum::{
+    Backend, Controller, ControllerBuilder, Diffusion, Expr, Matrix, Sampler, SamplerBuilder,
+    Sampling, Vector,
+};
 use serde_json::Value;
 
 static ORACLES: LazyLock<Value> =
@@ -32,6 +35,22 @@ pub fn path_cases() -> Vec<Case> {
     let found: Vec<_> = cases().filter(|case| case.0["parameters"].get("dt").is_some()).collect();
     assert_eq!(found.len(), 11);
     found
+}
+
+/// Evaluates an expression on a case's model, whatever its sizes.
+macro_rules! with_model {
+    ($case:ident, |$model:ident| $body:expr) => {
+        match ($case.0["family"].as_str().unwrap(), $case.list("x0").len()) {
+            ("linear_quadratic", 1) => with_model!($model = $case.linear_model::<1, 1>(), $body),
+            ("linear_quadratic", _) => with_model!($model = $case.linear_model::<4, 2>(), $body),
+            ("pendulum", _) => with_model!($model = $case.pendulum(), $body),
+            (family, _) => with_model!($model = $case.scalar(family), $body),
+        }
+    };
+    ($model:ident = $value:expr, $body:expr) => {{
+        let $model = $value;
+        $body
+    }};
 }
 
 impl Case {
@@ -72,11 +91,15 @@ impl Case {
     }
 
     pub fn linear_quadratic<const N: usize, const M: usize>(self) -> SamplerBuilder<N, M> {
+        self.builder(&self.linear_model())
+    }
+
+    fn linear_model<const N: usize, const M: usize>(self) -> Diffusion<N, M> {
         let form =
             |name, x| 0.5 * Vector(x).dot(Matrix::new(self.matrix::<N, N>(name)) * Vector(x));
         let drift = |x, _| (Matrix::new(self.matrix::<N, N>("A")) * Vector(x)).0;
         let model = Diffusion::new(drift, |_, _| self.matrix::<N, M>("B"));
-        self.builder(&model.cost(|x, _| form("Q", x)).terminal(|x| form("Qf", x)))
+        model.cost(|x, _| form("Q", x)).terminal(|x| form("Qf", x))
     }
 
     fn pendulum(self) -> Diffusion<2, 1> {
@@ -113,13 +136,23 @@ impl Case {
         }
     }
 
+    /// Plain MPPI whose paths are those of the prior.
+    fn mppi<const N: usize, const M: usize>(
+        self,
+        model: &Diffusion<N, M>,
+    ) -> ControllerBuilder<N, M> {
+        let scale = (self.get("alpha") / self.get("dt")).sqrt();
+        (Controller::builder(model).dt(self.get("dt")).horizon(self.get("steps") as usize))
+            .noise(self.matrix::<M, M>("sigma").map(|row| row.map(|entry| entry * scale)))
+            .sampling(Sampling::white())
+            .temperature(self.get("alpha"))
+    }
+
     pub fn sampler(self, backend: Backend) -> Sampler {
-        match (self.0["family"].as_str().unwrap(), self.list("x0").len()) {
-            ("linear_quadratic", 1) => self.linear_quadratic::<1, 1>().backend(backend).build(),
-            ("linear_quadratic", _) => self.linear_quadratic::<4, 2>().backend(backend).build(),
-            ("pendulum", _) => self.builder(&self.pendulum()).backend(backend).build(),
-            (family, _) => self.builder(&self.scalar(family)).backend(backend).build(),
-        }
-        .unwrap()
+        with_model!(self, |model| self.builder(&model).backend(backend).build().unwrap())
+    }
+
+    pub fn controller(self, backend: Backend) -> Controller {
+        with_model!(self, |model| self.mppi(&model).backend(backend).build().unwrap())
     }
 }

@@ -5,24 +5,24 @@ use pathsum::{Backend, Diffusion, Dynamics, Expr, Model, Sampler, SamplerBuilder
 /// Makes each function of a back end into three tests, such as `name::gpu`. With no adapter, the
 /// GPU's fails.
 macro_rules! on_every_backend {
-    ($($name:ident),* $(,)?) => {$(
-        mod $name {
-            #[test]
-            fn reference() {
-                super::$name(pathsum::Backend::Reference);
-            }
+    ($($name:ident),* $(,)?) => { on_backends!([reference Reference, cpu Cpu, gpu Gpu] $($name)*); };
+}
 
-            #[test]
-            fn cpu() {
-                super::$name(pathsum::Backend::Cpu);
-            }
+/// The same for closed loops, which would take the reference minutes.
+macro_rules! on_cpu_and_gpu {
+    ($($name:ident),* $(,)?) => { on_backends!([cpu Cpu, gpu Gpu] $($name)*); };
+}
 
+macro_rules! on_backends {
+    (@one $name:ident [$($test:ident $backend:ident),*]) => {
+        mod $name {$(
             #[test]
-            fn gpu() {
-                super::$name(pathsum::Backend::Gpu);
+            fn $test() {
+                super::$name(pathsum::Backend::$backend);
             }
-        }
-    )*};
+        )*}
+    };
+    ($backends:tt $($name:ident)*) => { $(on_backends!(@one $name $backends);)* };
 }
 
 /// The GPU, and the CPU at each of its vector levels.
@@ -78,3 +78,18 @@ pub fn particle_sampler(backend: Backend) -> SamplerBuilder<1, 1> {
 
 /// The exact log Z and ⟨u₀⟩ of [`particle_sampler`] from 1, the oracle `lq_scalar_coarse`.
 pub const PARTICLE: (f64, f64) = (-1.50338628851, -0.914966169961);
+
+/// The mean of independent values, and its standard error.
+pub fn mean_and_error(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
+    let values: Vec<_> = values.into_iter().collect();
+    let count = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / count;
+    let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0);
+    (mean, (variance / count).sqrt())
+}
+
+#[track_caller]
+pub fn assert_fails<T: std::fmt::Debug>(outcome: pathsum::Result<T>, words: &str) {
+    let message = outcome.unwrap_err().to_string();
+    assert!(message.contains(words), "{message:?} does not say {words:?}");
+}

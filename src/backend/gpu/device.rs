@@ -234,6 +234,8 @@ pub(super) fn pipeline(
     source: &str,
     bind_group_layouts: &[Option<&wgpu::BindGroupLayout>],
 ) -> wgpu::ComputePipeline {
+    #[cfg(test)]
+    super::traffic::PIPELINES.with(|count| count.update(|count| count + 1));
     let source = wgpu::ShaderSource::Wgsl(source.into());
     let descriptor = wgpu::ShaderModuleDescriptor { label: Some("pathsum"), source };
     // SAFETY: the checks left out guard indices, loop ends and integer divisors. In these shaders

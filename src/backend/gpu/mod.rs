@@ -9,6 +9,8 @@ mod runner;
 mod shader;
 mod submission;
 #[cfg(test)]
+mod traffic;
+#[cfg(test)]
 mod translation;
 
 pub use device::{Adapter, Device, adapters};

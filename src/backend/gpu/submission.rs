@@ -132,6 +132,8 @@ impl Submitter {
                     mapped.get_or_init(|| outcome);
                 },
             );
+            #[cfg(test)]
+            super::traffic::SUBMISSIONS.with(|count| count.update(|count| count + 1));
             let submission_index = context.queue.submit([encoder.finish()]);
             let wait = wgpu::PollType::Wait { submission_index, timeout: Some(TIMEOUT) };
             (buffers, context.device.poll(wait))

@@ -6,9 +6,11 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use super::plan::Stage;
 use super::shader::{self, Shader};
-use crate::program::{Kernel, Program, Purpose};
+use crate::program::{Drive, Kernel, Program, Purpose};
 use crate::tasks::WORKLOADS;
-use crate::{Activation, Backend, Diffusion, Grid, Input, Network, Outside, Sampler};
+use crate::{
+    Activation, Backend, Controller, Diffusion, Grid, Input, Network, Outside, Sampler, Sampling,
+};
 
 fn translate(source: &str) {
     let module = naga::front::wgsl::parse_str(source)
@@ -17,8 +19,8 @@ fn translate(source: &str) {
     let info =
         validator.validate(&module).unwrap_or_else(|e| panic!("{}", e.emit_to_string(source)));
     assert!(!spv::write_vec(&module, &info, &Default::default(), None).unwrap().is_empty());
-    let (_, metal) =
-        msl::write_string(&module, &info, &Default::default(), &Default::default()).unwrap();
+    let options = msl::Options { lang_version: (1, 2), ..Default::default() };
+    let (_, metal) = msl::write_string(&module, &info, &options, &Default::default()).unwrap();
     assert!(metal.entry_point_names[0].is_ok());
     let (mut text, options, pipeline) = (String::new(), Default::default(), Default::default());
     let direct3d =
@@ -96,4 +98,25 @@ fn a_model_with_every_feature_translates() {
         .observe_total("b", |_, [u, ..], _| u)
         .observe_end("c", |_| 1.0);
     translate_every_program(builder.build().unwrap());
+}
+
+#[test]
+fn a_controller_with_every_feature_translates() {
+    let model = crate::tasks::pendulum()
+        .constraints(|[_, spin], _| spin)
+        .ends_when(|[angle, _], _| angle.lt(0.0));
+    let stepwise = Sampling::correlated(1.0).on_rate(true).antithetic(true).adapt(0.5);
+    for (sampling, instances) in [(Sampling::default(), 1), (stepwise, 2)] {
+        let builder =
+            (Controller::builder(&model).dt(0.1).horizon(9).noise(1.0).backend(Backend::Reference))
+                .rate_limits([-1.0..=1.0])
+                .projection(|[u], [angle, _]| [u.min(angle)])
+                .delays([0.25])
+                .candidates(2)
+                .control_cost(1.0);
+        let controller = builder.sampling(sampling).instances(instances).build().unwrap();
+        for drive in [Drive::Search, Drive::Sample] {
+            translate_program(&controller.steering.lower(drive).unwrap());
+        }
+    }
 }

@@ -108,8 +108,10 @@ impl Limits<'_> {
         // A command that is still slowing to a new limit is not at fault.
         let size = |values: &[Expr]| values.iter().map(|u| u.abs()).sum::<Expr>();
         let outside = |point: &[Expr]| size(&subtract(&self.project(point), point));
-        let before = if self.actuator.has_rate_limits { outside(previous) } else { Expr::ZERO };
-        let worse = outside(&command) - before - ROUNDING * size(&command);
+        let mut worse = outside(&command) - ROUNDING * size(&command);
+        if self.actuator.has_rate_limits {
+            worse -= outside(previous) + ROUNDING * size(previous);
+        }
         (command, worse.max(0.0))
     }
 
