@@ -32,5 +32,6 @@ pub use sampler::{
 /// Runs the code in the manual as tests.
 #[cfg(all(doctest, feature = "gpu"))]
 #[doc = concat!(include_str!("../docs/guide.md"), include_str!("../docs/models.md"))]
+#[doc = concat!(include_str!("../docs/controller.md"), include_str!("../docs/methods.md"))]
 #[doc = include_str!("../docs/backends.md")]
 struct Manual;

@@ -96,7 +96,8 @@ impl Sampling {
     }
 
     /// After each round, moves the covariance between the controls this share of the way to that of
-    /// the weighted paths. Each control's noise stays within 0.05 and 2 times its set size.
+    /// the weighted paths. Each control's noise stays within 0.05 and 2 times its set size, and a
+    /// quarter of the paths keep the set noise, to go on exploring.
     pub fn adapt(self, adapt: f64) -> Self {
         Self { adapt, ..self }
     }

@@ -10,6 +10,10 @@ use crate::program::Steering;
 /// Annealing stops at this share of the noise, so that a long search still moves.
 const COLDEST: f64 = 1e-3;
 
+/// One path in this many keeps the noise that was set. After a calm stretch the adapted noise is too
+/// small to find a way round anything new.
+const PATHS_PER_SCOUT: usize = 4;
+
 impl Method {
     pub fn weighing<'a>(&self, world: &'a World, told: &'a [f64]) -> Weighing<'a> {
         let (curve, goal) = self.weights.rule(self.temperature, world.paths);
@@ -73,11 +77,17 @@ impl Controller {
         let Self { world, method, .. } = self;
         let annealed = method.annealed(round);
         world.key.round = world.key.round.wrapping_add(1);
+        let anneal = |into: &mut [f64], root: &[f64]| {
+            into.iter_mut().zip(root).for_each(|(entry, root)| *entry = annealed * root);
+        };
+        anneal(world.symbols.numbers_mut(world.dials.scout_spread), &method.root);
+        // An even number keeps antithetic pairs together.
+        let first_scout = (world.paths - world.paths / PATHS_PER_SCOUT).next_multiple_of(2);
+        world.symbols.numbers_mut(world.dials.first_scout)[0] = first_scout as f64;
         for &index in &self.active {
             let (agent, own) = (&self.agents[index], &mut world.own[index]);
             own.numbers_mut(world.dials.plan).copy_from_slice(&agent.next);
-            let spread = own.numbers_mut(world.dials.spread).iter_mut();
-            spread.zip(&agent.root).for_each(|(entry, root)| *entry = annealed * root);
+            anneal(own.numbers_mut(world.dials.spread), &agent.root);
             if method.control_cost > 0.0 {
                 let pull = own.numbers_mut(world.dials.pull);
                 pull.copy_from_slice(&agent.next);

@@ -24,8 +24,11 @@ pub(crate) struct Dials {
     pub plan: Symbol,
     /// All candidates' rows, side by side.
     pub candidates: Symbol,
-    /// A root of the noise's covariance, row by row.
+    /// A lower triangular root of the noise's covariance, row by row.
     pub spread: Symbol,
+    /// The root for the paths from `first_scout` on, which does not adapt.
+    pub scout_spread: Symbol,
+    pub first_scout: Symbol,
     /// Rows of what a step's noise is mixed by. See [`Perturbation`](super::Perturbation).
     pub shape: Symbol,
     /// Rows of what a unit of each control's perturbation adds to the score.
@@ -60,6 +63,8 @@ impl Dials {
             plan: declare("plan", rows(controls))?,
             candidates: declare("candidates", rows(perturbation.candidates * controls))?,
             spread: declare("spread", numbers(controls * controls))?,
+            scout_spread: declare("scout spread", numbers(controls * controls))?,
+            first_scout: declare("first scout", numbers(1))?,
             shape: declare("shape", rows(perturbation.shape_width()))?,
             pull: declare("pull", rows(controls))?,
             rescuing: declare("rescuing", numbers(1))?,

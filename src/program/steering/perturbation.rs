@@ -5,7 +5,7 @@
 //! fresh noise to add, and a factor for the result.
 
 use super::Dials;
-use crate::graph::{Expr, Op, dot};
+use crate::graph::{Expr, Op, Symbol, dot};
 use crate::program::carried::Carried;
 use crate::program::spread::traced_matrix;
 use crate::program::{Draws, add, subtract};
@@ -75,11 +75,29 @@ impl Perturbation {
         scale
     }
 
+    /// A lower triangular matrix, with constant zeros where it can have nothing else.
+    fn root(&self, symbol: Symbol, controls: usize) -> Vec<Expr> {
+        let mut root = traced_matrix(symbol, controls, self.is_diagonal && !self.adapts);
+        for (i, row) in root.chunks_mut(controls).enumerate() {
+            row[i + 1..].fill(Expr::ZERO);
+        }
+        root
+    }
+
     pub(super) fn draw(&self, dials: &Dials, controls: usize, carried: &mut Carried) -> Drawn {
         let draws = self.draws(controls);
         let index = Expr::leaf(Op::Argument(draws.index_argument()));
         let (scale, shape) = (self.scale(draws, index), dials.shape.row(self.shape_width()));
-        let spread = traced_matrix(dials.spread, controls, self.is_diagonal && !self.adapts);
+        let mut spread = self.root(dials.spread, controls);
+        if self.adapts {
+            let is_scout = index.ge(dials.first_scout.number(0));
+            for (entry, set) in spread.iter_mut().zip(self.root(dials.scout_spread, controls)) {
+                if !entry.is_zero() {
+                    let chosen = is_scout.select(set, *entry);
+                    *entry = if self.knots.is_some() { chosen } else { carried.hold(chosen) };
+                }
+            }
+        }
         let colour = |first: usize, scale: Expr| -> Vec<Expr> {
             let normals = Expr::arguments(first..first + controls);
             spread.chunks(controls).map(|row| dot(row, &normals) * scale).collect()

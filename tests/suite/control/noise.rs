@@ -11,6 +11,7 @@ on_cpu_and_gpu!(
     pairs_and_lattices_lower_the_error_without_bias,
     annealing_shrinks_each_round,
     the_covariance_adapts_to_the_cost,
+    adapted_noise_still_explores,
     a_candidate_is_taken_when_it_is_best,
 );
 
@@ -132,9 +133,24 @@ fn the_covariance_adapts_to_the_cost(backend: Backend) {
             let squares =
                 paths.iter().map(|path| (path.controls[0][0] + sign * path.controls[0][1]).powi(2));
             let (variance, error) = mean_and_error(squares);
-            assert_within_4_errors("a variance", variance, 2.0 * error, exact);
+            // A quarter of the paths keep the noise that was set.
+            assert_within_4_errors("a variance", variance, 2.0 * error, 0.75 * exact + 0.25 * 2.0);
         }
     }
+}
+
+fn adapted_noise_still_explores(backend: Backend) {
+    // After 100 calm cycles, a deeper well opens thirty times the adapted noise away.
+    let model = Model::new(|[x], [_], _| [x])
+        .cost(|_, [u], t| (t.gt(99.5) & (u - 1.5).abs().lt(0.3)).select(-1.0, u.abs()));
+    let mut controller =
+        one_step(&model, backend).sampling(Sampling::knots(1).adapt(0.2)).build().unwrap();
+    let commands: Vec<_> = (0..=100).map(|_| controller.step(&[0.0]).unwrap().control[0]).collect();
+    assert!(
+        commands[99].abs() < 0.01 && (commands[100] - 1.5).abs() < 0.3,
+        "{:?}",
+        &commands[99..]
+    );
 }
 
 fn a_candidate_is_taken_when_it_is_best(backend: Backend) {

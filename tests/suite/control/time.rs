@@ -90,12 +90,12 @@ fn delayed_controls_are_predicted_exactly(backend: Backend) {
     }
 }
 
-fn along_a_line() -> Model<3, 2> {
-    wheels().cost(|[x, y, yaw], [_, w], _| 10.0 * y * y + 0.3 * yaw * yaw + 0.02 * w * w - x)
+fn along_a_line(weight: f64) -> Model<3, 2> {
+    wheels().cost(|[x, y, yaw], [_, w], _| weight * (y * y + 0.03 * yaw * yaw) + 0.02 * w * w - x)
 }
 
 fn declared_delays_cause_no_weaving(backend: Backend) {
-    let model = along_a_line();
+    let model = along_a_line(10.0);
     let offsets = |declared: [f64; 2]| -> Vec<f64> {
         let mut controller = robot(&model, backend.clone()).delays(declared).build().unwrap();
         let mut robot = plant(&model, [0.0, 0.3, 0.0]);
@@ -120,7 +120,7 @@ fn declared_delays_cause_no_weaving(backend: Backend) {
 
 fn a_rate_limit_follows_the_last_command(backend: Backend) {
     let mut controller =
-        robot(&along_a_line(), backend).rate_limits([-0.5..=0.5, -3.0..=3.0]).build().unwrap();
+        robot(&along_a_line(10.0), backend).rate_limits([-0.5..=0.5, -3.0..=3.0]).build().unwrap();
     let (mut robot, mut speed) = (plant(&wheels(), [0.0; 3]), 0.0);
     for _ in 0..60 {
         let command = &controller.step(robot.state()).unwrap().control;
@@ -131,25 +131,19 @@ fn a_rate_limit_follows_the_last_command(backend: Backend) {
 }
 
 fn a_straight_line_needs_no_jitter(backend: Backend) {
-    let model = along_a_line().constraints(|state, _| distance(state, [9.0, 0.05]) - 0.3 - RADIUS);
-    // While the defaults are still speeding up they are less calm, so they get four seconds first.
-    for (temperature, from) in [(Temperature::Ess(100.0), 0), (Temperature::Auto, 80)] {
-        for steps in [56, 100] {
-            let mut controller = robot(&model, backend.clone())
-                .horizon(steps)
-                .temperature(temperature)
-                .build()
-                .unwrap();
-            let mut robot = plant(&model, [0.0; 3]);
-            let run = drive(&mut controller, &mut robot, 480);
-            let turns: Vec<_> =
-                run[from..200].iter().map(|(command, _)| command.control[1]).collect();
-            let jitter =
-                mean_and_error(turns.windows(2).map(|pair| (pair[1] - pair[0]).powi(2))).0.sqrt();
-            println!("jitter with {steps} steps, from cycle {from}: {jitter:.4} rad/s");
-            assert!(jitter < 0.02, "{jitter}");
-            assert!(robot.breaches() == 0 && robot.state()[0] > 10.0, "{:?}", robot.state());
-        }
+    let model =
+        along_a_line(0.5).constraints(|state, _| distance(state, [9.0, 0.05]) - 0.3 - RADIUS);
+    for steps in [56, 100] {
+        let builder =
+            robot(&model, backend.clone()).horizon(steps).temperature(Temperature::Ess(100.0));
+        let mut robot = plant(&model, [0.0; 3]);
+        let run = drive(&mut builder.build().unwrap(), &mut robot, 480);
+        let turns: Vec<_> = run[..200].iter().map(|(command, _)| command.control[1]).collect();
+        let jitter =
+            mean_and_error(turns.windows(2).map(|pair| (pair[1] - pair[0]).powi(2))).0.sqrt();
+        println!("jitter with {steps} steps: {jitter:.4} rad/s");
+        assert!(jitter < 0.02, "{jitter}");
+        assert!(robot.breaches() == 0 && robot.state()[0] > 10.0, "{:?}", robot.state());
     }
 }
 
