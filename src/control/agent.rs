@@ -21,7 +21,8 @@ pub(super) struct Agent {
     pub measured: Vec<f64>,
     /// Where the search starts, which only a tube sets apart from the measured state.
     pub start: Vec<f64>,
-    /// What the next round will perturb.
+    /// The warm start, and what the next round will perturb.
+    pub first: Vec<f64>,
     pub next: Vec<f64>,
     /// Where `best` came from, once there is a feasible plan.
     pub found: Option<Status>,
@@ -33,7 +34,8 @@ pub(super) struct Agent {
 
 impl Agent {
     pub fn new(plan: Rows, history: History, root: Vec<f64>) -> Self {
-        let (nominal, measured, start, next, found, best, best_path, search) = Default::default();
+        let (nominal, measured, start, first, next, found, best, best_path, search) =
+            Default::default();
         Self {
             plan,
             plan_is_old: false,
@@ -42,6 +44,7 @@ impl Agent {
             nominal,
             measured,
             start,
+            first,
             next,
             found,
             best,
@@ -59,17 +62,33 @@ impl Agent {
         }
         // A plan's last control hardly affects its cost, so under noise it wanders, and repeating it
         // would feed that into the plan. The few new steps get the plan's mean instead.
-        let has_noise = |j: &usize| self.root[j * controls..][..controls].iter().any(|&x| x != 0.0);
-        for j in
-            (0..controls).filter(has_noise).filter(|_| shift > 0.0 && 4.0 * shift <= steps as f64)
-        {
+        let is_short = shift > 0.0 && 4.0 * shift <= steps as f64;
+        for j in (0..controls).filter(|&j| is_short && has_noise(&self.root, j)) {
             let mean = self.plan.numbers[j..].iter().step_by(controls).sum::<f64>() / steps as f64;
             for back in 0..shift.ceil() as usize {
                 let control = &mut self.next[(steps - 1 - back) * controls + j];
                 *control += (shift - back as f64).min(1.0) * (mean - *control);
             }
         }
+        refill(&mut self.first, &self.next);
     }
+
+    /// After a failure, the search goes on from the plan that violates least. A control without
+    /// noise could never win back what a limit or a fallback took, so it keeps its own plan.
+    pub fn store_plan(&mut self, is_feasible: bool) {
+        let controls = self.plan.width;
+        refill(&mut self.plan.numbers, if is_feasible { &self.best.sequence } else { &self.next });
+        for j in (0..controls).filter(|&j| !has_noise(&self.root, j)) {
+            let column = self.plan.numbers.iter_mut().zip(&self.first).skip(j).step_by(controls);
+            column.for_each(|(stored, first)| *stored = *first);
+        }
+        self.plan_is_old = true;
+    }
+}
+
+fn has_noise(root: &[f64], control: usize) -> bool {
+    let controls = root.len().isqrt();
+    root[control * controls..][..controls].iter().any(|&entry| entry != 0.0)
 }
 
 /// Replaces a list's entries, and keeps its memory.

@@ -58,6 +58,13 @@ impl Exchange {
         self.phase != Phase::Closed
     }
 
+    /// Drops a cycle that is under way, whose sequences a new setting has made stale.
+    pub fn interrupt(&mut self) {
+        if self.is_open() {
+            self.abandon();
+        }
+    }
+
     pub fn abandon(&mut self) {
         (self.phase, self.is_asked, self.has_walls, self.least_told) =
             (Phase::Closed, false, false, 0.0);
@@ -70,7 +77,8 @@ impl Controller {
     /// a cycle reads `state` and `time`, as [`step_many`](Self::step_many) does.
     ///
     /// A cycle asks once for each round. If any cost was not finite, it then asks about the plan
-    /// alone, to check it. Asking twice without telling gives the same sequences.
+    /// alone, to check it. Asking twice without telling gives the same sequences. Changing the
+    /// limits, the data, the plan or the time drops the cycle, and it must be asked for again.
     pub fn ask(&mut self, state: &[f64], time: Option<f64>) -> Result<&Sequences> {
         if self.agents.len() > 1 || self.tube.is_some() || self.method.deadline.is_some() {
             return Err(Error::Misuse(
@@ -95,6 +103,14 @@ impl Controller {
                     values.extend(
                         path[3..].chunks_exact(2 * controls).flat_map(|step| &step[..controls]),
                     );
+                }
+                // A bound in f32 may be a little wider than the user's.
+                for end in [self.world.dials.low, self.world.dials.high] {
+                    let pairs =
+                        values.iter_mut().zip(self.world.symbols.numbers(end).iter().cycle());
+                    pairs
+                        .filter(|(u, end)| **u == f64::from(**end as f32))
+                        .for_each(|(u, end)| *u = *end);
                 }
             }
             _ => refill(&mut values, &self.agents[0].best.commands),
@@ -135,7 +151,9 @@ impl Controller {
             }
         } else if has_walls {
             self.agents[0].found = None;
-            self.try_best_sample(0, Status::BestSample);
+            if let Some(path) = self.agents[0].best_path {
+                self.try_path(0, path, Status::BestSample);
+            }
         }
         (self.exchange.phase, self.exchange.is_asked) = (next, false);
         if next != Phase::Closed {

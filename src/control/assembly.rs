@@ -128,9 +128,15 @@ impl Recipe {
             require_within("a delay in steps", limits::DELAY_STEPS, delay as usize)?;
             delays.push(delay);
         }
+        let held_steps = ((self.period.unwrap_or(dt) / dt - 1e-6).ceil() as usize).max(1);
         let projection = self.projection.clone().transpose()?;
         Ok(Steering {
-            actuator: Actuator { has_rate_limits: self.rates.is_some(), projection, delays },
+            actuator: Actuator {
+                has_rate_limits: self.rates.is_some(),
+                projection,
+                delays,
+                held_steps,
+            },
             perturbation: Perturbation {
                 is_diagonal: self.noise()?.matrix("noise", system.controls)?.1,
                 candidates: self.candidates,
@@ -198,6 +204,7 @@ impl Recipe {
             rounds: self.rounds,
             deadline: self.deadline,
             affordable: usize::MAX,
+            tracking_time: Duration::ZERO,
             escapes: self.escapes,
         };
         let named = |names: Vec<&str>| names.into_iter().map(|name| (name.into(), 0.0)).collect();

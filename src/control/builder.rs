@@ -34,7 +34,7 @@ impl<const N: usize, const M: usize> ControllerBuilder<N, M> {
         Self(Recipe { horizon: Some(steps), ..self.0 })
     }
 
-    /// The seconds between cycles. The default is `dt`.
+    /// The seconds between cycles, for which the plant holds each command. The default is `dt`.
     pub fn period(self, period: f64) -> Self {
         Self(Recipe { period: Some(period), ..self.0 })
     }
@@ -73,7 +73,7 @@ impl<const N: usize, const M: usize> ControllerBuilder<N, M> {
 
     /// When even the fallback is infeasible, whether to send the search's plan instead if that
     /// violates the constraints less. It lets a robot leave an obstacle that it finds itself in.
-    /// The status stays [`Infeasible`](super::Status::Infeasible). The default is not to.
+    /// The status is [`Infeasible`](super::Status::Infeasible) until it is out. The default is not to.
     pub fn escapes(self, escapes: bool) -> Self {
         Self(Recipe { escapes, ..self.0 })
     }

@@ -6,7 +6,8 @@
 pub enum Status {
     /// The search's plan meets every constraint, and its cost is finite.
     Ok,
-    /// The search's plan did not, so this is the best sampled path, which does.
+    /// The search's plan did not, so this is a sampled path that does: the best, unless rounding
+    /// let that one through.
     BestSample,
     /// No sampled path did, so this is the fallback, which does.
     Fallback,
@@ -37,10 +38,11 @@ pub struct Command {
     /// of any state that is not finite.
     pub path: Vec<Vec<f64>>,
     /// The plan's cost, or its risk under an ensemble. It is infinite if the plan is infeasible.
+    /// Costs that were told are not in it.
     pub cost: f64,
     /// Each named cost term, summed along `path`. One that is NaN shows as infinite.
     pub costs: Vec<(String, f64)>,
-    /// By how much each named constraint is broken, summed along `path`.
+    /// By how much each named constraint is broken along `path`, or along a member's if that is more.
     pub violations: Vec<(String, f64)>,
     /// How the last round of the search went.
     pub search: Search,

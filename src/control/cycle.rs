@@ -1,9 +1,9 @@
 //! One control cycle, from the measured states to the commands.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::agent::refill;
-use super::trial::{Rollout, all_finite};
+use super::trial::all_finite;
 use super::{Controller, Search, Status};
 use crate::error::{Result, require, require_vector};
 
@@ -38,9 +38,19 @@ impl Controller {
     pub(super) fn cycle(&mut self, states: &[impl AsRef<[f64]>], time: Option<f64>) -> Result<()> {
         let began = self.method.deadline.map(|_| Instant::now());
         self.begin(states, time)?;
-        self.rounds(began)?;
-        if self.track()? {
-            self.rounds(began)?;
+        let first_round = self.rounds(began)?;
+        if self.tube.is_some() {
+            let start = Instant::now();
+            let has_failed = self.track()?;
+            self.method.tracking_time = start.elapsed();
+            if has_failed {
+                self.rounds(began)?;
+            }
+        }
+        if let Some(deadline) = self.method.deadline {
+            let least = (first_round + self.method.tracking_time).as_secs_f64().max(1e-9);
+            let paths = self.world.paths as f64 * (0.8 * deadline.as_secs_f64() / least).min(2.0);
+            self.method.affordable = (paths as usize).max(FEWEST_PATHS).max(self.fewest_samples());
         }
         self.finish();
         Ok(())
@@ -85,25 +95,25 @@ impl Controller {
         Ok(())
     }
 
-    /// Searches until the rounds are done, or until another would end past the deadline.
-    fn rounds(&mut self, began: Option<Instant>) -> Result<()> {
+    /// Searches until the rounds are done, or until another would end past the deadline. With a
+    /// deadline, it gives the time at which the first round ended.
+    fn rounds(&mut self, began: Option<Instant>) -> Result<Duration> {
         let Some((began, deadline)) = began.zip(self.method.deadline) else {
-            return (0..self.method.rounds.unwrap_or(1)).try_for_each(|round| self.round(round));
+            (0..self.method.rounds.unwrap_or(1)).try_for_each(|round| self.round(round))?;
+            return Ok(Duration::ZERO);
         };
+        let mut first = None;
         for round in 0..self.method.rounds.unwrap_or(usize::MAX) {
             let start = Instant::now();
             self.round(round)?;
-            if round == 0 {
-                let spare = 0.8 * deadline.as_secs_f64() / began.elapsed().as_secs_f64().max(1e-9);
-                let fewest = FEWEST_PATHS.max(self.fewest_samples());
-                self.method.affordable =
-                    ((self.world.paths as f64 * spare.min(2.0)) as usize).max(fewest);
-            }
-            if began.elapsed() + start.elapsed().mul_f64(1.25) >= deadline {
+            first.get_or_insert(began.elapsed());
+            if began.elapsed() + (start.elapsed() + self.method.tracking_time).mul_f64(1.25)
+                >= deadline
+            {
                 break;
             }
         }
-        Ok(())
+        Ok(first.unwrap_or_default())
     }
 
     /// Gives an agent that has found no feasible plan something to send.
@@ -114,12 +124,11 @@ impl Controller {
             return;
         }
         agent.best.copy_from(host.try_fallback(world, index, &agent.measured));
-        if self.method.escapes && !agent.best.is_feasible() {
+        // Only the caller's simulator could say whether an escape is any better.
+        if self.method.escapes && !agent.best.is_feasible() && self.exchange.told.is_empty() {
             refill(world.own[index].numbers_mut(world.dials.trial), &agent.next);
             let escape = host.try_plan(world, index, &agent.measured);
-            let costs = self.commands[index].costs.len();
-            let violation = |rollout: &Rollout| rollout.results[costs..].iter().sum::<f64>();
-            if all_finite(&escape.commands) && violation(escape) < violation(&agent.best) {
+            if all_finite(&escape.commands) && escape.violation < agent.best.violation {
                 agent.best.copy_from(escape);
                 agent.found = escape.is_feasible().then_some(Status::Ok);
             }
@@ -142,14 +151,11 @@ impl Controller {
                 Status::Infeasible
             });
             let sent = if agent.nominal.is_tracked { &agent.nominal.tracking } else { &agent.best };
-            // After a failure, the search goes on from the plan that violates least.
-            let warm_start = if sent.is_feasible() { &agent.best.sequence } else { &agent.next };
             sent.describe(steering, command);
             command.search = agent.search;
             agent.history.push(clock.run, &command.control, memory);
-            debug_assert!(all_finite(&command.control) && all_finite(warm_start));
-            refill(&mut agent.plan.numbers, warm_start);
-            agent.plan_is_old = true;
+            debug_assert!(all_finite(&command.control));
+            agent.store_plan(command.status.is_feasible());
             if self.tube.is_some() {
                 let states = if agent.found.is_some() { &agent.best.states[..] } else { &[] };
                 refill(&mut agent.nominal.path.numbers, states);

@@ -17,12 +17,14 @@ pub struct Instance<'a> {
 impl Instance<'_> {
     /// Gives a parameter a value of this instance's own, which from then on hides the shared one.
     pub fn set_parameter(&mut self, name: &str, values: impl AsRef<[f64]>) -> Result<()> {
+        self.controller.exchange.interrupt();
         let world = &mut self.controller.world;
         override_parameter(&mut world.own[self.index], &world.symbols, name, values.as_ref())
     }
 
     /// Gives an input rows of this instance's own, which from then on hide the shared ones.
     pub fn set_input(&mut self, name: &str, rows: &[impl AsRef<[f64]>]) -> Result<()> {
+        self.controller.exchange.interrupt();
         let world = &mut self.controller.world;
         override_input(&mut world.own[self.index], &world.symbols, name, rows)
     }
@@ -32,6 +34,7 @@ impl Instance<'_> {
         let agent = &mut self.controller.agents[self.index];
         agent.plan.assign("the plan", rows)?;
         agent.plan_is_old = false;
+        self.controller.exchange.interrupt();
         Ok(())
     }
 
@@ -48,6 +51,7 @@ impl Instance<'_> {
         )?;
         let mut candidate = Rows::zeros(0, controls);
         candidate.assign("the candidate", rows)?;
+        self.controller.exchange.interrupt();
         let world = &mut self.controller.world;
         let all = world.own[self.index].numbers_mut(world.dials.candidates);
         for (step, row) in all.chunks_mut(count * controls).enumerate() {
@@ -67,6 +71,7 @@ impl Instance<'_> {
             "within the range of f32",
             largest,
         )?;
+        self.controller.exchange.interrupt();
         self.controller.agents[self.index].history =
             History::new(control, self.controller.history_room());
         Ok(())

@@ -104,6 +104,8 @@ struct Method {
     deadline: Option<Duration>,
     /// The paths that one round has time for.
     affordable: usize,
+    /// What the tube took after the last search, which a deadline must leave room for.
+    tracking_time: Duration,
     escapes: bool,
 }
 

@@ -5,8 +5,10 @@ use super::trial::all_finite;
 use super::{Controller, Method, Search, Status, Temperature, Weights, World, covariance};
 use crate::backend::{Engine, Job, Partial, Weighing};
 use crate::error::Result;
-use crate::program::Steering;
+use crate::program::{Perturbation, Steering};
 
+/// The paths that the host tries if the back end's best one fails there.
+const SPARE_PATHS: usize = 16;
 /// Annealing stops at this share of the noise, so that a long search still moves.
 const COLDEST: f64 = 1e-3;
 
@@ -112,12 +114,30 @@ impl Controller {
         for slot in 0..self.active.len() {
             let index = self.active[slot];
             self.take_stock(slot, index, round);
-            if self.agents[index].best_path.is_none() {
-                self.stuck.push(index);
-            } else if self.method.weights == Weights::Best {
-                self.try_best_sample(index, Status::Ok);
-            } else if !self.try_mean(slot, index) {
-                self.try_best_sample(index, Status::BestSample);
+            let best = self.agents[index].best_path;
+            let is_done = match best {
+                None => false,
+                Some(path) if self.method.weights == Weights::Best => {
+                    self.try_path(index, path, Status::Ok)
+                }
+                Some(path) => {
+                    self.try_mean(slot, index) || self.try_path(index, path, Status::BestSample)
+                }
+            };
+            if !is_done && self.agents[index].found.is_none() {
+                // A path that touches a constraint may pass in f32 and fail in f64, or the other way.
+                let others = 0..if best.is_some() { SPARE_PATHS } else { 0 };
+                let paths = self.world.paths;
+                let is_allowed = |&path: &usize| {
+                    path < paths && told.get(path).is_none_or(|cost| cost.is_finite())
+                };
+                let mut spares =
+                    [Perturbation::UNPERTURBED].into_iter().chain(others).filter(is_allowed);
+                if !spares.any(|path| self.try_path(index, path, Status::BestSample))
+                    && best.is_none()
+                {
+                    self.stuck.push(index);
+                }
             }
         }
         if self.stuck.is_empty() || self.steering.system.constraints.is_none() || !told.is_empty() {
@@ -195,16 +215,16 @@ impl Controller {
         self.keep_if_good(index, Status::Ok)
     }
 
-    pub(super) fn try_best_sample(&mut self, index: usize, status: Status) {
+    /// Tells whether a sampled path is feasible.
+    pub(super) fn try_path(&mut self, index: usize, path: usize, status: Status) -> bool {
         let Self { host, world, .. } = self;
         let agent = &mut self.agents[index];
-        let Some(path) = agent.best_path else { return };
         let sample = host.replay(world, index, &agent.start, path);
         world.own[index].numbers_mut(world.dials.trial).copy_from_slice(&sample.sequence);
         if host.try_plan(world, index, &agent.start).is_feasible() {
             refill(&mut agent.next, &host.rollout.sequence);
-            self.keep_if_good(index, status);
         }
+        self.keep_if_good(index, status)
     }
 
     /// Keeps the host's last rollout if it is feasible. Against a deadline, only the best is kept.

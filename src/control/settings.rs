@@ -14,6 +14,7 @@ use crate::program::{Drive, Perturbation, Spread, Steering};
 impl Controller {
     /// The model's parameters, inputs, grids and networks. Row 0 of an input is always *now*.
     pub fn data(&mut self) -> Data<'_> {
+        self.exchange.interrupt();
         Data(&mut self.world.symbols)
     }
 
@@ -28,6 +29,7 @@ impl Controller {
     /// last, whatever the clock says. The time starts at 0.
     pub fn set_time(&mut self, time: f64) -> Result<()> {
         require(time.is_finite(), "the time", "finite", time)?;
+        self.exchange.interrupt();
         (self.clock.last, self.clock.next) = (None, time);
         Ok(())
     }
@@ -36,6 +38,7 @@ impl Controller {
     /// bound leaves outside returns as fast as the rate limits allow.
     pub fn set_bounds(&mut self, bounds: &[RangeInclusive<f64>]) -> Result<()> {
         require_ranges("bounds", self.controls(), bounds)?;
+        self.exchange.interrupt();
         self.world.symbols.set_ranges([self.world.dials.low, self.world.dials.high], bounds);
         Ok(())
     }
@@ -56,6 +59,7 @@ impl Controller {
         if !self.steering.actuator.has_rate_limits {
             self.restructure(|steering| steering.actuator.has_rate_limits = true)?;
         }
+        self.exchange.interrupt();
         self.world.symbols.set_ranges([self.world.dials.fall, self.world.dials.rise], rates);
         Ok(())
     }
@@ -106,6 +110,7 @@ impl Controller {
         if !self.steering.varied {
             self.restructure(|steering| steering.varied = true)?;
         }
+        self.exchange.interrupt();
         self.world.ensemble = ensemble;
         Ok(())
     }

@@ -1,8 +1,10 @@
 //! Rolling out single plans on the host, in f64. One path would take a GPU as long as thousands.
 
+use std::ops::Range;
+
 use super::agent::refill;
 use super::{Command, World};
-use crate::backend::{Job, Walker};
+use crate::backend::{Job, Risk, Walker};
 use crate::error::Result;
 use crate::program::{Drive, Steering};
 
@@ -11,7 +13,9 @@ use crate::program::{Drive, Steering};
 pub(super) struct Rollout {
     /// It is infinite unless the path is feasible.
     pub cost: f64,
-    /// The Program's results.
+    /// The sum of all constraints' violations.
+    pub violation: f64,
+    /// The Program's results, with each violation at its worst among the model and the members.
     pub results: Vec<f64>,
     pub commands: Vec<f64>,
     /// The commands less the model's own feedback.
@@ -39,7 +43,7 @@ impl Rollout {
 
     /// As `clone_from`, but in the memory that is there.
     pub fn copy_from(&mut self, other: &Self) {
-        self.cost = other.cost;
+        (self.cost, self.violation) = (other.cost, other.violation);
         refill(&mut self.results, &other.results);
         refill(&mut self.commands, &other.commands);
         refill(&mut self.sequence, &other.sequence);
@@ -72,6 +76,8 @@ pub(super) struct Host {
     sample: Walker,
     /// The numbers of steps and of controls.
     size: (usize, usize),
+    /// The results that are violations.
+    violations: Range<usize>,
     log_weights: Vec<f64>,
     /// The last path that was followed.
     pub rollout: Rollout,
@@ -81,11 +87,13 @@ impl Host {
     pub fn new(steering: &Steering) -> Result<Self> {
         let walker =
             |drive| steering.lower(drive).map(|program| Walker::new(&program.simplified()));
+        let costs = steering.cost_names().len();
         Ok(Self {
             trial: walker(Drive::Trial)?,
             fallback: walker(Drive::Fallback)?,
             sample: walker(Drive::Sample)?,
             size: (steering.steps, steering.system.controls),
+            violations: costs..costs + steering.constraint_names().len(),
             log_weights: vec![],
             rollout: Rollout::default(),
         })
@@ -136,17 +144,22 @@ impl Host {
                 row.iter_mut().zip(&outputs[first..]).for_each(|(own, output)| *own = *output);
             }
         }
-        let is_finite = all_finite(outputs) && all_finite(states);
+        let mut is_finite = all_finite(outputs) && all_finite(states);
 
         let ensemble = &world.ensemble;
+        let violations = if drive == Drive::Sample { 0..0 } else { self.violations.clone() };
         if !ensemble.members.is_empty() {
             self.log_weights.clear();
             for (members, start) in ensemble.members.chunks(1).zip(ensemble.starts(state)) {
                 let job = Job { members, ..job.clone() };
                 self.log_weights.push(walker.walk(&job, (0, path), start, |_| {}));
+                violations.clone().for_each(|at| results[at] = results[at].max(walker.columns[at]));
             }
+            is_finite &= log_weight.is_finite()
+                || matches!(ensemble.risk, Risk::FreeEnergy(beta) if beta > 0.0);
             log_weight = ensemble.risk.combine(&self.log_weights, &ensemble.shares);
         }
+        self.rollout.violation = results[violations].iter().sum();
         self.rollout.cost =
             if is_finite && log_weight.is_finite() { 0.0 - log_weight } else { f64::INFINITY };
         &self.rollout

@@ -23,6 +23,11 @@ fn named<T>(part: &Option<Named>, call: impl FnOnce(&Named) -> Vec<T>) -> Vec<(&
     pairs.into_iter().flatten().collect()
 }
 
+/// A log-weight that is −∞ if a constraint is broken, and NaN if a margin is.
+pub(super) fn unless_broken(violation: Expr, log_weight: Expr) -> Expr {
+    violation.gt(0.0).select(f64::NEG_INFINITY, log_weight - violation)
+}
+
 impl<'a> Course<'a> {
     /// Moves the state, which must be the first of the carried values. `change` is that of the
     /// control since the step before.

@@ -6,7 +6,7 @@ mod settings;
 pub(crate) use settings::Settings;
 
 use super::carried::Carried;
-use super::course::Course;
+use super::course::{Course, unless_broken};
 use super::spread::traced_matrix;
 use super::{Draws, Program, add, subtract};
 use crate::error::Result;
@@ -87,15 +87,15 @@ impl Problem {
         let at = Point { control: &control, ..before };
         let mut change = control.clone();
         if system.change_cost.is_some() {
-            change.iter_mut().for_each(|u| *u = *u - carried.carry(|_| *u));
+            change = control.iter().map(|&u| u - carried.carry(|_| u)).collect();
         }
         let course = Course::follow(system, at, &change, dt, &mut carried);
 
         let cost = course.cost(|_| true, &mut carried);
-        let is_feasible = course.violation(|_| true, &mut carried).eq(0.0);
+        let violation = course.violation(|_| true, &mut carried);
         let coldness = settings.sharpness.number(0) / settings.alpha.number(0);
         let log_weight = carried.sum(draw.log_ratio) - cost.finite * coldness;
-        let log_weight = is_feasible.select(log_weight, f64::NEG_INFINITY);
+        let log_weight = unless_broken(violation, log_weight);
         let mut ending = vec![cost.or_wall(log_weight, f64::NEG_INFINITY)];
         let mut outputs = vec![];
         if purpose != Purpose::Sensitivity {

@@ -16,6 +16,8 @@ pub(crate) struct Actuator {
     pub projection: Option<Function>,
     /// How late each control is, in steps.
     pub delays: Vec<f64>,
+    /// The steps until the next cycle, for which the plant keeps the first command.
+    pub held_steps: usize,
 }
 
 pub(super) struct Sent {
@@ -46,18 +48,33 @@ impl Actuator {
         let (limits, controls) =
             (Limits { actuator: self, dials, at: wanting, last_resort }, system.controls);
         let wanted = limits.or_else(wanting.control.to_vec(), &vec![Expr::ZERO; controls]);
-        let mut conflict = Expr::ZERO;
-        let mut limit = |previous: &[Expr]| {
-            let command;
-            (command, conflict) = limits.apply(&wanted, previous);
-            command
+        let limit = |previous: &[Expr]| {
+            let (command, step) = (limits.apply(&wanted, previous), Expr::leaf(Op::Step));
+            if self.held_steps == 1 {
+                return command;
+            }
+            let is_held = step.gt(0.0) & step.lt(self.held_steps as f64);
+            each(&command, |j, u| is_held.select(previous[j], u))
         };
         let last: Vec<_> = (0..controls).map(|j| dials.previous.number(j)).collect();
-        let (previous, command) = if self.has_rate_limits || system.change_cost.is_some() {
-            carried.carry_from(&last, limit)
-        } else {
-            (last.clone(), limit(&last))
-        };
+        let (previous, command) =
+            if self.has_rate_limits || system.change_cost.is_some() || self.held_steps > 1 {
+                carried.carry_from(&last, limit)
+            } else {
+                (last.clone(), limit(&last))
+            };
+
+        let mut conflict = Expr::ZERO;
+        if self.projection.is_some() {
+            let outside = limits.outside(&command);
+            conflict = outside - ROUNDING * size(&command);
+            if self.has_rate_limits {
+                // A plant that starts outside the set is not at fault while it comes back.
+                let (before, _) = carried.carry_from(&[limits.outside(&last)], |_| vec![outside]);
+                conflict -= before[0] + ROUNDING * size(&previous);
+            }
+            conflict = conflict.max(0.0);
+        }
 
         let mut arriving = command.clone();
         for (j, &delay) in self.delays.iter().enumerate().filter(|(_, delay)| **delay > 0.0) {
@@ -83,13 +100,17 @@ fn each(values: &[Expr], function: impl Fn(usize, Expr) -> Expr) -> Vec<Expr> {
     values.iter().enumerate().map(|(j, &u)| function(j, u)).collect()
 }
 
+fn size(values: &[Expr]) -> Expr {
+    values.iter().map(|u| u.abs()).sum()
+}
+
 impl Limits<'_> {
-    /// The command and its conflict. Rates come last, so that a bound which is cut while running
+    /// Rates come last, so that a bound which is cut while running
     /// is approached as fast as they allow.
-    fn apply(&self, wanted: &[Expr], previous: &[Expr]) -> (Vec<Expr>, Expr) {
+    fn apply(&self, wanted: &[Expr], previous: &[Expr]) -> Vec<Expr> {
         let mut allowed = self.project(&self.bound(wanted));
         if self.actuator.projection.is_none() {
-            return (self.slow(&allowed, previous), Expr::ZERO);
+            return self.slow(&allowed, previous);
         }
         if self.actuator.has_rate_limits {
             // A straight move stays in a convex set. In another, the projection may lengthen the
@@ -104,15 +125,12 @@ impl Limits<'_> {
             let trial = self.project(&along(share));
             allowed = self.project(&along(share * self.share_of_move(&trial, previous)));
         }
-        let command = self.slow(&self.bound(&allowed), previous);
-        // A command that is still slowing to a new limit is not at fault.
-        let size = |values: &[Expr]| values.iter().map(|u| u.abs()).sum::<Expr>();
-        let outside = |point: &[Expr]| size(&subtract(&self.project(point), point));
-        let mut worse = outside(&command) - ROUNDING * size(&command);
-        if self.actuator.has_rate_limits {
-            worse -= outside(previous) + ROUNDING * size(previous);
-        }
-        (command, worse.max(0.0))
+        self.slow(&self.bound(&allowed), previous)
+    }
+
+    /// How far the projection would move a control.
+    fn outside(&self, control: &[Expr]) -> Expr {
+        size(&subtract(&self.project(control), control))
     }
 
     fn or_else(&self, values: Vec<Expr>, stand_ins: &[Expr]) -> Vec<Expr> {

@@ -10,7 +10,7 @@ pub(crate) use dials::Dials;
 pub(crate) use perturbation::Perturbation;
 
 use super::carried::Carried;
-use super::course::Course;
+use super::course::{Course, unless_broken};
 use super::{Draws, Program, add, subtract};
 use crate::error::Result;
 use crate::graph::{Condition, Expr, Function, Op, Symbols, Trace, dot};
@@ -105,7 +105,7 @@ impl Steering {
         let cost = course.cost(|_| true, &mut carried);
         let violation = course.violation(|_| true, &mut carried) + conflicts;
         let score = cost.finite + carried.sum(drawn.control_cost);
-        let mut log_weight = violation.eq(0.0).select(-score, f64::NEG_INFINITY);
+        let mut log_weight = unless_broken(violation, -score);
         if system.constraints.is_some() {
             log_weight = Condition(dials.rescuing.number(0)).select(-violation, log_weight);
         }
@@ -146,7 +146,7 @@ impl Steering {
             ending.push(course.violation(|term| term == name, carried));
         }
         let violation = ending[first..].iter().copied().sum::<Expr>() + conflicts;
-        ending[0] = violation.eq(0.0).select(-cost, f64::NEG_INFINITY);
+        ending[0] = unless_broken(violation, -cost);
         ending
     }
 }

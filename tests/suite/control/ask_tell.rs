@@ -91,4 +91,9 @@ fn misuse_is_named(backend: Backend) {
     let best = &controller.diagnostics(1).unwrap().best_paths[0];
     assert_close("the best path's score", best.score, (best.controls[0][0] - 1.0).abs(), 1e-6);
     assert_fails(controller.gain(), "told");
+
+    controller.ask(&[], None).unwrap();
+    controller.set_bounds(&[-0.1..=0.1]).unwrap();
+    assert_fails(controller.tell(&costs), "ask first");
+    assert!(controller.ask(&[], None).unwrap().as_slice().iter().all(|u| u.abs() <= 0.1));
 }

@@ -19,6 +19,10 @@ on_cpu_and_gpu!(
     a_fallback_that_works_is_told_from_one_that_does_not,
     the_search_finds_its_way_into_a_narrow_feasible_set,
     only_if_asked_does_it_drive_out_of_an_obstacle,
+    it_slows_ahead_of_a_zone_with_a_lower_limit,
+    rounding_at_a_wall_is_no_reason_to_give_up,
+    a_command_is_checked_for_as_long_as_it_is_held,
+    a_frozen_axis_outlasts_rate_limits_and_fallbacks,
 );
 
 const FREE: std::ops::RangeInclusive<f64> = f64::NEG_INFINITY..=f64::INFINITY;
@@ -223,4 +227,49 @@ fn only_if_asked_does_it_drive_out_of_an_obstacle(backend: Backend) {
         assert_eq!(run[29].0.status.is_feasible(), escapes);
         assert!(if escapes { run[29].1[0] <= -0.1 } else { run[29].1 == [0.0; 3] });
     }
+}
+
+fn it_slows_ahead_of_a_zone_with_a_lower_limit(backend: Backend) {
+    let model = heading_for([9.0, 0.0]);
+    let builder = robot(&model, backend).noise([0.2, 0.0]).rate_limits([-0.5..=0.5, FREE]);
+    let builder = builder.projection(|[v, w], [x, ..]| [v.min(x.gt(1.0).select(0.1, 1.0)), w]);
+    let run = drive(&mut builder.build().unwrap(), &mut plant(&model, [0.0; 3]), 120);
+    assert!(
+        run.iter()
+            .all(|(command, _)| command.path[0][0] <= 1.0 || command.control[0] <= 0.1 + 1e-5)
+    );
+    assert!(run.iter().any(|(command, _)| command.control[0] > 0.4) && run[119].1[0] > 1.1);
+}
+
+fn rounding_at_a_wall_is_no_reason_to_give_up(backend: Backend) {
+    // Three full steps end on the wall in f32, and just past it in f64.
+    let model =
+        Model::new(|[x], [v], _| [x + 0.1 * v]).terminal(|[x]| -x).constraints(|[x], _| 0.3 - x);
+    let builder =
+        Controller::builder(&model).dt(0.1).horizon(3).bounds([-1.0..=1.0]).backend(backend);
+    let mut controller =
+        builder.weights(pathsum::Weights::Best).fallback(|_, _| [9.0]).build().unwrap();
+    assert!(matches!(controller.step(&[0.0]).unwrap().status, Status::Ok | Status::BestSample));
+}
+
+fn a_command_is_checked_for_as_long_as_it_is_held(backend: Backend) {
+    let model = heading_for([9.0, 0.0]).constraints(|[x, ..], _| 0.4 - x);
+    let mut controller = robot(&model, backend).period(3.0 * DT).build().unwrap();
+    let mut robot = plant(&model, [0.0; 3]);
+    for _ in 0..30 {
+        let command = controller.step(robot.state()).unwrap();
+        (0..3).for_each(|_| _ = robot.step(&command.control).unwrap());
+        assert!(command.status.is_feasible() && robot.breaches() == 0);
+    }
+    assert!(robot.state()[0] > 0.35);
+}
+
+fn a_frozen_axis_outlasts_rate_limits_and_fallbacks(backend: Backend) {
+    let model = wheels().constraints(|[x, ..], _| 100.0 - x);
+    let builder =
+        robot(&model, backend).horizon(10).noise([0.2, 0.0]).rate_limits([FREE, -0.5..=0.5]);
+    let mut controller = builder.build().unwrap();
+    controller.set_plan(&[[0.0, 0.8]]).unwrap();
+    assert_eq!(controller.step(&[200.0, 0.0, 0.0]).unwrap().status, Status::Infeasible);
+    assert_eq!(drive(&mut controller, &mut plant(&model, [0.0; 3]), 40)[39].0.control[1], 0.8);
 }

@@ -103,3 +103,14 @@ fn a_cautious_ensemble_breaks_constraints_less_often() {
     println!("runs of 40 that break a constraint: {nominal} nominal, {cautious} cautious");
     assert!(2 * cautious < nominal, "{cautious} against {nominal}");
 }
+
+#[test]
+fn the_model_and_every_member_count_toward_violations() {
+    let model = Model::new(|[x], [u], _| [x + 0.1 * u]).constraints(|[x], _| x.abs() - 0.2);
+    let builder = one_step(&model, Backend::Cpu).bounds([-1.0..=1.0]);
+    let either_side = [-0.5, 0.5].map(|offset| Member::default().offset([offset]));
+    let mut controller = builder.ensemble(&either_side, Risk::Worst).escapes(true).build().unwrap();
+    assert_eq!(controller.step(&[0.0]).unwrap().status, Status::Infeasible);
+    let command = controller.step(&[0.52]).unwrap();
+    assert!(command.violations[0].1 > 0.0 && command.control[0] > 0.5, "{command:?}");
+}
