@@ -73,6 +73,9 @@ pub enum Error {
     /// The model gave NaN or an infinity where a number is needed.
     #[error("{0} is not finite: look in the model for an overflow, 0/0 or the root of a negative")]
     NotFinite(String),
+    /// An iteration diverged or did not settle, or a sampler reached its cap on draws.
+    #[error("{0}")]
+    Unsolved(String),
     /// The GPU back end was asked for, and nothing can run it.
     #[error("no usable GPU adapter: {0}")]
     NoAdapter(String),

@@ -1,7 +1,10 @@
 #![doc = include_str!("../README.md")]
 
 mod backend;
+mod common;
 mod control;
+#[cfg(feature = "decision")]
+pub mod decision;
 mod error;
 mod graph;
 pub mod limits;
@@ -25,8 +28,8 @@ pub use model::{
 };
 pub use program::Spread;
 pub use sampler::{
-    Estimate, Gradient, GradientMethod, Iteration, Mean, Path, PathId, PathScore, Sampler,
-    SamplerBuilder,
+    Estimate, ExactPaths, Gradient, GradientMethod, Iteration, Mean, Path, PathId, PathScore,
+    Sampler, SamplerBuilder,
 };
 
 /// Runs the code in the manual as tests.

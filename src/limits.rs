@@ -33,5 +33,11 @@ pub const GRID_CELLS: usize = 1 << 28;
 pub const GRID_SIDE: usize = 1 << 22;
 /// Inputs or outputs of one dense layer. WGSL guarantees 8 KiB of variables to a thread.
 pub const LAYER_WIDTH: usize = 1024;
+/// States of a Markov problem, and its transitions.
+pub const TRANSITIONS: usize = 1 << 30;
+/// Edges from the root of a decision tree to a leaf.
+pub const TREE_DEPTH: usize = 1000;
+/// Nodes that solving a decision tree exactly may visit.
+pub const TREE_NODES: usize = 100_000_000;
 /// Threads of the `cpu` back end.
 pub const THREADS: usize = 1024;

@@ -1,5 +1,6 @@
 //! One score for a path from its scores under an ensemble. `shaders/combine.wgsl` is the GPU's copy.
 
+use crate::common::free_energy;
 use crate::error::{Result, require};
 
 /// How the costs of one control sequence under the members of an ensemble become one cost.
@@ -58,12 +59,6 @@ impl Risk {
             };
             return pivot + members().enumerate().map(part).sum::<f64>() / tail;
         }
-        if beta == 0.0 {
-            return members().map(|(own, share)| share * own).sum();
-        }
-        // In this form a small β keeps its digits.
-        let excess: f64 =
-            members().map(|(own, share)| share * (beta * (own - pivot)).exp_m1()).sum();
-        pivot + excess.max(f64::EPSILON - 1.0).ln_1p() / beta
+        -free_energy(members().map(|(own, &share)| (share, -own)), beta)
     }
 }

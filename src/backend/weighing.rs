@@ -6,6 +6,7 @@
 
 use super::Risk;
 use super::partial::{Tempered, WEIGHTLESS};
+use crate::common::root;
 
 /// The lowest and the highest temperature, between which gaps of any size divide safely in f32.
 pub(super) const TEMPERATURES: [f64; 2] = [1e-30, 1e36];
@@ -102,7 +103,7 @@ impl Weighing<'_> {
         };
         let enough = if is_step { 0.0..(1.0 / goal).ln_1p() } else { -2e-5..2e-5 };
         let guess = (mean_gap * goal / live).clamp(lowest, highest);
-        root(&mut excess, guess.ln(), TEMPERATURES.map(f64::ln), enough).exp()
+        root(&mut excess, guess.ln(), TEMPERATURES.map(f64::ln), enough, 1e-6).exp()
     }
 
     /// Replaces the log-weights of the live paths, in f64.
@@ -127,39 +128,4 @@ impl Weighing<'_> {
         }
         Tempered { temperature, peak, entropy, best }
     }
-}
-
-/// A point in `range` where a rising function is in `enough`, or else just above its crossing of
-/// zero, or else the nearer end. It brackets from `guess`, and closes in by the Illinois rule.
-fn root(
-    function: &mut impl FnMut(f64) -> f64,
-    guess: f64,
-    range: [f64; 2],
-    enough: std::ops::Range<f64>,
-) -> f64 {
-    let (mut ends, mut last_side) = ([None::<(f64, f64)>; 2], 2);
-    let (mut at, mut stride) = (guess, 1.0);
-    for turn in 0..100 {
-        let value = function(at);
-        let side = usize::from(value >= 0.0);
-        if enough.contains(&value) || at == range[1 - side] {
-            return at;
-        }
-        ends[side] = Some((at, value));
-        if let Some((_, other)) = ends[1 - side].as_mut().filter(|_| side == last_side) {
-            *other /= 2.0;
-        }
-        last_side = side;
-        at = match ends {
-            [Some((low, _)), Some((high, _))] if high - low < 1e-6 => return high,
-            // Ties make the function flat, where only halving is sure to finish.
-            [Some((low, _)), Some((high, _))] if turn > 12 => (low + high) / 2.0,
-            [Some((low, below)), Some((high, above))] => {
-                low + (high - low) * below / (below - above)
-            }
-            _ => (at + [stride, -stride][side]).clamp(range[0], range[1]),
-        };
-        stride *= 2.0;
-    }
-    at
 }

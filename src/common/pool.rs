@@ -7,11 +7,9 @@
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Condvar, LazyLock, Mutex, PoisonError};
+use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
-
-use super::lock;
 
 /// How long an idle helper looks for more work before it sleeps.
 const ALERT: Duration = Duration::from_micros(200);
@@ -38,6 +36,18 @@ static BOARD: Mutex<Board> = Mutex::new(Board { tickets: VecDeque::new(), helper
 static WAKE: Condvar = Condvar::new();
 /// The number of tickets, for alert helpers to watch without the lock.
 static POSTED: AtomicUsize = AtomicUsize::new(0);
+
+/// A panic on another thread is raised again by the pool, so poison has nothing to add.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Calls `body` on each item, on all cores and in any order.
+#[cfg(feature = "decision")]
+pub fn for_each<T>(items: impl ExactSizeIterator<Item = T> + Send, body: impl Fn(T) + Sync) {
+    let (seats, items) = (cores().min(items.len()).max(1), Mutex::new(items));
+    share(seats, &|_| std::iter::from_fn(|| lock(&items).next()).for_each(&body));
+}
 
 pub fn cores() -> usize {
     static CORES: LazyLock<usize> =

@@ -6,12 +6,14 @@ mod estimate;
 mod gradient;
 mod iteration;
 mod paths;
+mod rejection;
 
 pub use builder::SamplerBuilder;
 pub use estimate::{Estimate, Mean};
 pub use gradient::{Gradient, GradientMethod};
 pub use iteration::Iteration;
 pub use paths::{Path, PathId, PathScore};
+pub use rejection::ExactPaths;
 
 use std::fmt;
 use std::ops::{Range, RangeInclusive};

@@ -10,7 +10,7 @@ use crate::limits;
 use crate::program::{Program, Purpose};
 
 /// Scores held at once while drawing.
-const SLICE: usize = 1 << 20;
+pub(super) const SLICE: usize = 1 << 20;
 
 /// Names one path of one sampler's seed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -66,12 +66,7 @@ impl Sampler {
     /// Draws `count` paths from the posterior: rolls out `samples` paths, picks among them by
     /// weight, with replacement, and replays those picked.
     pub fn draw(&mut self, start: &[f64], samples: usize, count: usize) -> Result<Vec<Path>> {
-        let values = (self.problem.steps + 1) * (self.problem.system.states + self.controls() + 8);
-        require_within(
-            "the size of the drawn paths",
-            limits::RESULT_VALUES,
-            count.saturating_mul(values),
-        )?;
+        self.require_room_for(count)?;
         let key = self.begin_scoring(start, samples)?;
         let mut random = Xoshiro256PlusPlus::seed_from_u64(key.seed_for_choices());
         let (mut picks, mut seen) = (vec![0; count], crate::backend::Partial::default());
@@ -112,7 +107,16 @@ impl Sampler {
         Ok(self.replay_all(start, [id])?.remove(0))
     }
 
-    fn begin_scoring(&mut self, start: &[f64], samples: usize) -> Result<Key> {
+    pub(super) fn require_room_for(&self, paths: usize) -> Result<()> {
+        let values = (self.problem.steps + 1) * (self.problem.system.states + self.controls() + 8);
+        require_within(
+            "the size of the drawn paths",
+            limits::RESULT_VALUES,
+            paths.saturating_mul(values),
+        )
+    }
+
+    pub(super) fn begin_scoring(&mut self, start: &[f64], samples: usize) -> Result<Key> {
         self.check(start, samples)?;
         self.engines
             .get(&self.problem, Purpose::Estimate.into())?
@@ -120,7 +124,7 @@ impl Sampler {
         Ok(self.next_round())
     }
 
-    fn replay_all(
+    pub(super) fn replay_all(
         &mut self,
         start: &[f64],
         ids: impl IntoIterator<Item = PathId>,

@@ -6,11 +6,15 @@ mod cartpole;
 mod diffdrive;
 mod mountain_car;
 mod pendulum;
+#[cfg(feature = "decision")]
+mod puzzles;
 mod quadrotor;
 mod workloads;
 
 pub use cartpole::cartpole;
 pub use pendulum::pendulum;
+#[cfg(feature = "decision")]
+pub use puzzles::{Maze, Staircase};
 pub use workloads::{WORKLOADS, Workload};
 
 use std::f64::consts::TAU;

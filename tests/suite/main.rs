@@ -1,5 +1,5 @@
 //! The library's tests through its public interface, as one program so that it links once.
-#![cfg(feature = "gpu")]
+#![cfg(all(feature = "gpu", feature = "decision"))]
 
 #[macro_use]
 mod support;
@@ -7,6 +7,7 @@ mod support;
 mod agreement;
 mod bad_input;
 mod control;
+mod decision;
 mod devices;
 mod gradients;
 mod grids;

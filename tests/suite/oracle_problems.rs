@@ -19,6 +19,7 @@ pub struct Case(pub &'static Value);
 pub fn numbers(value: &Value) -> Vec<f64> {
     match value {
         Value::Array(items) => items.iter().flat_map(numbers).collect(),
+        Value::String(infinity) => vec![infinity.parse().unwrap()],
         number => vec![number.as_f64().unwrap()],
     }
 }

@@ -21,7 +21,6 @@ mod level;
 mod lookup;
 mod machine;
 mod math;
-mod pool;
 mod reduce;
 mod runner;
 mod schedule;
@@ -31,12 +30,11 @@ mod worker;
 
 pub use level::VectorLevel;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use fearless_simd::{Simd, SimdBase, dispatch};
 
 use self::runner::Cpu;
 use super::Runner;
+use crate::common::pool;
 use crate::error::{Result, require_count};
 use crate::limits;
 use crate::program::Kernel;
@@ -92,9 +90,4 @@ fn flushing_subnormals(body: impl FnOnce()) {
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     let body = || unsafe { no_denormals::no_denormals(body) };
     body();
-}
-
-/// A panic on another thread is raised again by the pool, so poison has nothing to add.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -10,8 +10,9 @@ use super::machine::Shared;
 use super::tape::Tapes;
 use super::temper::temper;
 use super::worker::{Worker, blocks};
-use super::{Block, VECTORS, flushing_subnormals, lanes, lock, math, pool, reduce};
+use super::{Block, VECTORS, flushing_subnormals, lanes, math, reduce};
 use crate::backend::{Job, Partial, Runner, Weighing};
+use crate::common::pool::{self, lock};
 use crate::error::Result;
 use crate::program::{Kernel, Tables};
 

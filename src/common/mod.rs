@@ -1,0 +1,8 @@
+//! What the path and the discrete halves of the library share.
+
+mod free_energy;
+pub mod pool;
+mod root;
+
+pub use free_energy::free_energy;
+pub use root::root;

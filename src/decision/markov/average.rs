@@ -1,0 +1,111 @@
+//! The cost per step of going on for ever.
+
+use super::first_exit::SETTLED;
+use super::linear::System;
+use super::sweep::Sweeper;
+use super::{MarkovProblem, Transitions};
+use crate::error::{Error, Result, require};
+
+/// The sweeps between linear solves, and the most in all.
+const SWEEPS: [usize; 2] = [50, 200_000];
+const MOST_SOLVES: usize = 500;
+
+/// The solution of [`MarkovProblem::average_cost`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct AverageCost {
+    /// The cost of a step in the long run.
+    pub rate: f64,
+    /// What starting from each state costs more than starting from state 0.
+    pub values: Vec<f64>,
+}
+
+/// A state that state 0 does not lead to.
+fn unreached(transitions: &Transitions) -> Option<usize> {
+    let (mut seen, mut stack) = (vec![false; transitions.states()], vec![0]);
+    while let Some(state) = stack.pop() {
+        if !std::mem::replace(&mut seen[state], true) {
+            stack.extend(transitions.row(state).map(|(next, _)| next));
+        }
+    }
+    seen.iter().position(|seen| !seen)
+}
+
+impl MarkovProblem<'_> {
+    /// Solves for the long-run cost of a step. Every state must be able to reach every other, and
+    /// none may be a wall.
+    pub fn average_cost(&self) -> Result<AverageCost> {
+        let sources = self.transitions.reversed();
+        if let Some(state) = unreached(self.transitions).or_else(|| unreached(&sources)) {
+            let rule = "reachable from each other, for an average cost";
+            return Err(Error::Invalid {
+                name: format!("states 0 and {state}"),
+                rule,
+                value: "not so".into(),
+            });
+        }
+        for (state, cost) in self.costs.iter().enumerate() {
+            require(
+                cost.is_finite(),
+                format_args!("the cost of state {state}"),
+                "finite, for an average cost",
+                cost,
+            )?;
+        }
+        let all: Vec<_> = (0..self.states()).collect();
+        let (mut values, mut next) = (vec![0.0; all.len()], vec![0.0; all.len()]);
+        // When it is cold, sweeps are slow to tell which of two distant cycles is cheaper.
+        if self.costs.iter().any(|cost| (cost - self.costs[0]).abs() >= 10.0 * self.alpha) {
+            values = self.cheapest_cycle(&sources);
+        }
+        let (mut sweeper, mut system, mut worst) = (Sweeper::new(self, &values), None, 0);
+        for sweep in 1..=SWEEPS[1] {
+            sweeper.sweep(&values, &mut next);
+            // The rate lies between the least and the most that a sweep adds.
+            let (mut low, mut high, mut size) = (f64::MAX, f64::MIN, self.alpha);
+            for (state, (before, after)) in values.iter().zip(&next).enumerate() {
+                worst = if after - before > high { state } else { worst };
+                (low, high, size) =
+                    (low.min(after - before), high.max(after - before), size.max(after.abs()));
+            }
+            if high - low <= 4.0 * SETTLED * size {
+                let values = values.iter().map(|value| value - values[0]).collect();
+                return Ok(AverageCost { rate: low.midpoint(high), values });
+            }
+
+            let solves =
+                self.alpha > 0.0 && sweep % SWEEPS[0] == 0 && sweep <= SWEEPS[0] * MOST_SOLVES;
+            let system = solves
+                .then(|| system.get_or_insert_with(|| System::new(self, &all)).as_ref())
+                .flatten();
+            match system.and_then(|system| self.inverse_step(system, &values, low)) {
+                Some(ratios) => values
+                    .iter_mut()
+                    .zip(ratios)
+                    .for_each(|(v, ratio)| *v -= self.alpha * ratio.ln()),
+                // A whole step would cycle on a periodic chain.
+                None => values.iter_mut().zip(&next).for_each(|(v, next)| *v = v.midpoint(*next)),
+            }
+            let first = values[0];
+            values.iter_mut().for_each(|value| *value -= first);
+            sweeper.restart(&values);
+        }
+        Err(Error::Unsolved(format!(
+            "the value of state {worst} did not settle in {} sweeps",
+            SWEEPS[1]
+        )))
+    }
+
+    /// Noda's inverse iteration for the Perron vector, shifted by a lower bound on the rate. It
+    /// gives what to multiply each exp(−v/α) by.
+    fn inverse_step(&self, system: &System, values: &[f64], low: f64) -> Option<Vec<f64>> {
+        let weight = |state: usize, next: usize, probability: f64| {
+            probability
+                * ((values[state] + low - self.costs[state] - values[next]) / self.alpha - 1e-14)
+                    .exp()
+        };
+        system
+            .solve(weight, vec![1.0; values.len()])
+            .filter(|ratios| ratios.iter().all(|&ratio| ratio > 0.0))
+    }
+}

@@ -1,0 +1,148 @@
+//! The cost until an exit is reached.
+//!
+//! Sweeps outward from the exits settle in a few passes when the problem is cold. When it is warm,
+//! one linear solve for exp(−v/α) does, unless that underflows; then Newton's method does, on v.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::MarkovProblem;
+use super::linear::System;
+use crate::error::{Error, Result, require};
+
+/// The ordered sweeps to try before linear algebra, and the most where that is too large.
+const SWEEPS: [usize; 2] = [40, 100_000];
+const NEWTON_STEPS: usize = 60;
+/// A value has settled when a backup moves it by less than this share of α + |v|.
+pub(super) const SETTLED: f64 = 4e-15;
+
+impl MarkovProblem<'_> {
+    /// Each state's value when a path ends at the first of the `exits` that it reaches. An exit's
+    /// value is its own cost. Negative costs are allowed, unless they make staying pay for ever.
+    pub fn first_exit(&self, exits: &[usize]) -> Result<Vec<f64>> {
+        require(!exits.is_empty(), "the list of exits", "at least one state long", "empty")?;
+        exits.iter().try_for_each(|&exit| self.check_state("each exit", exit))?;
+        let mut values = vec![f64::INFINITY; self.states()];
+        exits.iter().for_each(|&exit| values[exit] = self.costs[exit]);
+        let (order, least) = self.outward(&values);
+
+        let Some(mut moving) = self.settle(&order, &mut values, SWEEPS[0]) else {
+            return Ok(values);
+        };
+        let mut inner = order.clone();
+        inner.sort_unstable();
+        if let Some(system) = (self.alpha > 0.0).then(|| System::new(self, &inner)).flatten() {
+            if let Some(values) = self.solve_directly(&system, &inner, least) {
+                return Ok(values);
+            }
+            if self.newton(&system, &inner, &mut values).is_some() {
+                return Ok(values);
+            }
+        } else {
+            let Some(still) = self.settle(&order, &mut values, SWEEPS[1]) else {
+                return Ok(values);
+            };
+            moving = still;
+        }
+        let why = match order.iter().any(|&state| self.costs[state] < 0.0) {
+            true => "negative costs make it pay never to exit",
+            false => "the exits are too rarely reached",
+        };
+        Err(Error::Unsolved(format!(
+            "the value of state {moving} diverges or does not settle: {why}"
+        )))
+    }
+
+    /// Dijkstra's search from the exits, with negative costs as 0. Gives the other states that can
+    /// reach one, nearest first, and the least cost from each state.
+    fn outward(&self, exits: &[f64]) -> (Vec<usize>, Vec<f64>) {
+        let (sources, mut least, mut order) = (self.transitions.reversed(), exits.to_vec(), vec![]);
+        let lowest = exits.iter().copied().fold(f64::INFINITY, f64::min);
+        // Floats that are not negative are ordered as their bits. Ties go to the first found.
+        let entry = |cost: f64, found: usize, state: usize| {
+            Reverse(((cost - lowest).to_bits(), found as u32, state as u32))
+        };
+        let starts = (0..self.states()).filter(|&state| exits[state].is_finite());
+        let (mut queue, mut found): (BinaryHeap<_>, _) =
+            (starts.map(|state| entry(exits[state], 0, state)).collect(), 0);
+        while let Some(Reverse((_, number, state))) = queue.pop() {
+            order.extend((number > 0).then_some(state as usize));
+            // All ways out of a state cost the same, so the first to be found is the best.
+            for (source, _) in sources.row(state as usize) {
+                if least[source].is_infinite() && self.costs[source].is_finite() {
+                    least[source] = least[state as usize] + self.costs[source].max(0.0);
+                    found += 1;
+                    queue.push(entry(least[source], found, source));
+                }
+            }
+        }
+        (order, least)
+    }
+
+    /// Backs up each state in turn, until none moves. Otherwise gives one that still does.
+    fn settle(&self, order: &[usize], values: &mut [f64], sweeps: usize) -> Option<usize> {
+        let mut moving = None;
+        for _ in 0..sweeps {
+            moving = None;
+            for &state in order {
+                let value = self.backup(state, values);
+                if !self.is_settled(values[state], value) {
+                    moving = Some(state);
+                }
+                values[state] = value;
+            }
+            moving?;
+        }
+        moving
+    }
+
+    fn is_settled(&self, value: f64, backed_up: f64) -> bool {
+        (backed_up - value).abs() <= SETTLED * (self.alpha + backed_up.abs())
+    }
+
+    /// The equations are linear in exp(−v/α), which is solved for relative to Bellman's values.
+    fn solve_directly(
+        &self,
+        system: &System,
+        inner: &[usize],
+        mut least: Vec<f64>,
+    ) -> Option<Vec<f64>> {
+        let weight = |state: usize, next: usize, probability: f64| {
+            probability * ((least[state] - self.costs[state] - least[next]) / self.alpha).exp()
+        };
+        let to_exits = |&state: &usize| -> f64 {
+            let leaving =
+                self.transitions.row(state).filter(|(next, _)| inner.binary_search(next).is_err());
+            leaving.map(|(next, probability)| weight(state, next, probability)).sum()
+        };
+        let ratios = system.solve(weight, inner.iter().map(to_exits).collect())?;
+        inner
+            .iter()
+            .zip(&ratios)
+            .for_each(|(&state, ratio)| least[state] -= self.alpha * ratio.ln());
+        ratios.iter().all(|&ratio| ratio > 1e-280).then_some(least)
+    }
+
+    /// Policy iteration, from values that are too high.
+    fn newton(&self, system: &System, inner: &[usize], values: &mut [f64]) -> Option<()> {
+        let mut backed_up = values.to_vec();
+        for _ in 0..NEWTON_STEPS {
+            inner.iter().for_each(|&state| backed_up[state] = self.backup(state, values));
+            if inner.iter().all(|&state| self.is_settled(values[state], backed_up[state])) {
+                // Values that have run off to rounding's scale look settled too.
+                let has_run_off =
+                    |&state: &usize| SETTLED * values[state].abs() > -1e-3 * self.costs[state];
+                return (!inner.iter().filter(|&&state| self.costs[state] < 0.0).any(has_run_off))
+                    .then_some(());
+            }
+            let policy = |state: usize, next: usize, probability: f64| {
+                probability
+                    * ((backed_up[state] - self.costs[state] - values[next]) / self.alpha).exp()
+            };
+            let residuals = inner.iter().map(|&state| backed_up[state] - values[state]);
+            let steps = system.solve(policy, residuals.collect())?;
+            inner.iter().zip(steps).for_each(|(&state, step)| values[state] += step);
+        }
+        None
+    }
+}

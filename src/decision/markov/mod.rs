@@ -1,0 +1,130 @@
+//! Linearly solvable Markov problems (Todorov, 2009).
+
+mod average;
+mod cycle;
+mod first_exit;
+mod linear;
+mod sweep;
+mod transitions;
+
+pub use average::AverageCost;
+pub use transitions::Transitions;
+
+use rand::{RngExt, SeedableRng};
+
+use super::choice::{check_cost, pick};
+use super::{Decision, Random};
+use crate::common::free_energy;
+use crate::error::{Result, require, require_size, require_within};
+use crate::limits;
+
+/// A controller may bend the transitions in any way, and pays each state's cost q plus α times the
+/// KL divergence of its bend. The values then obey v(x) = q(x) − α log ∑ P(y|x) exp(−v(y)/α).
+///
+/// A state from which every way meets a wall, or none reaches an exit, has the value +∞.
+#[derive(Clone, Debug)]
+pub struct MarkovProblem<'a> {
+    transitions: &'a Transitions,
+    costs: &'a [f64],
+    alpha: f64,
+}
+
+impl<'a> MarkovProblem<'a> {
+    /// From the passive transitions, each state's cost (+∞ for a wall) and the temperature. At
+    /// α = 0 this is Bellman's problem of choosing any next state that is possible.
+    pub fn new(transitions: &'a Transitions, costs: &'a [f64], alpha: f64) -> Result<Self> {
+        require(
+            alpha == 0.0 || (1e-100..=1e100).contains(&alpha),
+            "alpha",
+            "0, or from 1e-100 to 1e100",
+            alpha,
+        )?;
+        let problem = Self { transitions, costs, alpha: alpha.abs() };
+        problem.check("cost", costs).map(|()| problem)
+    }
+
+    fn check(&self, kind: &str, values: &[f64]) -> Result<()> {
+        require_size(format_args!("the list of {kind}s"), self.states(), values.len())?;
+        let is_fine = |value: &f64| value.abs() <= 1e150 || *value == f64::INFINITY;
+        let Some(state) = values.iter().position(|value| !is_fine(value)) else { return Ok(()) };
+        let name = format_args!("the {kind} of state {state}");
+        check_cost(name, values[state])?;
+        require(false, name, "within ±1e150, or +inf", values[state])
+    }
+
+    fn check_state(&self, name: &str, state: usize) -> Result<()> {
+        require(state < self.states(), name, "below the number of states", state)
+    }
+
+    fn states(&self) -> usize {
+        self.transitions.states()
+    }
+
+    /// The choice that a state faces, as pairs of a prior and a cost.
+    fn options(&self, state: usize, values: &[f64]) -> impl Iterator<Item = (f64, f64)> + Clone {
+        self.transitions.row(state).map(move |(next, prior)| (prior, values[next]))
+    }
+
+    /// A state's value, from the values of the next step.
+    fn backup(&self, state: usize, values: &[f64]) -> f64 {
+        self.costs[state] + free_energy(self.options(state, values), self.alpha.recip())
+    }
+
+    /// The values at each time from 0 to `steps`, of which the last are the `terminal` costs. A
+    /// state's cost is charged before each step. It runs on all cores.
+    pub fn finite_horizon(&self, terminal: &[f64], steps: usize) -> Result<Vec<Vec<f64>>> {
+        self.check("terminal cost", terminal)?;
+        let size = steps.saturating_add(1).saturating_mul(self.states() + 3);
+        require_within("steps × states", 4 * limits::RESULT_VALUES, size)?;
+        let (mut sweeper, mut values) =
+            (sweep::Sweeper::new(self, terminal), vec![terminal.to_vec()]);
+        for step in 0..steps {
+            let mut earlier = vec![0.0; self.states()];
+            sweeper.sweep(&values[step], &mut earlier);
+            values.push(earlier);
+        }
+        values.reverse();
+        Ok(values)
+    }
+
+    /// The best transitions from a state, as pairs of a next state and its probability, given the
+    /// values of the next step.
+    pub fn policy(&self, state: usize, values: &[f64]) -> Result<Vec<(usize, f64)>> {
+        self.check_state("the state", state)?;
+        require_size("the list of values", self.states(), values.len())?;
+        let nexts = || self.transitions.row(state).map(|(next, _)| next);
+        nexts().try_for_each(|next| {
+            check_cost(format_args!("the value of state {next}"), values[next])
+        })?;
+        Ok(nexts()
+            .zip(Decision::new(self.options(state, values), self.alpha.recip()).posterior)
+            .collect())
+    }
+
+    /// Follows the policy from `start`, with one step for each list of next values, and stops early
+    /// at any of the `exits`.
+    ///
+    /// Pass `&values[1..]` for a finite horizon, and `std::iter::repeat_n(&values, most_steps)` for
+    /// the other two problems.
+    pub fn sample_path(
+        &self,
+        start: usize,
+        values: impl IntoIterator<Item = impl AsRef<[f64]>>,
+        exits: &[usize],
+        seed: u64,
+    ) -> Result<Vec<usize>> {
+        self.check_state("the start", start)?;
+        let exits: rustc_hash::FxHashSet<_> = exits.iter().collect();
+        let (mut random, mut path, mut state) = (Random::seed_from_u64(seed), vec![start], start);
+        for values in values {
+            if exits.contains(&state) {
+                break;
+            }
+            require_within("the length of the path", limits::RESULT_VALUES, path.len())?;
+            let policy = self.policy(state, values.as_ref())?;
+            state = policy[pick(policy.iter().map(|pair| pair.1), random.random())].0;
+            path.push(state);
+        }
+        Ok(path)
+    }
+}
