@@ -97,7 +97,7 @@ fn sweeps() -> Result<()> {
         let costs: Vec<_> =
             (0..side * side).map(|state| (state * 7919 % 1000) as f64 / 100.0).collect();
         let problem = MarkovProblem::new(&walk, &costs, 1.0)?;
-        let (values, seconds) = timed(|| problem.finite_horizon(&costs, SWEEPS))?;
+        let (values, seconds) = timed(|| problem.first_values(&costs, SWEEPS))?;
         let (each, count) = (seconds / SWEEPS as f64, walk.count());
         print!(
             "sweep of {count} transitions: {:.2} ms, {:.2} ns each",
@@ -106,10 +106,7 @@ fn sweeps() -> Result<()> {
         );
         if let Ok(python) = std::env::var("PYTHON") {
             let (theirs, sum) = scipy(&python, &walk, &costs)?;
-            ensure!(
-                (values[0].iter().sum::<f64>() / sum - 1.0).abs() < 1e-9,
-                "SciPy's values differ"
-            );
+            ensure!((values.iter().sum::<f64>() / sum - 1.0).abs() < 1e-9, "SciPy's values differ");
             print!("; SciPy {:.2} ms, a lead of {:.1}×", 1e3 * theirs, theirs / each);
         }
         println!();

@@ -28,7 +28,7 @@ fn main() -> anyhow::Result<()> {
         let posterior = aim.solve(aim.beta_for_information(nats)?)?.posterior;
         let points = grid.iter().zip(posterior).map(|(&x, share)| (x, share / 0.0125));
         posteriors =
-            posteriors.line(&format!("{nats} nats"), points.filter(|(x, _)| x.abs() < 3.0));
+            posteriors.line(&format!("KL = {nats}"), points.filter(|(x, _)| x.abs() < 3.0));
     }
     let frontier = aim.frontier(40)?.into_iter().filter(|decision| decision.kl < 3.5);
     let precision = Panel::new("The cost of precision", "information (nats)", "mean square error")

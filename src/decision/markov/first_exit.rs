@@ -8,6 +8,7 @@ use std::collections::BinaryHeap;
 
 use super::MarkovProblem;
 use super::linear::System;
+use crate::common::free_energy;
 use crate::error::{Error, Result, require};
 
 /// The ordered sweeps to try before linear algebra, and the most where that is too large.
@@ -81,11 +82,18 @@ impl MarkovProblem<'_> {
 
     /// Backs up each state in turn, until none moves. Otherwise gives one that still does.
     fn settle(&self, order: &[usize], values: &mut [f64], sweeps: usize) -> Option<usize> {
-        let mut moving = None;
+        let (mut moving, beta) = (None, self.alpha.recip());
+        let departures: Vec<_> = order.iter().map(|&state| self.departure(state)).collect();
         for _ in 0..sweeps {
             moving = None;
-            for &state in order {
-                let value = self.backup(state, values);
+            for (&state, departure) in order.iter().zip(&departures) {
+                let value = match *departure {
+                    Some((cost, scale)) => {
+                        let others = self.transitions.row(state).filter(|&(next, _)| next != state);
+                        cost + free_energy(others.map(|(next, p)| (p * scale, values[next])), beta)
+                    }
+                    None => self.backup(state, values),
+                };
                 if !self.is_settled(values[state], value) {
                     moving = Some(state);
                 }
@@ -94,6 +102,19 @@ impl MarkovProblem<'_> {
             moving?;
         }
         moving
+    }
+
+    /// Sums over all the times that a state may stay put, which sweeps would add one by one. Gives
+    /// the cost until it leaves, and what its other probabilities are then scaled by.
+    fn departure(&self, state: usize) -> Option<(f64, f64)> {
+        let (cost, row) = (self.costs[state], self.transitions.row(state));
+        let (_, stays) =
+            row.clone().find(|&(next, _)| next == state && self.alpha > 0.0 && cost >= 0.0)?;
+        let leaves: f64 = row.filter(|&(next, _)| next != state).map(|(_, p)| p).sum();
+        Some((
+            cost + self.alpha * (-stays / leaves * (-cost / self.alpha).exp_m1()).ln_1p(),
+            leaves.recip(),
+        ))
     }
 
     fn is_settled(&self, value: f64, backed_up: f64) -> bool {

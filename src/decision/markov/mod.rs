@@ -87,6 +87,20 @@ impl<'a> MarkovProblem<'a> {
         Ok(values)
     }
 
+    /// The first of the lists that [`finite_horizon`](Self::finite_horizon) gives, in memory that does
+    /// not grow with the steps.
+    pub fn first_values(&self, terminal: &[f64], steps: usize) -> Result<Vec<f64>> {
+        self.check("terminal cost", terminal)?;
+        require_within("the number of steps", limits::STEPS, steps)?;
+        let mut sweeper = sweep::Sweeper::new(self, terminal);
+        let (mut values, mut earlier) = (terminal.to_vec(), vec![0.0; self.states()]);
+        for _ in 0..steps {
+            sweeper.sweep(&values, &mut earlier);
+            std::mem::swap(&mut values, &mut earlier);
+        }
+        Ok(values)
+    }
+
     /// The best transitions from a state, as pairs of a next state and its probability, given the
     /// values of the next step.
     pub fn policy(&self, state: usize, values: &[f64]) -> Result<Vec<(usize, f64)>> {

@@ -12,7 +12,7 @@ use crate::common::pool;
 const CHUNK: usize = 4096;
 
 /// `mantissa` × 2^`exponent`. Zero has the exponent −∞.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, bytemuck::Zeroable)]
 struct Wide {
     mantissa: f64,
     exponent: f64,
@@ -43,6 +43,12 @@ impl Wide {
     }
 }
 
+fn widen(costs: &[f64], alpha: f64, into: &mut [Wide]) {
+    pool::for_each(into.chunks_mut(CHUNK).zip(costs.chunks(CHUNK)), |(into, costs)| {
+        into.iter_mut().zip(costs).for_each(|(wide, &cost)| *wide = Wide::of_cost(cost, alpha));
+    });
+}
+
 pub(super) struct Sweeper<'a> {
     problem: &'a MarkovProblem<'a>,
     /// exp(−q/α), and exp(−v/α) before and after a sweep. They are empty for a plain sweep.
@@ -54,31 +60,18 @@ pub(super) struct Sweeper<'a> {
 impl<'a> Sweeper<'a> {
     pub fn new(problem: &'a MarkovProblem, values: &[f64]) -> Self {
         // Where α dwarfs the costs, or is 0, only the plain formula keeps their digits.
-        let finite = problem.costs.iter().chain(values).filter(|cost| cost.is_finite());
-        let is_wide =
-            problem.alpha > 0.0 && finite.into_iter().any(|cost| cost.abs() > 1e-4 * problem.alpha);
-        let wide = |costs: &[f64]| -> Vec<_> {
-            costs
-                .iter()
-                .filter(|_| is_wide)
-                .map(|&cost| Wide::of_cost(cost, problem.alpha))
-                .collect()
-        };
-        let before = wide(values);
-        Self { problem, discounts: wide(problem.costs), after: before.clone(), before }
+        let mut finite = problem.costs.iter().chain(values).filter(|cost| cost.is_finite());
+        let is_wide = problem.alpha > 0.0 && finite.any(|cost| cost.abs() > 1e-4 * problem.alpha);
+        let size = if is_wide { values.len() } else { 0 };
+        let [mut discounts, mut before, after] = [0; 3].map(|_| bytemuck::zeroed_vec(size));
+        widen(problem.costs, problem.alpha, &mut discounts);
+        widen(values, problem.alpha, &mut before);
+        Self { problem, discounts, before, after }
     }
 
     /// Starts the next sweep from values other than those of the last.
     pub fn restart(&mut self, values: &[f64]) {
-        let alpha = self.problem.alpha;
-        pool::for_each(
-            self.before.chunks_mut(CHUNK).zip(values.chunks(CHUNK)),
-            |(wide, values)| {
-                wide.iter_mut()
-                    .zip(values)
-                    .for_each(|(wide, &value)| *wide = Wide::of_cost(value, alpha));
-            },
-        );
+        widen(values, self.problem.alpha, &mut self.before);
     }
 
     /// `values` must be those of the start, or of the last sweep.

@@ -46,6 +46,7 @@ fn the_oracles_are_met() {
                 &case.expected("policy0"),
             );
             assert_all_close(name, &solve(&limit)[0], &case.expected("bellman_v0"));
+            assert_eq!(problem.first_values(&case.list("phi"), 6).unwrap(), solve(&problem)[0]);
         });
     }
     for name in ["lmdp_first_exit", "lmdp_first_exit_cold"] {
