@@ -30,7 +30,7 @@ impl Walker {
             step: Evaluator::new(graph, roots.of_step()),
             ending: Evaluator::new(graph, roots.ending.iter().copied()),
             arguments: vec![0.0; draws.arguments() + program.carried()],
-            columns: vec![],
+            columns: Vec::with_capacity(program.columns()),
         }
     }
 

@@ -73,6 +73,7 @@ impl Evaluator {
                 Op::Select => Code::Select,
                 _ => {
                     operands = [own.rare.len() as u32, 0, 0];
+                    own.gathered.reserve(args.len());
                     own.rare.push((op, args.collect()));
                     Code::Rare
                 }
