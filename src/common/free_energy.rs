@@ -4,7 +4,7 @@
 /// The priors are positive and sum to 1. A cost may be +∞.
 #[inline]
 pub fn free_energy(options: impl Iterator<Item = (f64, f64)> + Clone, beta: f64) -> f64 {
-    if beta == 0.0 {
+    if beta.abs() < f64::MIN_POSITIVE {
         return options.map(|(prior, cost)| prior * cost).sum();
     }
     let leading = if beta > 0.0 { f64::min } else { f64::max };

@@ -24,7 +24,12 @@ pub(super) fn check_prior(name: impl Display, prior: impl Iterator<Item = f64>) 
 }
 
 pub(super) fn check_cost(name: impl Display, cost: f64) -> Result<()> {
-    require(cost > f64::NEG_INFINITY, name, "a number, or +inf for a wall", cost)
+    require(
+        cost.abs() <= 1e300 || cost == f64::INFINITY,
+        name,
+        "within ±1e300, or +inf for a wall",
+        cost,
+    )
 }
 
 pub(super) fn check_beta(name: impl Display, beta: f64) -> Result<()> {
@@ -74,6 +79,7 @@ pub struct Decision {
 impl Decision {
     /// The inputs must have been checked.
     pub(super) fn new(options: impl Iterator<Item = (f64, f64)> + Clone, beta: f64) -> Self {
+        let beta = if beta.abs() < f64::MIN_POSITIVE { 0.0 } else { beta };
         let possible = options.clone().filter(|&(prior, _)| prior > 0.0);
         let value = free_energy(possible.clone(), beta);
         // Weights are taken from the leading cost, since at a large β the value is too coarse.
@@ -85,11 +91,17 @@ impl Decision {
         };
         let sum: f64 = options.clone().map(weight).sum();
         let posterior: Vec<_> = options.clone().map(|option| weight(option) / sum).collect();
-        let mean = |of: &dyn Fn(f64) -> f64| -> f64 {
-            let held = posterior.iter().zip(options.clone()).filter(|(share, _)| **share > 0.0);
-            held.map(|(share, (_, cost))| share * of(cost)).sum()
+        let held = posterior.iter().zip(options.clone()).filter(|(share, _)| **share > 0.0);
+        let cost: f64 = held.map(|(share, (_, cost))| share * cost).sum();
+        // No term of this form of the KL is negative, so nothing cancels when β is small.
+        let divergence = |(&share, (prior, cost)): (&f64, (f64, f64))| match log_ratio(cost)
+            - sum.ln()
+        {
+            _ if share == 0.0 => prior,
+            l if l.abs() < 1e-3 => prior * l * l * (0.5 + l * (1.0 / 3.0 + l * (0.125 + l / 30.0))),
+            l => share * (l - 1.0) + prior,
         };
-        let (cost, kl) = (mean(&|cost| cost), (mean(&log_ratio) - sum.ln()).max(0.0));
+        let kl: f64 = posterior.iter().zip(options).map(divergence).sum();
         let is_free = beta == 0.0 || beta.is_infinite() || value.is_infinite();
         let log_z = match (beta, value) {
             (0.0, _) => 0.0,

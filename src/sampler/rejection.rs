@@ -9,6 +9,8 @@ use crate::error::{Error, Result, require};
 
 /// A cost in f32 may be below its bound by this share of max(|S|, α) through rounding alone.
 const ROUNDING: f64 = 1e-4;
+/// Past this many nats, even rounding would bias the draws.
+const MOST_EXCESS: f64 = 0.01;
 
 /// Independent paths from the posterior.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,8 +58,8 @@ impl Sampler {
                     break;
                 }
                 let excess = log_weight + bound / temperature;
-                let holds =
-                    !log_weight.is_finite() || excess <= ROUNDING * log_weight.abs().max(1.0);
+                let holds = excess.is_nan()
+                    || excess <= (ROUNDING * log_weight.abs().max(1.0)).min(MOST_EXCESS);
                 let name = format_args!("the cost of path {trials}");
                 require(holds, name, "no lower than the bound", -temperature * log_weight)?;
                 if random.random::<f64>() < excess.exp() && log_weight.is_finite() {

@@ -1,6 +1,5 @@
 //! The cost per step of going on for ever.
 
-use super::first_exit::SETTLED;
 use super::linear::System;
 use super::sweep::Sweeper;
 use super::{MarkovProblem, Transitions};
@@ -34,6 +33,9 @@ fn unreached(transitions: &Transitions) -> Option<usize> {
 impl MarkovProblem<'_> {
     /// Solves for the long-run cost of a step. Every state must be able to reach every other, and
     /// none may be a wall.
+    ///
+    /// The values are exact for costs within rounding of the given ones. If two distant regions are
+    /// equally cheap and it is cold, that rounding decides which of them the policy prefers.
     pub fn average_cost(&self) -> Result<AverageCost> {
         let sources = self.transitions.reversed();
         if let Some(state) = unreached(self.transitions).or_else(|| unreached(&sources)) {
@@ -61,20 +63,27 @@ impl MarkovProblem<'_> {
         let (mut sweeper, mut system, mut worst) = (Sweeper::new(self, &values), None, 0);
         for sweep in 1..=SWEEPS[1] {
             sweeper.sweep(&values, &mut next);
-            // The rate lies between the least and the most that a sweep adds.
-            let (mut low, mut high, mut size) = (f64::MAX, f64::MIN, self.alpha);
-            for (state, (before, after)) in values.iter().zip(&next).enumerate() {
-                worst = if after - before > high { state } else { worst };
-                (low, high, size) =
-                    (low.min(after - before), high.max(after - before), size.max(after.abs()));
+            // The rate lies between the least and the most that a sweep adds, up to each state's
+            // rounding, and is read where that is least.
+            let (mut low, mut high, mut finest) = (f64::MAX, f64::MIN, (f64::MAX, 0.0));
+            for (state, (&before, &after)) in values.iter().zip(&next).enumerate() {
+                let (added, rounding) =
+                    (after - before, 2.0 * self.rounding(state, after) + sweeper.coarseness());
+                worst = if added - rounding > high { state } else { worst };
+                (low, high) = (low.min(added + rounding), high.max(added - rounding));
+                finest = if rounding < finest.0 { (rounding, added) } else { finest };
             }
-            if high - low <= 4.0 * SETTLED * size {
+            if high <= low {
                 let values = values.iter().map(|value| value - values[0]).collect();
-                return Ok(AverageCost { rate: low.midpoint(high), values });
+                return Ok(AverageCost { rate: finest.1, values });
             }
+            let low = low - 2.0 * finest.0;
 
-            let solves =
-                self.alpha > 0.0 && sweep % SWEEPS[0] == 0 && sweep <= SWEEPS[0] * MOST_SOLVES;
+            // Where α dwarfs the costs, ratios are too near 1 to say anything.
+            let solves = self.alpha > 0.0
+                && high - low > 1e-13 * self.alpha
+                && sweep % SWEEPS[0] == 0
+                && sweep <= SWEEPS[0] * MOST_SOLVES;
             let system = solves
                 .then(|| system.get_or_insert_with(|| System::new(self, &all)).as_ref())
                 .flatten();
@@ -86,8 +95,8 @@ impl MarkovProblem<'_> {
                 // A whole step would cycle on a periodic chain.
                 None => values.iter_mut().zip(&next).for_each(|(v, next)| *v = v.midpoint(*next)),
             }
-            let first = values[0];
-            values.iter_mut().for_each(|value| *value -= first);
+            let least = values.iter().copied().fold(f64::MAX, f64::min);
+            values.iter_mut().for_each(|value| *value -= least);
             sweeper.restart(&values);
         }
         Err(Error::Unsolved(format!(
@@ -105,7 +114,8 @@ impl MarkovProblem<'_> {
                     .exp()
         };
         system
-            .solve(weight, vec![1.0; values.len()])
+            .factor(weight)?
+            .solve(vec![1.0; values.len()])
             .filter(|ratios| ratios.iter().all(|&ratio| ratio > 0.0))
     }
 }

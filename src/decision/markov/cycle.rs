@@ -19,11 +19,10 @@ impl MarkovProblem<'_> {
         let mut values = vec![];
         for _ in 0..MOST_ROUNDS {
             values = self.lead_to_best_cycle(&mut policy, sources);
-            let rounding = 1e-15 * values.iter().fold(0.0, |most, value| value.abs().max(most));
             let mut has_changed = false;
             for (state, next) in policy.iter_mut().enumerate() {
                 let better = best_next(state, &values);
-                if values[better] < values[*next] - rounding {
+                if values[better] < values[*next] - self.rounding(state, values[*next]) / 4.0 {
                     (*next, has_changed) = (better, true);
                 }
             }

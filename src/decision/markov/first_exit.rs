@@ -14,8 +14,8 @@ use crate::error::{Error, Result, require};
 /// The ordered sweeps to try before linear algebra, and the most where that is too large.
 const SWEEPS: [usize; 2] = [40, 100_000];
 const NEWTON_STEPS: usize = 60;
-/// A value has settled when a backup moves it by less than this share of α + |v|.
-pub(super) const SETTLED: f64 = 4e-15;
+/// Each step to an exit adds its rounding to a value, so after more than this many it means little.
+const MOST_STEPS: f64 = 1e11;
 
 impl MarkovProblem<'_> {
     /// Each state's value when a path ends at the first of the `exits` that it reaches. An exit's
@@ -23,31 +23,34 @@ impl MarkovProblem<'_> {
     pub fn first_exit(&self, exits: &[usize]) -> Result<Vec<f64>> {
         require(!exits.is_empty(), "the list of exits", "at least one state long", "empty")?;
         exits.iter().try_for_each(|&exit| self.check_state("each exit", exit))?;
+        // Counting from the cheapest exit keeps a large cost there from hiding the others.
+        let lowest = exits.iter().map(|&exit| self.costs[exit]).fold(f64::MAX, f64::min);
         let mut values = vec![f64::INFINITY; self.states()];
+        exits.iter().for_each(|&exit| values[exit] = self.costs[exit] - lowest);
+        self.solve_from_exits(&mut values)?;
+        values.iter_mut().for_each(|value| *value += lowest);
         exits.iter().for_each(|&exit| values[exit] = self.costs[exit]);
-        let (order, least) = self.outward(&values);
+        Ok(values)
+    }
 
-        let Some(mut moving) = self.settle(&order, &mut values, SWEEPS[0]) else {
-            return Ok(values);
-        };
+    fn solve_from_exits(&self, values: &mut Vec<f64>) -> Result<()> {
+        let (order, least) = self.outward(values);
+        let Some(mut moving) = self.settle(&order, values, SWEEPS[0]) else { return Ok(()) };
         let mut inner = order.clone();
         inner.sort_unstable();
         if let Some(system) = (self.alpha > 0.0).then(|| System::new(self, &inner)).flatten() {
-            if let Some(values) = self.solve_directly(&system, &inner, least) {
-                return Ok(values);
-            }
-            if self.newton(&system, &inner, &mut values).is_some() {
-                return Ok(values);
+            let direct = self.solve_directly(&system, &inner, least);
+            let is_sound = direct.map(|direct| *values = direct).is_some();
+            if self.newton(&system, &inner, values, is_sound).is_some() {
+                return Ok(());
             }
         } else {
-            let Some(still) = self.settle(&order, &mut values, SWEEPS[1]) else {
-                return Ok(values);
-            };
+            let Some(still) = self.settle(&order, values, SWEEPS[1]) else { return Ok(()) };
             moving = still;
         }
         let why = match order.iter().any(|&state| self.costs[state] < 0.0) {
             true => "negative costs make it pay never to exit",
-            false => "the exits are too rarely reached",
+            false => "the exits are reached too rarely for f64",
         };
         Err(Error::Unsolved(format!(
             "the value of state {moving} diverges or does not settle: {why}"
@@ -58,10 +61,9 @@ impl MarkovProblem<'_> {
     /// reach one, nearest first, and the least cost from each state.
     fn outward(&self, exits: &[f64]) -> (Vec<usize>, Vec<f64>) {
         let (sources, mut least, mut order) = (self.transitions.reversed(), exits.to_vec(), vec![]);
-        let lowest = exits.iter().copied().fold(f64::INFINITY, f64::min);
         // Floats that are not negative are ordered as their bits. Ties go to the first found.
         let entry = |cost: f64, found: usize, state: usize| {
-            Reverse(((cost - lowest).to_bits(), found as u32, state as u32))
+            Reverse((cost.to_bits(), found as u32, state as u32))
         };
         let starts = (0..self.states()).filter(|&state| exits[state].is_finite());
         let (mut queue, mut found): (BinaryHeap<_>, _) =
@@ -94,7 +96,7 @@ impl MarkovProblem<'_> {
                     }
                     None => self.backup(state, values),
                 };
-                if !self.is_settled(values[state], value) {
+                if !self.is_settled(state, values[state], value) {
                     moving = Some(state);
                 }
                 values[state] = value;
@@ -117,8 +119,8 @@ impl MarkovProblem<'_> {
         ))
     }
 
-    fn is_settled(&self, value: f64, backed_up: f64) -> bool {
-        (backed_up - value).abs() <= SETTLED * (self.alpha + backed_up.abs())
+    fn is_settled(&self, state: usize, value: f64, backed_up: f64) -> bool {
+        (backed_up - value).abs() <= self.rounding(state, backed_up)
     }
 
     /// The equations are linear in exp(−v/α), which is solved for relative to Bellman's values.
@@ -136,34 +138,56 @@ impl MarkovProblem<'_> {
                 self.transitions.row(state).filter(|(next, _)| inner.binary_search(next).is_err());
             leaving.map(|(next, probability)| weight(state, next, probability)).sum()
         };
-        let ratios = system.solve(weight, inner.iter().map(to_exits).collect())?;
+        let factors = system.factor(weight)?;
+        let ratios = factors.solve(inner.iter().map(to_exits).collect())?;
+        let steps =
+            factors.solve(ratios.clone())?.into_iter().zip(&ratios).map(|(sum, ratio)| sum / ratio);
+        let is_sound = ratios.iter().all(|&ratio| ratio > 1e-280) && are_few(steps);
         inner
             .iter()
             .zip(&ratios)
             .for_each(|(&state, ratio)| least[state] -= self.alpha * ratio.ln());
-        ratios.iter().all(|&ratio| ratio > 1e-280).then_some(least)
+        is_sound.then_some(least)
     }
 
-    /// Policy iteration, from values that are too high.
-    fn newton(&self, system: &System, inner: &[usize], values: &mut [f64]) -> Option<()> {
+    /// Policy iteration. Values that have run off look settled too, so they count only if the
+    /// last linear system `is_sound`.
+    fn newton(
+        &self,
+        system: &System,
+        inner: &[usize],
+        values: &mut [f64],
+        mut is_sound: bool,
+    ) -> Option<()> {
         let mut backed_up = values.to_vec();
-        for _ in 0..NEWTON_STEPS {
+        for turn in 0..NEWTON_STEPS {
             inner.iter().for_each(|&state| backed_up[state] = self.backup(state, values));
-            if inner.iter().all(|&state| self.is_settled(values[state], backed_up[state])) {
-                // Values that have run off to rounding's scale look settled too.
-                let has_run_off =
-                    |&state: &usize| SETTLED * values[state].abs() > -1e-3 * self.costs[state];
-                return (!inner.iter().filter(|&&state| self.costs[state] < 0.0).any(has_run_off))
-                    .then_some(());
+            let is_settled =
+                inner.iter().all(|&state| self.is_settled(state, values[state], backed_up[state]));
+            if is_settled && (is_sound || turn > 0) {
+                return is_sound.then_some(());
             }
-            let policy = |state: usize, next: usize, probability: f64| {
-                probability
-                    * ((backed_up[state] - self.costs[state] - values[next]) / self.alpha).exp()
+            // The policy's rows must sum to 1 however large the values are, or it would seem to exit.
+            let leads: Vec<_> = (0..self.states())
+                .map(|state| free_energy(self.options(state, values), f64::INFINITY))
+                .collect();
+            let weight = |state: usize, value: f64| ((leads[state] - value) / self.alpha).exp();
+            let sum = |state: usize| {
+                self.options(state, values).map(|(p, value)| p * weight(state, value)).sum()
             };
-            let residuals = inner.iter().map(|&state| backed_up[state] - values[state]);
-            let steps = system.solve(policy, residuals.collect())?;
-            inner.iter().zip(steps).for_each(|(&state, step)| values[state] += step);
+            let sums: Vec<f64> = (0..self.states()).map(sum).collect();
+            let factors =
+                system.factor(|state, next, p| p * weight(state, values[next]) / sums[state])?;
+            is_sound = factors.solve(vec![1.0; inner.len()]).is_some_and(are_few);
+            let moves = factors
+                .solve(inner.iter().map(|&state| backed_up[state] - values[state]).collect())?;
+            inner.iter().zip(moves).for_each(|(&state, change)| values[state] += change);
         }
         None
     }
+}
+
+/// Whether the expected steps to an exit are possible, and few enough.
+fn are_few(steps: impl IntoIterator<Item = f64>) -> bool {
+    steps.into_iter().all(|steps| (0.5..MOST_STEPS).contains(&steps))
 }

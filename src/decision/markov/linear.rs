@@ -50,12 +50,8 @@ impl<'a> System<'a> {
         Some(Self { problem, states, pattern, symbolic })
     }
 
-    /// Solves with the entries `weight(state, next, probability)`. Gives nothing if it is singular.
-    pub fn solve(
-        &self,
-        weight: impl Fn(usize, usize, f64) -> f64,
-        mut right: Vec<f64>,
-    ) -> Option<Vec<f64>> {
+    /// Factors the system with the entries `weight(state, next, probability)`, unless it is singular.
+    pub fn factor(&self, weight: impl Fn(usize, usize, f64) -> f64) -> Option<Factors> {
         let mut entries = Vec::with_capacity(self.pattern.row_idx().len());
         for (place, &state) in self.states.iter().enumerate() {
             let mut row = self.problem.transitions.row(state).peekable();
@@ -68,12 +64,17 @@ impl<'a> System<'a> {
             }
         }
         let matrix = SparseColMatRef::new(self.pattern.as_ref(), &entries);
-        let factors = Lu::try_new_with_symbolic(self.symbolic.clone(), matrix).ok()?;
-        factors.solve_transpose_in_place(MatMut::from_column_major_slice_mut(
-            &mut right,
-            self.states.len(),
-            1,
-        ));
+        Lu::try_new_with_symbolic(self.symbolic.clone(), matrix).ok().map(Factors)
+    }
+}
+
+pub(super) struct Factors(Lu<usize, f64>);
+
+impl Factors {
+    /// Gives nothing unless the solution is finite.
+    pub fn solve(&self, mut right: Vec<f64>) -> Option<Vec<f64>> {
+        let size = right.len();
+        self.0.solve_transpose_in_place(MatMut::from_column_major_slice_mut(&mut right, size, 1));
         right.iter().all(|y| y.is_finite()).then_some(right)
     }
 }

@@ -27,6 +27,8 @@ pub struct MarkovProblem<'a> {
     transitions: &'a Transitions,
     costs: &'a [f64],
     alpha: f64,
+    /// A size of cost that is not negligible: α, or the largest cost if that is less.
+    scale: f64,
 }
 
 impl<'a> MarkovProblem<'a> {
@@ -39,7 +41,12 @@ impl<'a> MarkovProblem<'a> {
             "0, or from 1e-100 to 1e100",
             alpha,
         )?;
-        let problem = Self { transitions, costs, alpha: alpha.abs() };
+        let largest = costs
+            .iter()
+            .filter(|cost| cost.is_finite())
+            .fold(0.0, |most, cost| cost.abs().max(most));
+        let scale = if largest > 0.0 { largest.min(alpha) } else { alpha };
+        let problem = Self { transitions, costs, alpha: alpha.abs(), scale };
         problem.check("cost", costs).map(|()| problem)
     }
 
@@ -68,6 +75,11 @@ impl<'a> MarkovProblem<'a> {
     /// A state's value, from the values of the next step.
     fn backup(&self, state: usize, values: &[f64]) -> f64 {
         self.costs[state] + free_energy(self.options(state, values), self.alpha.recip())
+    }
+
+    /// By how much rounding may move a state's value in a backup.
+    fn rounding(&self, state: usize, value: f64) -> f64 {
+        4e-15 * (self.scale + self.costs[state].abs() + value.abs())
     }
 
     /// The values at each time from 0 to `steps`, of which the last are the `terminal` costs. A

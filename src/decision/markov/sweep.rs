@@ -69,6 +69,11 @@ impl<'a> Sweeper<'a> {
         Self { problem, discounts, before, after }
     }
 
+    /// By how much a sweep may be off, beyond the rounding of a plain one.
+    pub fn coarseness(&self) -> f64 {
+        if self.before.is_empty() { 0.0 } else { 2e-15 * self.problem.alpha }
+    }
+
     /// Starts the next sweep from values other than those of the last.
     pub fn restart(&mut self, values: &[f64]) {
         widen(values, self.problem.alpha, &mut self.before);

@@ -34,7 +34,7 @@ impl Dice {
 #[cold]
 pub(super) fn cap_reached(place: &dyn std::fmt::Display) -> Error {
     Error::Unsolved(format!(
-        "the cap on draws was reached at {place}: tighten the bounds, lower |beta|, or raise most_draws"
+        "the cap on draws was reached at {place}: tighten the bounds, bring the betas nearer to 0 and to each other, or raise most_draws"
     ))
 }
 

@@ -78,7 +78,7 @@ impl Rejection {
         Self { seeds: Random::seed_from_u64(seed), most_draws: 100_000_000 }
     }
 
-    /// The most proposals and node visits for one pick, past which it is an error. The default is
+    /// The most proposals and visits to nodes, of four edges each, for one pick, past which it is an error. The default is
     /// 10⁸, which takes some seconds.
     #[must_use]
     pub fn most_draws(self, most_draws: u64) -> Self {
@@ -215,9 +215,9 @@ impl Rejection {
             for _ in 0..size {
                 let (option, cost) = propose(dice, &proposal)?;
                 let gumbel = -(-dice.random.random::<f64>().max(f64::MIN_POSITIVE).ln()).ln();
-                // Dividing by |β| keeps the order, and makes ±∞ an ordinary case.
-                let score =
-                    if beta == 0.0 { gumbel } else { gumbel / beta.abs() - beta.signum() * cost };
+                // Dividing by a large |β| keeps the order, and makes ±∞ an ordinary case.
+                let lean = if beta == 0.0 { 0.0 } else { beta.clamp(-1.0, 1.0) * cost };
+                let score = gumbel / beta.abs().max(1.0) - lean;
                 better(&mut best, Some((score, option)));
             }
             Ok((best, false))

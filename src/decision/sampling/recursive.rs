@@ -5,8 +5,9 @@ use rand::RngExt;
 use super::coins::{Dice, equalise};
 use super::{Accepted, Rejection, acceptance};
 use crate::decision::choice::pick;
-use crate::decision::tree::{Fork, MARGIN, Place, Solver, Tree, descend};
+use crate::decision::tree::{Fork, MARGIN, Place, Solver, Tree, descend, known_value};
 use crate::error::{Error, Result};
+use crate::limits;
 
 /// A node that is not a leaf.
 struct Visit<'a, T: Tree> {
@@ -32,7 +33,7 @@ impl<T: Tree> Visit<'_, T> {
         }
     }
 
-    /// Calls `body` with a child, unless it is a leaf, and with the probability of passing its edge.
+    /// Calls `body` with a child, unless its value is known, and with the probability of passing its edge.
     /// The bounds must leave `margin` to spare.
     #[inline]
     fn with_child(
@@ -44,9 +45,11 @@ impl<T: Tree> Visit<'_, T> {
         let (own, cost) = (self.bound(place, beta)?, self.fork.edges[edge].cost);
         let node = self.tree.child(self.node, edge);
         place.0.push(edge);
-        let fork = Fork::at(self.tree, &node, place)?;
+        let known = known_value(self.tree, &node, place)?;
+        let fork = if known.is_some() { None } else { Fork::at(self.tree, &node, place)? };
         let child = fork.as_ref().map(|fork| Visit { tree: self.tree, node: &node, fork });
-        let below = child.as_ref().map_or(Ok(0.0), |child| child.bound(place, beta))?;
+        let below =
+            child.as_ref().map_or(Ok(known.unwrap_or(0.0)), |child| child.bound(place, beta))?;
         let size = own.abs() + cost.abs() + below.abs();
         let Some(chance) = acceptance(beta, cost + below - own - margin.copysign(beta), size)
         else {
@@ -66,6 +69,7 @@ impl<T: Tree> Visit<'_, T> {
     fn branch(&self, dice: &mut Dice, place: &mut Place, edge: usize, beta: f64) -> Result<bool> {
         dice.spend(place)?;
         self.with_child(place, (edge, beta, 0.0), |place, child, chance| {
+            dice.draws += child.as_ref().map_or(0, |child| child.fork.edges.len() as u64 / 5);
             Ok(dice.chance(chance)
                 && child.map_or(Ok(true), |child| child.coin(dice, place, beta))?)
         })
@@ -81,7 +85,7 @@ impl<T: Tree> Visit<'_, T> {
     /// True with probability exp(−β(value − bound)), for the β of a node above.
     fn coin(&self, dice: &mut Dice, place: &mut Place, beta: f64) -> Result<bool> {
         let own = self.fork.beta;
-        if own.is_infinite() || self.tree.value(self.node).is_some() {
+        if own.is_infinite() {
             return self.coin_by_value(dice, place, beta);
         }
         if own == 0.0 {
@@ -109,7 +113,8 @@ impl<T: Tree> Visit<'_, T> {
 
     #[inline(never)]
     fn coin_by_value(&self, dice: &mut Dice, place: &mut Place, beta: f64) -> Result<bool> {
-        let mut solver = Solver { tree: self.tree, place, visits: 0 };
+        let most = dice.cap.saturating_sub(dice.draws).min(limits::TREE_NODES as u64) as usize;
+        let mut solver = Solver { most, ..Solver::new(self.tree, place) };
         let value = solver.value(self.node)?;
         dice.draws += solver.visits as u64;
         let bound = self.bound(place, beta)?;
@@ -137,8 +142,7 @@ impl Rejection {
         mut place: Place,
     ) -> Result<Accepted<usize>> {
         if fork.beta.is_infinite() {
-            let posterior =
-                Solver { tree, place: &mut place, visits: 0 }.decide(node, fork)?.posterior;
+            let posterior = Solver::new(tree, &mut place).decide(node, fork)?.posterior;
             return Ok(Accepted {
                 value: pick(posterior.into_iter(), self.seeds.random()),
                 trials: 1,

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Edge, Fork, MARGIN, Tree};
+use super::{Edge, Fork, MARGIN, Place, Tree};
 use crate::common::free_energy;
 use crate::decision::Choice;
-use crate::error::{Result, require_within};
+use crate::error::{Result, require, require_within};
 use crate::limits;
 
 /// A [`Tree`] that is built from its leaves up, and works out its own bounds. Clones share their
@@ -83,6 +83,14 @@ impl ExplicitTree {
             .map(|(edge, child)| (edge.prior, edge.cost + child.root_value()))
             .unzip();
         let beta = beta_at(path);
+        for beta in [inner.beta, beta] {
+            require(
+                beta.is_normal(),
+                format_args!("each beta of {}", Place(path.clone())),
+                "finite and not 0",
+                beta,
+            )?;
+        }
         let choice = Choice::new(&prior, &totals)?.equivalent(inner.beta, beta)?;
         let mut edges = vec![];
         for (index, (edge, child)) in inner.edges.iter().enumerate() {

@@ -54,7 +54,8 @@ pub trait Tree: Sync {
         [f64::NEG_INFINITY, f64::INFINITY]
     }
 
-    /// A node's value, if it is known. Its subtree is then neither solved nor sampled for it.
+    /// A node's value, if it is known. Its subtree is then neither solved nor sampled for it, and it
+    /// needs no bounds. A search that is cut off at some depth gives its estimates here.
     fn value(&self, _node: &Self::Node) -> Option<f64> {
         None
     }
@@ -122,9 +123,21 @@ pub(super) struct Solver<'a, T> {
     pub tree: &'a T,
     pub place: &'a mut Place,
     pub visits: usize,
+    pub most: usize,
 }
 
-impl<T: Tree> Solver<'_, T> {
+pub(super) fn known_value<T: Tree>(tree: &T, node: &T::Node, place: &Place) -> Result<Option<f64>> {
+    let check = |value: f64| {
+        require(value.is_finite(), format_args!("the value of {place}"), "finite", value)
+    };
+    tree.value(node).map(|value| check(value).map(|()| value)).transpose()
+}
+
+impl<'a, T: Tree> Solver<'a, T> {
+    pub fn new(tree: &'a T, place: &'a mut Place) -> Self {
+        Self { tree, place, visits: 0, most: limits::TREE_NODES }
+    }
+
     /// Adds each child's value to its edge's cost.
     fn fold_in(&mut self, node: &T::Node, fork: &mut Fork) -> Result<()> {
         for (index, edge) in fork.edges.iter_mut().enumerate().filter(|(_, edge)| edge.prior > 0.0)
@@ -138,15 +151,9 @@ impl<T: Tree> Solver<'_, T> {
 
     pub fn value(&mut self, node: &T::Node) -> Result<f64> {
         self.visits += 1;
-        require_within("the number of nodes visited", limits::TREE_NODES, self.visits)?;
-        if let Some(value) = self.tree.value(node) {
-            return require(
-                value.is_finite(),
-                format_args!("the value of {}", self.place),
-                "finite",
-                value,
-            )
-            .map(|()| value);
+        require_within("the number of nodes visited", self.most, self.visits)?;
+        if let Some(value) = known_value(self.tree, node, self.place)? {
+            return Ok(value);
         }
         let Some(mut fork) = Fork::at(self.tree, node, self.place)? else { return Ok(0.0) };
         self.fold_in(node, &mut fork)?;
@@ -186,5 +193,5 @@ pub(super) fn descend<T: Tree>(tree: &T, path: &[usize]) -> Result<(T::Node, For
 /// it. With β = ±∞ this is minimax, and with some nodes at 0 it is expectimax.
 pub fn solve(tree: &impl Tree, path: &[usize]) -> Result<Decision> {
     let (node, fork, mut place) = descend(tree, path)?;
-    Solver { tree, place: &mut place, visits: 0 }.decide(&node, fork)
+    Solver::new(tree, &mut place).decide(&node, fork)
 }

@@ -99,6 +99,7 @@ fn the_limits_are_exact_and_are_approached_smoothly() {
     }
     // The cost's variance is 6.
     assert_close("the first order in β", at(1e-9).value, 4.0 - 3e-9, 1e-14);
+    assert_close("a small KL", at(1e-8).kl / 3e-16, 1.0, 1e-6);
     assert_eq!(
         [0.0, 5.0, -5.0].map(|nats| choice.beta_for_information(nats).unwrap()),
         [0.0, f64::INFINITY, f64::NEG_INFINITY]

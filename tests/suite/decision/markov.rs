@@ -268,3 +268,54 @@ fn bad_problems_name_the_row_or_the_state() {
     assert_fails(problem.policy(2, &[0.0; 2]), "state");
     assert_eq!(problem.first_exit(&[1]).unwrap(), [INFINITY, 0.0]);
 }
+
+#[test]
+fn rare_exits_give_the_right_value_or_an_error() {
+    let away = |length: usize| {
+        Transitions::new(
+            (0..length).map(|x| [(x.saturating_sub(1), 0.3), ((x + 1).min(length - 1), 0.7)]),
+        )
+    };
+    let solve = |length| {
+        MarkovProblem::new(&away(length).unwrap(), &vec![0.0; length], 1.0)
+            .unwrap()
+            .first_exit(&[0])
+    };
+    assert_all_close("a walk that does get out", &solve(12).unwrap(), &[0.0; 12]);
+    [40, 50, 200].into_iter().for_each(|length| assert_fails(solve(length), "too rarely"));
+}
+
+#[test]
+fn heat_and_large_costs_leave_the_digits_alone() {
+    let (walk, uneven) = (corridor(10), Transitions::from_dense(&[[0.9, 0.1]; 2]).unwrap());
+    for alpha in [1e15, 1e20, 1e100] {
+        // These are the plain expectations.
+        let values =
+            MarkovProblem::new(&walk, &[1.0; 10], alpha).unwrap().first_exit(&[0]).unwrap();
+        let rate =
+            MarkovProblem::new(&uneven, &[0.0, 1.0], alpha).unwrap().average_cost().unwrap().rate;
+        assert_all_close("no steering", &[values[9], rate], &[91.0, 0.1]);
+    }
+    for (wall, alpha) in [(0, 1.0), (9, 1.0), (9, 0.0)] {
+        let rate = |height: f64| {
+            let mut costs = [0.3, 1.0, 0.5, 0.2, 0.9, 0.4, 0.7, 0.1, 0.6, 0.8];
+            costs[wall] = height;
+            MarkovProblem::new(&walk, &costs, alpha).unwrap().average_cost().unwrap().rate
+        };
+        assert_all_close("beside a wall", &[rate(1e15), rate(1e30)], &[rate(1e3); 2]);
+    }
+    let mut costs = [-1.0; 10];
+    costs[0] = 1e15;
+    assert_fails(MarkovProblem::new(&walk, &costs, 1.0).unwrap().first_exit(&[0]), "diverges");
+
+    let (long, mut costs) = (corridor(3000), vec![1.0; 3000]);
+    costs[1500] = -1e-9;
+    assert_stationary(
+        &long,
+        &costs,
+        10.0,
+        &MarkovProblem::new(&long, &costs, 10.0).unwrap().first_exit(&[0]).unwrap(),
+        1,
+        0.0,
+    );
+}

@@ -67,6 +67,18 @@ fn paths_are_drawn_exactly_by_rejection(backend: Backend) {
         "only 0 of 1 paths were accepted in 5000",
     );
 
+    let offset =
+        Model::new(|[x], [u], _| [x + u]).terminal(|[x]| x.gt(0.0).select(20_001.0, 20_000.0));
+    assert_fails(
+        one_step(&offset, backend.clone()).build().unwrap().draw_exactly(
+            &[0.0],
+            20_001.0,
+            50,
+            1000,
+        ),
+        "bound",
+    );
+
     let well = case("toy_potential_well");
     let model =
         Model::new(|[x], [u], _| [x + u]).terminal(|[x]| x.gt(0.0).select(well.get("delta"), 0.0));

@@ -215,3 +215,49 @@ fn broken_bounds_and_the_cap_are_errors() {
     assert_fails(sampler.choose(choice.proposals(), f64::INFINITY, 0.0), "beta");
     assert_fails(sampler.best_of(choice.proposals(), 1.0, 0), "draws");
 }
+
+/// Two moves, and an estimate of what follows each.
+struct CutOff;
+
+impl Tree for CutOff {
+    type Node = Option<usize>;
+
+    fn root(&self) -> Option<usize> {
+        None
+    }
+
+    fn edges(&self, node: &Option<usize>) -> impl IntoIterator<Item = Edge> {
+        std::iter::repeat_n(Edge { prior: 0.5, cost: 0.0 }, if node.is_none() { 2 } else { 0 })
+    }
+
+    fn child(&self, _: &Option<usize>, edge: usize) -> Option<usize> {
+        Some(edge)
+    }
+
+    fn beta(&self, _: &Option<usize>) -> f64 {
+        1.0
+    }
+
+    fn bounds(&self, _: &Option<usize>) -> [f64; 2] {
+        [0.0, 2.0]
+    }
+
+    fn value(&self, node: &Option<usize>) -> Option<f64> {
+        node.map(|edge| 2.0 * edge as f64)
+    }
+}
+
+#[test]
+fn known_values_count_in_sampling_as_in_solving() {
+    let (mut sampler, first) = (Rejection::new(7), 1.0 / (1.0 + (-2f64).exp()));
+    super::assert_all_close(
+        "solved",
+        &pathsum::decision::solve(&CutOff, &[]).unwrap().posterior,
+        &[first, 1.0 - first],
+    );
+    assert_law(
+        "sampled",
+        &tally(2, DRAWS, || sampler.action(&CutOff, &[]).unwrap().value),
+        &[first, 1.0 - first],
+    );
+}
