@@ -5,7 +5,7 @@ use rand::RngExt;
 use super::coins::{Dice, equalise};
 use super::{Accepted, Rejection, acceptance};
 use crate::decision::choice::pick;
-use crate::decision::tree::{Fork, MARGIN, Place, Solver, Tree, descend, known_value};
+use crate::decision::tree::{Fork, MARGIN, Place, Solver, Tree, deeper, descend, known_value};
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -71,7 +71,7 @@ impl<T: Tree> Visit<'_, T> {
         self.with_child(place, (edge, beta, 0.0), |place, child, chance| {
             dice.draws += child.as_ref().map_or(0, |child| child.fork.edges.len() as u64 / 5);
             Ok(dice.chance(chance)
-                && child.map_or(Ok(true), |child| child.coin(dice, place, beta))?)
+                && child.map_or(Ok(true), |child| deeper(|| child.coin(dice, place, beta)))?)
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Edge, Fork, MARGIN, Place, Tree};
+use super::{Edge, Fork, MARGIN, Place, Tree, deeper};
 use crate::common::free_energy;
 use crate::decision::Choice;
 use crate::error::{Result, require, require_within};
@@ -96,7 +96,7 @@ impl ExplicitTree {
         for (index, (edge, child)) in inner.edges.iter().enumerate() {
             path.push(index);
             let cost = choice.costs()[index] - child.root_value();
-            edges.push((edge.prior, cost, child.transform(beta_at, path, visits)?));
+            edges.push((edge.prior, cost, deeper(|| child.transform(beta_at, path, visits))?));
             path.pop();
         }
         Self::node(beta, edges)

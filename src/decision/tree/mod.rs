@@ -118,6 +118,11 @@ impl Fork {
     }
 }
 
+/// Goes one level down a tree. A deep one would overflow a thread's stack in an unoptimised build.
+pub(super) fn deeper<T>(level: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(128 << 10, 2 << 20, level)
+}
+
 /// The exact recursion.
 pub(super) struct Solver<'a, T> {
     pub tree: &'a T,
@@ -143,7 +148,7 @@ impl<'a, T: Tree> Solver<'a, T> {
         for (index, edge) in fork.edges.iter_mut().enumerate().filter(|(_, edge)| edge.prior > 0.0)
         {
             self.place.0.push(index);
-            edge.cost += self.value(&self.tree.child(node, index))?;
+            edge.cost += deeper(|| self.value(&self.tree.child(node, index)))?;
             self.place.0.pop();
         }
         Ok(())
