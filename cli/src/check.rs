@@ -3,8 +3,11 @@
 use std::io::Write;
 
 use anyhow::{Result, ensure};
-use pathsum::tasks::{WORKLOADS, Workload};
-use pathsum::{Backend, CpuOptions, Estimate, PathScore, VectorLevel, gpu};
+use pathsum::tasks::{WORKLOADS, Workload, pendulum};
+use pathsum::{
+    Backend, Controller, CpuOptions, Estimate, Member, PathScore, Risk, Temperature, VectorLevel,
+    gpu,
+};
 use serde_json::{Value, json};
 
 use crate::timing::progress;
@@ -31,6 +34,16 @@ fn outcome(workload: &Workload, backend: &Backend) -> pathsum::Result<Outcome> {
     let mut sampler = workload.samplers()?(backend.clone())?;
     let scores = sampler.scores(workload.start, PATHS)?;
     Ok(Outcome { scores, estimate: sampler.estimate(workload.start, PATHS)? })
+}
+
+/// A controller's first plan under an ensemble, which takes the stages that a sampler does not.
+fn plan(backend: &Backend) -> pathsum::Result<Vec<f64>> {
+    let members = [0.0, 0.1].map(|offset| Member::default().offset([offset, 0.0]));
+    let builder = Controller::builder(&pendulum()).dt(0.05).horizon(10).bounds([-2.0..=2.0]);
+    let builder = builder.samples(PATHS).temperature(Temperature::Ess(60.0));
+    let mut controller =
+        builder.ensemble(&members, Risk::Cvar(0.75)).backend(backend.clone()).build()?;
+    Ok(controller.step(&[0.3, 0.0])?.plan.concat())
 }
 
 /// The largest difference from the reference, in the units of [`TOLERANCE`].
@@ -75,6 +88,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let (workloads, candidates) = (&WORKLOADS[..5], candidates());
     let expected = workloads.iter().map(|workload| outcome(workload, &Backend::Reference));
     let expected = expected.collect::<Result<Vec<_>, _>>()?;
+    let expected_plan = plan(&Backend::Reference)?;
     if !options.json && candidates.iter().all(|(facts, _)| facts["backend"] != "gpu") {
         writeln!(out, "gpu  no adapter: no Vulkan, Metal or DX12 driver was found")?;
     }
@@ -86,7 +100,9 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
                 .iter()
                 .zip(&expected)
                 .map(|(w, e)| Ok(difference(&outcome(w, &backend)?, e)));
-            differences.collect::<pathsum::Result<Vec<_>>>()
+            let planned =
+                plan(&backend)?.into_iter().zip(&expected_plan).map(|(a, b)| Ok((a - b).abs()));
+            differences.chain(planned).collect::<pathsum::Result<Vec<_>>>()
         });
         let worst = worst.map(|all| all.into_iter().max_by(f64::total_cmp).unwrap_or(0.0));
         let passed = worst.as_ref().is_ok_and(|&worst| worst <= TOLERANCE);
