@@ -34,6 +34,12 @@ pub(crate) struct Weights {
     pub sum_of_squares: f64,
 }
 
+impl Weights {
+    pub fn live(&self) -> u64 {
+        self.paths - self.dead - self.invalid
+    }
+}
+
 impl Default for Weights {
     fn default() -> Self {
         let peak = f64::NEG_INFINITY;
@@ -111,7 +117,7 @@ impl Partial {
     }
 
     pub fn live(&self) -> u64 {
-        self.weights.paths - self.weights.dead - self.weights.invalid
+        self.weights.live()
     }
 
     /// Checks that there are means, and that they are numbers. `name` says what a column holds.

@@ -28,7 +28,8 @@ impl Status {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Command {
-    /// The control to send now. It is finite, and within the limits.
+    /// The control to send now. It is finite, and within the bounds. If the command is
+    /// infeasible, it may lie outside the set of a projection that conflicts with them.
     pub control: Vec<f64>,
     /// Where it came from.
     pub status: Status,

@@ -94,7 +94,7 @@ pub(super) fn standard_error(partial: &Partial, variance: f64) -> f64 {
 impl Sampler {
     /// Reads the last run's result for one of its starts.
     pub(super) fn report(&self, problem: usize, into: &mut Estimate) -> Result<()> {
-        let (engine, settings) = (self.engines.last(), self.settings());
+        let engine = self.engines.last();
         let (partial, program) = (&engine.partials()[problem], &engine.program);
         let (results, width) = (program.results(), program.roots.outputs.len());
         partial.require_usable(|column| self.column_name(column, results, width))?;
@@ -103,8 +103,7 @@ impl Sampler {
         let mean =
             |column| Mean { value: partial.mean(column), error: error(partial.variance(column)) };
 
-        let number = |symbol| self.symbols.numbers(symbol)[0];
-        let temperature = number(settings.alpha) / number(settings.sharpness);
+        let temperature = self.temperature();
         let (weights, cost) = (&partial.weights, mean(0));
         let log_z_variance = (1.0 / partial.ess() - 1.0 / weights.paths as f64).max(0.0);
         into.log_z = partial.log_z();

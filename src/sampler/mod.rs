@@ -172,6 +172,12 @@ impl Sampler {
         self.problem.settings
     }
 
+    /// The cost that lowers a path's weight by a factor of e.
+    fn temperature(&self) -> f64 {
+        let number = |symbol| self.symbols.numbers(symbol)[0];
+        number(self.settings().alpha) / number(self.settings().sharpness)
+    }
+
     fn controls(&self) -> usize {
         self.problem.system.controls
     }

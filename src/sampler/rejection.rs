@@ -39,10 +39,8 @@ impl Sampler {
         require(bound.is_finite(), "the bound", "finite", bound)?;
         self.require_room_for(count)?;
         let key = self.begin_scoring(start, most_trials)?;
-        let [alpha, sharpness] =
-            [self.settings().alpha, self.settings().sharpness].map(|s| self.symbols.numbers(s)[0]);
-        let (temperature, mut random) =
-            (alpha / sharpness, Xoshiro256PlusPlus::seed_from_u64(key.seed_for_choices()));
+        let temperature = self.temperature();
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(key.seed_for_choices());
         let (mut accepted, mut trials) = (vec![], 0);
         while accepted.len() < count {
             if trials == most_trials {

@@ -53,7 +53,7 @@ fn survey<S: Simd>(simd: S, blocks: &mut [Block<S>], paths: usize) -> Option<Sur
         let totals;
         (*block, totals) = reduce::survey(simd, block, lanes::<S>().min(paths - first));
         peak = peak.max(totals.peak as f32);
-        live += (totals.paths - totals.dead - totals.invalid) as f64;
+        live += totals.live() as f64;
     }
     let (zero, mut sum, mut best) = (splat(simd, 0.0), splat(simd, 0.0), None);
     for (vector, own) in blocks.as_flattened_mut().iter_mut().enumerate() {
