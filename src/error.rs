@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 
 /// What went wrong. A call that fails changes no setting or plan, so its sampler stays usable.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -59,6 +60,17 @@ pub enum Error {
     /// A file does not hold the weights of a dense network.
     #[error("the network's weights are unusable: {0}")]
     Weights(String),
+    /// A file is missing, cannot be read or written, or does not hold what it should.
+    #[error("{}: {problem}", path.display())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// A start or a goal is inside an obstacle, or no way leads from one to the other.
+    #[error("{0}")]
+    Blocked(String),
     /// A noise matrix has no inverse.
     #[error("{0} is singular: every control needs noise of its own")]
     Singular(&'static str),
@@ -104,6 +116,10 @@ pub(crate) fn require(
 
 pub(crate) fn require_positive(name: impl Display, value: f64) -> Result<()> {
     require(value > 0.0 && value.is_finite(), name, "positive and finite", value)
+}
+
+pub(crate) fn require_not_negative(name: impl Display, value: f64) -> Result<()> {
+    require(value >= 0.0 && value.is_finite(), name, "finite and not negative", value)
 }
 
 pub(crate) fn require_finite(name: impl Display, values: &[f64]) -> Result<()> {

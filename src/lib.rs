@@ -12,6 +12,8 @@ mod model;
 mod program;
 mod sampler;
 pub mod tasks;
+#[cfg(feature = "world")]
+pub mod world;
 
 #[cfg(feature = "gpu")]
 pub use backend::gpu;

@@ -31,6 +31,14 @@ pub const RESULT_VALUES: usize = 1 << 28;
 pub const GRID_CELLS: usize = 1 << 28;
 /// Cells along one axis of a grid. An f32 coordinate still resolves a quarter of a cell there.
 pub const GRID_SIDE: usize = 1 << 22;
+/// Points of a track or a reference path.
+pub const TRACK_POINTS: usize = 1 << 22;
+/// Corners of a footprint, moving obstacles in one set, and tests along one step.
+pub const SHAPES: usize = 256;
+/// Bytes in a map's YAML file.
+pub const MAP_YAML_BYTES: usize = 1 << 20;
+/// Bytes in a track's file.
+pub const TRACK_BYTES: usize = 1 << 28;
 /// Inputs or outputs of one dense layer. WGSL guarantees 8 KiB of variables to a thread.
 pub const LAYER_WIDTH: usize = 1024;
 /// States of a Markov problem, and its transitions.

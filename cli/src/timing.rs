@@ -1,6 +1,6 @@
 //! Timing repeated calls, and showing progress through them.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -12,8 +12,12 @@ impl Timings {
     pub fn time<T>(&mut self, call: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let result = call();
-        self.0.push(start.elapsed().as_secs_f64() * 1e6);
+        self.add(start.elapsed());
         result
+    }
+
+    pub fn add(&mut self, duration: Duration) {
+        self.0.push(duration.as_secs_f64() * 1e6);
     }
 
     pub fn count(&self) -> usize {

@@ -117,6 +117,51 @@ fn bench_rows_become_a_table_beside_a_peer() {
 }
 
 #[test]
+fn navigate_and_race_run_on_their_built_in_courses() {
+    let shell = Shell::new();
+    for task in ["navigate", "race"] {
+        let outcome = &shell.rows(&format!("run {task} --trace t.csv --json"))[0];
+        assert!(outcome["finished"] == true && outcome["contacts"] == 0, "{outcome}");
+        assert!(outcome["seconds"].as_f64() > Some(10.0) && outcome["cycle_microseconds"].is_f64());
+        assert!(shell.read("t.csv").starts_with(b"t,x,y,yaw,"));
+        assert!(shell.read(&format!("{task}.png")).starts_with(b"\x89PNG"));
+    }
+}
+
+#[test]
+fn navigate_and_race_take_files_and_name_what_is_wrong_with_them() {
+    let shell = Shell::new();
+    let yaml = "image: race.png\nresolution: 1\norigin: [-3, -1, 0]\nnegate: 0\n\
+                occupied_thresh: 0.65\nfree_thresh: 0.2";
+    shell.write("m.yaml", yaml);
+    let navigate = |trip: &str| format!("run navigate --map m.yaml {trip} --plot a.svg --json");
+    shell.assert_fails(&navigate("--start -2,0,0 --goal 0,0"), "cannot read its image race.png");
+    shell.write("race.png", "P2 6 2 1  1 1 1 1 0 1  1 1 1 1 0 1");
+    assert!(shell.rows(&navigate("--start -2,0,0 --goal -0.5,0"))[0]["finished"] == true);
+    shell.assert_fails(
+        &navigate("--start 1.5,0,0 --goal 0,0"),
+        "the start at (1.5, 0) is inside a wall",
+    );
+    shell.assert_fails(
+        &navigate("--start -2,0,0 --goal 2.5,0.5"),
+        "the goal at (2.5, 0.5) is unreachable",
+    );
+    shell.assert_fails(&navigate("--start -2,0 --goal 0,0"), "3 numbers");
+    shell.assert_fails(&navigate("--start -2,0,0"), "needs --goal");
+
+    shell.write("l.csv", "X;Y\n-2;0\n0,2;0\n");
+    assert!(
+        shell.text("run race --line l.csv --map m.yaml --plot a.png").contains(": finished in")
+    );
+    shell.assert_fails("run race --line l.csv --map m.yaml", "race.png is an input");
+    shell.assert_fails("run race --line l.csv --trace ./l.csv", "l.csv is an input");
+    shell.assert_fails("run race --laps 0", "the number of laps");
+    shell.assert_fails("run cartpole --laps 2", "--laps is for race");
+    shell.write("l.csv", "x,y\n0,0\n1,?\n");
+    shell.assert_fails("run race --line l.csv", "l.csv: line 3: y is");
+}
+
+#[test]
 fn bad_arguments_name_their_cause() {
     let shell = Shell::new();
     shell.assert_fails("run pole", "cartpole");

@@ -30,10 +30,11 @@ pub fn figure<B: DrawingBackend<ErrorType: 'static>>(
         .map_err(|_| anyhow!("the built-in font is damaged"))?;
     area.fill(&WHITE)?;
     let mut below = area.margin(8, 0, 0, 0).titled(title, (FONT, 21))?;
-    // A long legend that serves every panel is drawn once, in a row.
+    // A legend that serves every panel is drawn once, in a row, if it is long or would hide a map.
     let first = panels.first().map_or(vec![], labels);
     let serves_all = panels.iter().flat_map(labels).all(|label| first.contains(&label));
-    let shared = (first.len() > 3 && serves_all).then_some(&first[..]);
+    let has_map = panels.iter().any(|panel| panel.focus.is_some());
+    let shared = ((first.len() > 3 || has_map) && serves_all).then_some(&first[..]);
     if let Some(labels) = shared {
         let (mut x, font) = (70, TextStyle::from((FONT, 16)));
         for (index, label) in labels.iter().enumerate() {
@@ -80,6 +81,35 @@ fn tick(value: f64, logarithmic: bool) -> String {
     }
 }
 
+/// Shades every pixel that holds any of an obstacle, so that thin walls stay whole.
+fn shade<B: DrawingBackend<ErrorType: 'static>>(
+    area: &DrawingArea<B, Shift>,
+    [across, up]: [&Range<f64>; 2],
+    distance: impl Fn([f64; 2]) -> f64,
+) -> Result<()> {
+    let (width, height) = area.dim_in_pixel();
+    let pixel =
+        [(across.end - across.start) / f64::from(width), (up.end - up.start) / f64::from(height)];
+    for row in 0..height as i32 {
+        let y = up.end - (f64::from(row) + 0.5) * pixel[1];
+        let gap = |column: i32| {
+            distance([across.start + (f64::from(column) + 0.5) * pixel[0], y]) / pixel[0]
+        };
+        let mut column = 0;
+        while column < width as i32 {
+            let end = (column..width as i32).find(|&at| gap(at) > 0.5).unwrap_or(width as i32);
+            if end > column {
+                area.draw(&Rectangle::new(
+                    [(column, row), (end, row + 1)],
+                    RGBColor(170, 170, 170).filled(),
+                ))?;
+            }
+            column = end + (gap(end).min(width.into()) as i32 - 1).max(1);
+        }
+    }
+    Ok(())
+}
+
 fn draw<B: DrawingBackend<ErrorType: 'static>>(
     panel: &Panel,
     shared_labels: Option<&[&str]>,
@@ -98,6 +128,9 @@ fn draw<B: DrawingBackend<ErrorType: 'static>>(
         padded(points().map(|p| scale(0, p[0])), if is_long { 0.2 } else { 0.04 }),
         padded(heights, legend / (1.0 - legend)),
     );
+    if let Some((centre, half)) = panel.focus {
+        [across, up] = centre.map(|middle| middle - half..middle + half);
+    }
     if panel.to_scale {
         // What the caption, the margins and the labels below leave of the area.
         let (width, height) = area.dim_in_pixel();
@@ -129,6 +162,11 @@ fn draw<B: DrawingBackend<ErrorType: 'static>>(
         .label_style((FONT, 14))
         .draw()?;
 
+    if let Some(distance) = &panel.backdrop {
+        shade(&chart.plotting_area().strip_coord_spec(), [&across, &up], distance)?;
+    }
+    // Plotters would move what lies outside onto the frame.
+    let is_shown = |&(x, y): &(f64, f64)| across.contains(&x) && up.contains(&y);
     let known = shared_labels.unwrap_or(&labels);
     for series in &panel.series {
         let colour = colour(known.iter().position(|label| *label == series.label).unwrap_or(0));
@@ -141,6 +179,7 @@ fn draw<B: DrawingBackend<ErrorType: 'static>>(
         if series.mark != Mark::Dots {
             // One segment at a time, as plotters' joins overshoot the data at sharp corners.
             let ends = placed.clone().zip(placed.clone().skip(1));
+            let ends = ends.filter(|(from, to)| is_shown(from) && is_shown(to));
             chart.draw_series(ends.map(|(from, to)| PathElement::new([from, to], style)))?;
         }
         if matches!(series.mark, Mark::Dots | Mark::Curve) {

@@ -30,13 +30,16 @@ struct Series {
 
 /// One pair of axes. Series with the same label share a colour and a line of the legend; an empty
 /// label stays out of the legend.
-#[derive(Clone, Debug, Default)]
+#[derive(Default)]
 #[must_use]
 pub struct Panel {
     title: String,
     axis_names: [String; 2],
     logarithmic: [bool; 2],
     to_scale: bool,
+    backdrop: Option<Box<dyn Fn([f64; 2]) -> f64>>,
+    /// The centre and the half-width of what to show, in place of all points.
+    focus: Option<([f64; 2], f64)>,
     series: Vec<Series>,
 }
 
@@ -59,6 +62,16 @@ impl Panel {
     /// Gives both axes the same scale, as on a map.
     pub fn to_scale(self) -> Self {
         Self { to_scale: true, ..self }
+    }
+
+    /// Shows only a square about a point, or more if the panel is not square.
+    pub fn focus(self, centre: [f64; 2], half_width: f64) -> Self {
+        Self { focus: Some((centre, half_width)), ..self.to_scale() }
+    }
+
+    /// Shades the obstacles of a map, given the distance from any point to the nearest.
+    pub fn backdrop(self, distance: impl Fn([f64; 2]) -> f64 + 'static) -> Self {
+        Self { backdrop: Some(Box::new(distance)), ..self }
     }
 
     /// Adds a line.
@@ -84,6 +97,11 @@ impl Panel {
     /// Adds a thin black line.
     pub fn outline(self, points: impl Points) -> Self {
         self.add("", Mark::Wall(2), points)
+    }
+
+    /// Adds a black hairline.
+    pub fn edge(self, points: impl Points) -> Self {
+        self.add("", Mark::Wall(1), points)
     }
 
     /// Adds dots from (x, y, standard error), with bars of two standard errors each way.
@@ -114,8 +132,19 @@ pub fn is_svg(file: &Path) -> Result<bool> {
 
 /// Draws panels in rows of `columns`, under a title.
 pub fn save(file: impl AsRef<Path>, title: &str, columns: usize, panels: &[Panel]) -> Result<()> {
-    let (file, grid) = (file.as_ref(), (panels.len().div_ceil(columns), columns));
-    let size = (480 * columns as u32, 40 + 320 * grid.0 as u32);
+    save_sized(file.as_ref(), title, columns, [480, 320], panels)
+}
+
+/// As [`save`], with this width and height in pixels for each panel.
+pub fn save_sized(
+    file: &Path,
+    title: &str,
+    columns: usize,
+    [width, height]: [u32; 2],
+    panels: &[Panel],
+) -> Result<()> {
+    let grid = (panels.len().div_ceil(columns), columns);
+    let size = (width * columns as u32, 40 + height * grid.0 as u32);
     match is_svg(file)? {
         true => draw::figure(&SVGBackend::new(file, size).into_drawing_area(), title, grid, panels),
         false => {

@@ -43,7 +43,7 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// Calls `body` on each item, on all cores and in any order.
-#[cfg(feature = "decision")]
+#[cfg(any(feature = "decision", feature = "world"))]
 pub fn for_each<T>(items: impl ExactSizeIterator<Item = T> + Send, body: impl Fn(T) + Sync) {
     let (seats, items) = (cores().min(items.len()).max(1), Mutex::new(items));
     share(seats, &|_| std::iter::from_fn(|| lock(&items).next()).for_each(&body));

@@ -86,7 +86,7 @@ impl Controller {
             ));
         }
         let (steps, controls) = (self.steering.steps, self.controls());
-        let kept = 3 + 2 * steps * controls;
+        let kept = 2 + 2 * steps * controls;
         let values = (self.method.samples * self.world.ensemble.size()).saturating_mul(kept);
         require_within("the size of the sequences", limits::RESULT_VALUES, values)?;
         if !self.exchange.is_open() {
@@ -101,7 +101,7 @@ impl Controller {
                 values.clear();
                 for path in self.inspect(0, kept)?[0].kept.chunks_exact(kept) {
                     values.extend(
-                        path[3..].chunks_exact(2 * controls).flat_map(|step| &step[..controls]),
+                        path[2..].chunks_exact(2 * controls).flat_map(|step| &step[..controls]),
                     );
                 }
                 // A bound in f32 may be a little wider than the user's.

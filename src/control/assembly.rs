@@ -12,8 +12,8 @@ use super::tube::Tube;
 use super::{Command, Controller, Member, Method, Sampling, Temperature, Weights, World};
 use crate::backend::{Backend, Engine, Key, Risk};
 use crate::error::{
-    Error, Result, require, require_count, require_finite, require_positive, require_ranges,
-    require_within,
+    Error, Result, require, require_count, require_finite, require_not_negative, require_positive,
+    require_ranges, require_within,
 };
 use crate::graph::{Function, Overrides, Rows, Value};
 use crate::limits;
@@ -107,12 +107,7 @@ impl Recipe {
         let values = (steps + 1).saturating_mul(per_step).saturating_mul(self.instances);
         require_within("instances × steps × their values", limits::HORIZON_VALUES, values)?;
         let gamma = self.control_cost;
-        require(
-            gamma >= 0.0 && gamma.is_finite(),
-            "the control cost",
-            "finite and not negative",
-            gamma,
-        )?;
+        require_not_negative("the control cost", gamma)?;
 
         let mut delays = vec![];
         for (index, &seconds) in self.delays.iter().enumerate() {

@@ -21,7 +21,8 @@ pub struct Diagnostics {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SampledPath {
-    /// What it was weighed by: its cost or its risk, with any control cost.
+    /// What it was weighed by: its cost or its risk, with any control cost. It is infinite if
+    /// the path is dead.
     pub score: f64,
     /// The state before each step, and after the last.
     pub states: Vec<Vec<f64>>,
@@ -42,9 +43,8 @@ impl Controller {
     }
 
     pub(super) fn diagnose(&mut self, index: usize, count: usize) -> Result<Diagnostics> {
-        let (paths, steps, controls) = (self.world.paths, self.steering.steps, self.controls());
-        let values = count.min(paths) * (steps + 1) * (self.steering.system.states + controls + 8);
-        require_within("the size of the best paths", limits::RESULT_VALUES, values)?;
+        let paths = self.world.paths;
+        self.require_room_for_paths(count)?;
         let members: Vec<_> =
             self.inspect(index, 2)?.iter().map(|member| member.kept.clone()).collect();
         let clipped = members[0].iter().skip(1).step_by(2).sum::<f64>() / paths as f64;
@@ -57,13 +57,34 @@ impl Controller {
         let mut ranked: Vec<_> =
             (0..paths).map(score).filter(|(score, _)| score.is_finite()).collect();
         ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let replay = |&(score, path): &(f64, usize)| {
-            let rollout = self.host.replay(&self.world, index, &self.agents[index].start, path);
-            let mut sampled = SampledPath { score, states: vec![], controls: vec![] };
-            rollout.path(&self.steering, &mut sampled.states);
-            fill_rows(&mut sampled.controls, &rollout.commands, controls, steps);
-            sampled
-        };
+        let replay =
+            |&(score, path): &(f64, usize)| SampledPath { score, ..self.replay(index, path) };
         Ok(Diagnostics { clipped, best_paths: ranked.iter().take(count).map(replay).collect() })
+    }
+
+    pub(super) fn spread_of_paths(
+        &mut self,
+        index: usize,
+        count: usize,
+    ) -> Result<Vec<SampledPath>> {
+        self.require_room_for_paths(count)?;
+        // Spread over all paths, since the last ones have noise of their own.
+        let (paths, count) = (self.world.paths, count.min(self.world.paths));
+        Ok((0..count).map(|i| self.replay(index, i * paths / count)).collect())
+    }
+
+    fn require_room_for_paths(&self, count: usize) -> Result<()> {
+        let per_step = self.steering.system.states + self.controls() + 8;
+        let values = count.min(self.world.paths) * (self.steering.steps + 1) * per_step;
+        require_within("the size of the paths", limits::RESULT_VALUES, values)
+    }
+
+    fn replay(&mut self, index: usize, path: usize) -> SampledPath {
+        let (steps, controls) = (self.steering.steps, self.controls());
+        let rollout = self.host.replay(&self.world, index, &self.agents[index].start, path);
+        let mut sampled = SampledPath { score: rollout.cost, states: vec![], controls: vec![] };
+        rollout.path(&self.steering, &mut sampled.states);
+        fill_rows(&mut sampled.controls, &rollout.commands, controls, steps);
+        sampled
     }
 }

@@ -2,7 +2,7 @@
 
 use super::ensemble::{override_input, override_parameter};
 use super::history::History;
-use super::{Controller, Diagnostics};
+use super::{Controller, Diagnostics, SampledPath};
 use crate::error::{Error, Result, require, require_vector};
 use crate::graph::Rows;
 
@@ -94,6 +94,13 @@ impl Instance<'_> {
         self.controller.diagnose(self.index, paths)
     }
 
+    /// Up to `paths` of the last round's paths, good and bad alike, to draw. Their scores leave out
+    /// any told costs. Asking changes no later command.
+    pub fn fan(&mut self, paths: usize) -> Result<Vec<SampledPath>> {
+        self.require_cycle()?;
+        self.controller.spread_of_paths(self.index, paths)
+    }
+
     /// ∂u/∂x for the last command, with a row for each control. Between cycles, an inner loop can
     /// send the command plus this times the state's distance from the predicted path.
     ///
@@ -158,6 +165,11 @@ impl Controller {
     /// See [`Instance::diagnostics`].
     pub fn diagnostics(&mut self, paths: usize) -> Result<Diagnostics> {
         self.instance(0)?.diagnostics(paths)
+    }
+
+    /// See [`Instance::fan`].
+    pub fn fan(&mut self, paths: usize) -> Result<Vec<SampledPath>> {
+        self.instance(0)?.fan(paths)
     }
 
     /// See [`Instance::gain`].

@@ -140,7 +140,7 @@ impl Controller {
                 }
             }
         }
-        if self.stuck.is_empty() || self.steering.system.constraints.is_none() || !told.is_empty() {
+        if self.stuck.is_empty() || !self.steering.system.is_constrained() || !told.is_empty() {
             return Ok(());
         }
         self.rescue()

@@ -140,7 +140,8 @@ impl Cells {
         self.version = new_version();
     }
 
-    fn cell(&self, index: usize) -> f64 {
+    #[inline]
+    pub fn cell(&self, index: usize) -> f64 {
         match &self.storage {
             Storage::Single(cells) => cells[index].into(),
             Storage::Half(cells) => cells[index].into(),

@@ -96,12 +96,35 @@ impl<const D: usize> Grid<D> {
     pub fn at(&self, position: [Expr; D]) -> Expr {
         let symbol = declare(Role::GridPlacement, &self.name, self.placement().map(Value::Numbers));
         let table = declare(Role::Grid, &self.name, Ok(Value::Cells(self.cells.clone())));
-        let number = |index| Expr::leaf(Op::Parameter(Entry { symbol, index }));
         let origin = |axis| Expr::leaf(Op::Origin(Entry { symbol, index: place::AXES + 3 * axis }));
+        let format = Format { linear: self.linear, half: self.cells.is_half() };
+        self.read(
+            std::array::from_fn(|axis| position[axis] - origin(axis)),
+            |index| symbol.number(index),
+            |coordinates| Expr::apply(Op::Lookup(table, format), &coordinates),
+        )
+    }
+
+    /// The value at a position, outside any model.
+    pub fn value(&self, position: [f64; D]) -> f64 {
+        let (numbers, plain) = (self.numbers(), |x: Expr| x.constant().unwrap_or(f64::NAN));
+        plain(self.read(
+            std::array::from_fn(|axis| (position[axis] - self.origin[axis]).into()),
+            |index| numbers[index].into(),
+            |coordinates| self.cells.lookup(self.linear, &coordinates.map(plain)).into(),
+        ))
+    }
+
+    /// The value at an offset from the origin, given the placement's numbers and the table.
+    fn read(
+        &self,
+        offset: [Expr; D],
+        number: impl Fn(usize) -> Expr,
+        lookup: impl FnOnce([Expr; D]) -> Expr,
+    ) -> Expr {
         let cell_size = |axis: usize| number(place::AXES + 3 * axis + 1);
         let count = |axis: usize| number(place::AXES + 3 * axis + 2);
 
-        let offset: Vec<_> = (0..D).map(|axis| position[axis] - origin(axis)).collect();
         let (sin, cos) = number(place::YAW).sin_cos();
         // Cell centres lie at whole coordinates for interpolation, and corners do for a floor.
         let start = if self.linear { -0.5 } else { 0.0 };
@@ -113,8 +136,7 @@ impl<const D: usize> Grid<D> {
                 _ => term(axis, Expr::ONE) + start,
             }
         });
-        let format = Format { linear: self.linear, half: self.cells.is_half() };
-        let value = Expr::apply(Op::Lookup(table, format), &coordinates);
+        let value = lookup(coordinates);
         if self.outside == Outside::Edge {
             return value;
         }
@@ -130,18 +152,26 @@ impl<const D: usize> Grid<D> {
         let turns = self.yaw.is_finite() && (D > 1 || self.yaw == 0.0);
         require(turns, format_args!("the yaw of grid {name:?}"), "finite, and 0 in 1-D", self.yaw)?;
         require_no_interpolated_wall(name, self.linear, self.cells.has_walls())?;
-        let mut numbers = vec![0.0; place::AXES];
-        (numbers[place::LINEAR], numbers[place::YAW]) = (self.linear.into(), self.yaw);
         if let Outside::Value(value) = self.outside {
             let rule = "a number or +inf";
             require(value > f64::MIN, format_args!("the value outside {name:?}"), rule, value)?;
+        }
+        for width in self.cell_size {
+            require_positive(format_args!("the cell size of grid {name:?}"), width)?;
+        }
+        Ok(self.numbers())
+    }
+
+    fn numbers(&self) -> Vec<f64> {
+        let mut numbers = vec![0.0; place::AXES];
+        (numbers[place::LINEAR], numbers[place::YAW]) = (self.linear.into(), self.yaw);
+        if let Outside::Value(value) = self.outside {
             (numbers[place::HAS_OUTSIDE_VALUE], numbers[place::OUTSIDE_VALUE]) = (1.0, value);
         }
         for (axis, &count) in self.cells.size().iter().enumerate() {
-            require_positive(format_args!("the cell size of grid {name:?}"), self.cell_size[axis])?;
             numbers.extend([self.origin[axis], self.cell_size[axis], count as f64]);
         }
-        Ok(numbers)
+        numbers
     }
 
     pub(super) fn replace_in(&self, symbols: &mut Symbols) -> Result<()> {
@@ -162,6 +192,22 @@ impl<const D: usize> Grid<D> {
         }
         *symbols.cells_mut(table) = self.cells.clone();
         symbols.set_numbers(symbol, &new)
+    }
+}
+
+/// What the fields of `world` need of the tables that they keep.
+#[cfg(feature = "world")]
+impl<const D: usize> Grid<D> {
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(crate) fn cells(&self) -> &Cells {
+        &self.cells
+    }
+
+    pub(crate) fn cells_mut(&mut self) -> &mut Cells {
+        Arc::make_mut(&mut self.cells)
     }
 }
 

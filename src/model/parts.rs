@@ -24,6 +24,16 @@ macro_rules! common_parts {
                 Self(System::with(self.0, |system| &mut system.constraints, margins))
             }
 
+            /// As [`constraints`](Self::constraints), on each step from one state to the next, so
+            /// that they can cover the ground in between. The time is that of the first state.
+            pub fn step_constraints<T: Terms>(
+                self,
+                margins: impl FnOnce([Expr; N], [Expr; N], Expr) -> T,
+            ) -> Self {
+                let margins = Named::margins(margins);
+                Self(System::with(self.0, |system| &mut system.step_constraints, margins))
+            }
+
             /// Ends a path at the first state where a condition holds. That state stays, and pays
             /// the terminal cost; later steps cost nothing and break no constraint.
             pub fn ends_when(self, condition: impl FnOnce([Expr; N], Expr) -> Condition) -> Self {

@@ -35,6 +35,7 @@ struct Reading {
     step_cost: f64,
     arrival_cost: f64,
     is_feasible: bool,
+    is_step_feasible: bool,
     ends: bool,
 }
 
@@ -56,11 +57,14 @@ impl Simulator {
             part.as_ref().map_or(vec![], |named| at.call(&named.function)).into_iter()
         };
         let running = terms(at, &system.cost).sum::<Expr>() * system.cost_scale(dt.into());
-        let mut outputs = system.advance(at, dt.into());
+        let holds = |at, part| terms(at, part).map(|margin| Expr::from(margin.ge(0.0))).product();
+        let next = system.advance(at, dt.into());
+        let mut outputs = next.clone();
         outputs.extend([
             running + terms(Point { control: &change, ..at }, &system.change_cost).sum::<Expr>(),
             terms(at, &system.arrival_cost).sum(),
-            terms(at, &system.constraints).map(|margin| Expr::from(margin.ge(0.0))).product(),
+            holds(at, &system.constraints),
+            holds(Point { control: &next, ..at }, &system.step_constraints),
             system.ends.as_ref().map_or(Expr::ZERO, |ends| at.call(ends)[0]),
         ]);
         let function = trace.finish(outputs)?;
@@ -83,9 +87,10 @@ impl Simulator {
         evaluator.prepare(scope);
         evaluator.evaluate(scope, step, &arguments);
         let mut next: Vec<_> = self.function.outputs.iter().map(|&id| evaluator[id]).collect();
-        let [step_cost, arrival_cost, feasible, ends] = [0, 1, 2, 3].map(|i| next[state.len() + i]);
+        let [step_cost, arrival_cost, flags @ ..] = [0, 1, 2, 3, 4].map(|i| next[state.len() + i]);
+        let [is_feasible, is_step_feasible, ends] = flags.map(|flag| flag != 0.0);
         next.truncate(state.len());
-        Reading { next, step_cost, arrival_cost, is_feasible: feasible != 0.0, ends: ends != 0.0 }
+        Reading { next, step_cost, arrival_cost, is_feasible, is_step_feasible, ends }
     }
 
     /// Applies a control for one step, and returns the new state. Once the path has ended, only
@@ -103,7 +108,7 @@ impl Simulator {
             (self.state, self.has_ended) = (before.next, after.ends);
             self.last_control.copy_from_slice(control);
             self.cost += cost;
-            self.breaches += usize::from(!after.is_feasible);
+            self.breaches += usize::from(!(before.is_step_feasible && after.is_feasible));
         }
         self.steps += 1;
         Ok(&self.state)
@@ -132,7 +137,7 @@ impl Simulator {
         self.cost
     }
 
-    /// The steps so far that reached a state which breaks a constraint.
+    /// The steps so far that broke a constraint.
     pub fn breaches(&self) -> usize {
         self.breaches
     }

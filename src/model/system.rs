@@ -64,6 +64,8 @@ pub struct System {
     /// Takes the change of the control as its control.
     pub(crate) change_cost: Option<Named>,
     pub(crate) constraints: Option<Named>,
+    /// Takes the next state as its control.
+    pub(crate) step_constraints: Option<Named>,
     pub(crate) ends: Option<Function>,
     pub(crate) prior_mean: Option<Function>,
 }
@@ -81,6 +83,7 @@ impl System {
             terminal_cost: None,
             change_cost: None,
             constraints: None,
+            step_constraints: None,
             ends: None,
             prior_mean: None,
         })
@@ -102,6 +105,14 @@ impl System {
         [&self.cost, &self.change_cost, &self.arrival_cost, &self.terminal_cost]
     }
 
+    pub(crate) fn margins(&self) -> [&Option<Named>; 2] {
+        [&self.constraints, &self.step_constraints]
+    }
+
+    pub(crate) fn is_constrained(&self) -> bool {
+        self.margins().into_iter().any(Option::is_some)
+    }
+
     /// Declares all the data that the model and some `more` functions read.
     pub(crate) fn declare<'a>(
         &'a self,
@@ -112,7 +123,7 @@ impl System {
             Motion::Diffusion { drift, gain, .. } => vec![drift, gain],
             Motion::Discrete(function) | Motion::Flow(function, _) => vec![function],
         };
-        let named = self.costs().into_iter().chain([&self.constraints]).flatten();
+        let named = self.costs().into_iter().chain(self.margins()).flatten();
         let plain = [&self.ends, &self.prior_mean].into_iter().flatten().chain(motion);
         for function in named.map(|named| &named.function).chain(plain).chain(more) {
             for symbol in function.symbols.all() {

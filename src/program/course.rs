@@ -10,8 +10,8 @@ use crate::model::{Named, Point, System};
 pub(super) struct Course<'a> {
     /// In the order of [`System::costs`].
     costs: [Vec<(&'a str, Cost)>; 4],
-    /// By how much each constraint is broken.
-    shortfalls: Vec<(&'a str, Expr)>,
+    /// By how much each constraint is broken, in the order of [`System::margins`].
+    shortfalls: [Vec<(&'a str, Expr)>; 2],
     /// The path ended at an earlier state.
     has_ended: Condition,
     /// It ends here, or has ended.
@@ -41,7 +41,8 @@ impl<'a> Course<'a> {
         let ends = Condition(system.ends.as_ref().map_or(Expr::ZERO, |ends| at.call(ends)[0]));
         let has_ended = Condition(carried.any(ends.into()));
         let stays = has_ended | ends;
-        for (index, next) in system.advance(at, dt).into_iter().enumerate() {
+        let next = system.advance(at, dt);
+        for (index, &next) in next.iter().enumerate() {
             carried.next[index] = stays.select(at.state[index], next);
         }
 
@@ -56,9 +57,14 @@ impl<'a> Course<'a> {
             charge(terminal, at),
         ];
         costs[0].iter_mut().for_each(|(_, cost)| *cost = cost.times(system.cost_scale(dt)));
-        let shortfalls = named(&system.constraints, |part| {
-            at.call(&part.function).into_iter().map(|margin| (-margin).max(0.0)).collect()
-        });
+        let shortfall = |part, at: Point| {
+            named(part, |part| {
+                at.call(&part.function).into_iter().map(|margin| (-margin).max(0.0)).collect()
+            })
+        };
+        let [of_state, of_step] = system.margins();
+        let shortfalls =
+            [shortfall(of_state, at), shortfall(of_step, Point { control: &next, ..at })];
         Self { costs, shortfalls, has_ended, stays }
     }
 
@@ -81,8 +87,10 @@ impl<'a> Course<'a> {
 
     /// It is 0 exactly if the constraints hold all along.
     pub fn violation(&self, wanted: impl Fn(&str) -> bool, carried: &mut Carried) -> Expr {
-        let terms = self.shortfalls.iter().filter(|(name, _)| wanted(name));
-        let arrival = Cost { finite: terms.map(|&(_, by)| by).sum(), wall: Expr::ZERO };
-        self.with_arrivals(Cost::default(), arrival, carried).finite
+        let [arrival, step] = self.shortfalls.each_ref().map(|terms| {
+            let finite = terms.iter().filter(|(name, _)| wanted(name)).map(|&(_, by)| by).sum();
+            Cost { finite, wall: Expr::ZERO }
+        });
+        self.with_arrivals(step.unless(self.stays), arrival, carried).finite
     }
 }

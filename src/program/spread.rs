@@ -1,6 +1,6 @@
 //! The size of the noise, as a number, a diagonal or a matrix.
 
-use crate::error::{Error, Result, require, require_size, require_vector};
+use crate::error::{Error, Result, require_not_negative, require_size, require_vector};
 use crate::graph::{Expr, Factors, Symbol, dot};
 
 /// A matrix that scales standard normals, so that their covariance is the matrix times its
@@ -42,12 +42,7 @@ impl Spread {
             Self::Diagonal(diagonal) => {
                 require_size(name, size, diagonal.len())?;
                 for (index, value) in diagonal.into_iter().enumerate() {
-                    require(
-                        value >= 0.0 && value.is_finite(),
-                        name,
-                        "finite and not negative",
-                        value,
-                    )?;
+                    require_not_negative(name, value)?;
                     matrix[index * (size + 1)] = value;
                 }
             }

@@ -1,9 +1,11 @@
-//! Ready-made models, built on the public interface alone: closed-loop [`Task`]s to watch, and the
-//! benchmark's [`Workload`]s.
+//! Ready-made models, built on the public interface alone: closed-loop [`Task`]s to watch, drives
+//! over maps and tracks, and the benchmark's [`Workload`]s.
 
 mod arm;
 mod cartpole;
 mod diffdrive;
+#[cfg(feature = "world")]
+mod driving;
 mod mountain_car;
 mod pendulum;
 #[cfg(feature = "decision")]
@@ -12,6 +14,8 @@ mod quadrotor;
 mod workloads;
 
 pub use cartpole::cartpole;
+#[cfg(feature = "world")]
+pub use driving::{Drive, Navigation, Race};
 pub use pendulum::pendulum;
 #[cfg(feature = "decision")]
 pub use puzzles::{Maze, Staircase};

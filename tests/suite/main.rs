@@ -1,5 +1,5 @@
 //! The library's tests through its public interface, as one program so that it links once.
-#![cfg(all(feature = "gpu", feature = "decision"))]
+#![cfg(all(feature = "gpu", feature = "decision", feature = "world"))]
 
 #[macro_use]
 mod support;
@@ -21,3 +21,4 @@ mod paths;
 mod proposals;
 mod random_models;
 mod sizes;
+mod world;

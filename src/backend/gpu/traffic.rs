@@ -7,7 +7,8 @@ use crate::{Backend, Temperature, Weights};
 
 thread_local! {
     pub static SUBMISSIONS: Cell<usize> = const { Cell::new(0) };
-    pub static PIPELINES: Cell<usize> = const { Cell::new(0) };
+    pub static GRID_BYTES: Cell<usize> = const { Cell::new(0) };
+pub static PIPELINES: Cell<usize> = const { Cell::new(0) };
 }
 
 #[test]
@@ -30,4 +31,35 @@ fn a_default_cycle_is_one_submission_and_settings_compile_nothing() {
         controller.step(task.start).unwrap();
         assert_eq!((SUBMISSIONS.get(), PIPELINES.get()), (before.0 + 2, before.1), "{}", task.name);
     }
+}
+
+#[cfg(feature = "world")]
+#[test]
+fn a_map_is_sent_once_and_then_only_the_rows_of_a_patch() {
+    use crate::world::{DifferentialDrive, DistanceField, Map, Vehicle};
+
+    let field = |side| {
+        let map = Map::new([side; 2], 0.05, [0.0; 3], vec![0; side * side]).unwrap();
+        DistanceField::new("walls", &map).unwrap()
+    };
+    let (small, mut large) = (field(200), field(2000));
+    let model = DifferentialDrive.model(0.05).arrival_cost(|[x, y, _], _| -small.at([x, y]));
+    let builder = crate::Controller::builder(&model).dt(0.05).horizon(5).noise(0.2);
+    let mut controller = builder.backend(Backend::Gpu).build().unwrap();
+    let bytes_of_cycle = |controller: &mut crate::Controller| {
+        GRID_BYTES.set(0);
+        controller.step(&[5.0, 5.0, 0.0]).unwrap();
+        GRID_BYTES.get()
+    };
+    assert!(bytes_of_cycle(&mut controller) >= 4 * 200 * 200);
+    let pipelines = PIPELINES.get();
+    large.send(&mut controller.data()).unwrap();
+    assert!(bytes_of_cycle(&mut controller) >= 4 * 2000 * 2000);
+    large.send(&mut controller.data()).unwrap();
+    assert_eq!(bytes_of_cycle(&mut controller), 0);
+
+    // The patch changes distances within the reach of 60 cells.
+    large.patch(&mut controller.data(), [900, 900], [2, 2], &[100; 4]).unwrap();
+    assert!((1..=4 * 2000 * 122).contains(&bytes_of_cycle(&mut controller)));
+    assert_eq!(PIPELINES.get(), pipelines);
 }

@@ -21,7 +21,7 @@ use crate::model::{Named, Point, System};
 pub(crate) enum Drive {
     /// The perturbed plan. Columns: those of [`Perturbation`], whose means update the plan.
     Search,
-    /// The same paths, to be looked at. Results: the share of clipped controls, then the cost.
+    /// The same paths, to be looked at. Result: the share of clipped controls.
     Sample,
     /// The sequence on trial. Results: each cost term, then each constraint's violation.
     Trial,
@@ -58,7 +58,7 @@ impl Steering {
     }
 
     pub fn constraint_names(&self) -> Vec<&str> {
-        names([&self.system.constraints])
+        names(self.system.margins())
     }
 
     /// The dials and then the model's data, in the places where every Program reads them.
@@ -106,7 +106,7 @@ impl Steering {
         let violation = course.violation(|_| true, &mut carried) + conflicts;
         let score = cost.finite + carried.sum(drawn.control_cost);
         let mut log_weight = unless_broken(violation, -score);
-        if system.constraints.is_some() {
+        if system.is_constrained() {
             log_weight = Condition(dials.rescuing.number(0)).select(-violation, log_weight);
         }
         let mut ending = vec![cost.or_wall(log_weight, f64::NEG_INFINITY)];
@@ -116,7 +116,6 @@ impl Steering {
         } else {
             let clipped = sent.command.iter().zip(&wanted).map(|(&u, &raw)| Expr::from(u.ne(raw)));
             ending.push(carried.sum(clipped.sum()) / (self.steps * controls) as f64);
-            ending.push(cost.finite);
         }
         let program = Program::finish(trace, carried.roots(outputs, ending), draws, self.steps)?;
         Ok(Program { varied: self.varied, ..program })

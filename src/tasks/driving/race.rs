@@ -1,0 +1,235 @@
+//! An F1TENTH car laps a track.
+
+use super::{Aim, DT, Drive, PLANT_DT};
+use crate::world::{DistanceField, Footprint, Map, RaceCar, SpeedLimits, Station, Track, Vehicle};
+use crate::{Backend, Controller, Error, Expr, Model, Result, Simulator};
+
+const GRAVITY: f64 = 9.81;
+const STEERING: f64 = 0.4189;
+/// The shares of the model's grip that a plan counts on, since a real car may have less.
+const CORNERING: f64 = 0.73;
+const BRAKING: f64 = 0.35;
+/// The angle between the car's nose and its way beyond which it is sliding.
+const SAFE_SLIP: f64 = 0.15;
+/// The gap that the car keeps from walls and edges where it can.
+const BERTH: f64 = 0.25;
+const MOST_LAPS: usize = 1000;
+
+/// A [`RaceCar`] that is to lap a track as fast as it can, from rest at the line's first point.
+#[derive(Clone, Debug)]
+pub struct Race {
+    /// A centre line or a race line. The car keeps within its widths, if it has any.
+    pub track: Track,
+    /// The walls, if there are any.
+    pub map: Option<Map>,
+    /// The number of laps, which for an open line must be 1.
+    pub laps: usize,
+}
+
+/// Counts the laps.
+#[derive(Debug)]
+pub(super) struct Laps {
+    pub track: Track,
+    pub times: Vec<f64>,
+    wanted: usize,
+    has_widths: bool,
+    progress: f64,
+    /// The progress since the start.
+    covered: f64,
+}
+
+impl Laps {
+    pub fn progress(&self) -> f64 {
+        self.progress
+    }
+
+    /// Follows the car to a point, and tells whether the race is finished.
+    pub fn follow(&mut self, point: [f64; 2], time: f64) -> Result<bool> {
+        let progress = self.track.locate(point, Some(self.progress))?.progress;
+        self.covered += self.track.advance(self.progress, progress);
+        self.progress = progress;
+        // An open line ends at rest, and is done within a car's length of its end.
+        let short = if self.track.is_closed() { 0.0 } else { RaceCar::SIZE[0] };
+        if self.covered >= (self.times.len() + 1) as f64 * self.track.length() - short {
+            self.times.push(time - self.times.iter().sum::<f64>());
+        }
+        Ok(self.times.len() == self.wanted)
+    }
+
+    /// Whether any corner of the car is over an edge.
+    pub fn is_left_by(&self, outline: &[[f64; 2]]) -> Result<bool> {
+        outline.iter().filter(|_| self.has_widths).try_fold(false, |is_out, &corner| {
+            Ok(is_out || !self.track.locate(corner, Some(self.progress))?.is_on_track())
+        })
+    }
+}
+
+/// The state of the car, and its progress.
+type State = [Expr; 7];
+
+fn pose([x, y, yaw, ..]: State) -> [Expr; 3] {
+    [x, y, yaw]
+}
+
+struct Racer {
+    car: RaceCar,
+    body: Footprint,
+    track: Track,
+    walls: Option<DistanceField>,
+}
+
+impl Race {
+    /// Measures the map, and builds the controller and the plant.
+    pub fn set_up(&self, backend: Backend, seed: u64) -> Result<Drive> {
+        let most = if self.track.is_closed() { MOST_LAPS } else { 1 };
+        if !(1..=most).contains(&self.laps) {
+            let rule = if most == 1 { "1 on a line that is not closed" } else { "from 1 to 1000" };
+            let (name, value) = ("the number of laps".into(), self.laps.to_string());
+            return Err(Error::Invalid { name, rule, value });
+        }
+        let car = RaceCar::default();
+        let grip = car.friction * GRAVITY;
+        let limits = SpeedLimits {
+            speed: car.top_speed,
+            cornering: CORNERING * grip,
+            accelerating: 0.5 * grip,
+            braking: BRAKING * grip,
+        };
+        let racer = Racer {
+            car,
+            body: Footprint::rectangle(RaceCar::SIZE[0], RaceCar::SIZE[1])?,
+            track: self.track.clone().limit_speeds(limits)?,
+            walls: self.map.as_ref().map(|map| DistanceField::new("walls", map)).transpose()?,
+        };
+        let [x, y, yaw] = racer.start()?;
+        let controller = Controller::builder(&racer.model())
+            .dt(DT)
+            .horizon(30)
+            .bounds([-6.0..=6.0, -STEERING..=STEERING])
+            .rate_limits([-100.0..=100.0, -3.2..=3.2])
+            .noise([1.5, 0.04])
+            .delays([DT; 2])
+            .fallback(|state, _| [Expr::from(-BRAKING * grip), racer.follow_line(state)[1]])
+            .escapes(true)
+            .backend(backend)
+            .seed(seed)
+            .build()?;
+
+        let Racer { body, track, walls, .. } = racer;
+        let seconds = track.duration().unwrap_or(0.0).min(track.length());
+        Ok(Drive {
+            controller,
+            plant: Simulator::new(&plant(car), &[x, y, yaw, 0.0, 0.0, 0.0], PLANT_DT)?,
+            columns: &["x", "y", "yaw", "speed", "side_speed", "turn", "acceleration", "steering"],
+            footprint: body,
+            walls,
+            time_limit: 30.0 + 3.0 * seconds * self.laps as f64,
+            aim: Aim::Laps(Box::new(Laps {
+                has_widths: track.has_widths(),
+                track,
+                times: vec![],
+                wanted: self.laps,
+                progress: 0.0,
+                covered: 0.0,
+            })),
+            pending: vec![0.0; 2],
+            is_touching: false,
+            contacts: 0,
+            is_finished: false,
+        })
+    }
+}
+
+/// The car with less grip, softer tyres, more inertia, a higher load and a weaker motor.
+fn plant(model: RaceCar) -> Model<6, 2> {
+    let car = RaceCar {
+        friction: 0.9 * model.friction,
+        stiffness: model.stiffness.map(|stiffness| 0.9 * stiffness),
+        height: 1.1 * model.height,
+        inertia: 1.1 * model.inertia,
+        ..model
+    };
+    Model::new(|state, [throttle, steer], _| car.step(state, [0.9 * throttle, steer], PLANT_DT))
+}
+
+impl Racer {
+    /// The pose at the line's start. A race line may brush a wall, so the car may start beside it.
+    fn start(&self) -> Result<[f64; 3]> {
+        let roomy = Footprint::rectangle(RaceCar::SIZE[0] + 0.2, RaceCar::SIZE[1] + 0.2)?;
+        let [right, left] = self.track.widths(0.0).map(|width| width - RaceCar::SIZE[1]);
+        let sides = (0..=8).flat_map(|shift| [0.05, -0.05].map(|by| by * f64::from(shift)));
+        let mut poses = sides
+            .filter(|side| (-right..=left).contains(side))
+            .map(|side| self.track.pose(0.0, side));
+        let [x, y, _] = self.track.pose(0.0, 0.0);
+        self.walls
+            .iter()
+            .try_for_each(|walls| walls.require_room("the start of the line", [x, y], 0.0))?;
+        poses
+            .find(|&pose| self.walls.as_ref().is_none_or(|walls| !walls.touches(&roomy, pose)))
+            .ok_or_else(|| {
+                Error::Blocked(format!("the car does not fit at the start of the line, ({x}, {y})"))
+            })
+    }
+
+    fn here(&self, state: State) -> Station {
+        self.track.at(state[6])
+    }
+
+    /// A plain law that follows the line at its speed. The search adds to it, so that its paths
+    /// stay on the track for the whole horizon, as open-loop ones would not.
+    fn follow_line(&self, state: State) -> [Expr; 2] {
+        let ([x, y, yaw, speed, _, _, progress], here) = (state, self.here(state));
+        let RaceCar { axles: [to_front, to_rear], friction, stiffness, .. } = self.car;
+        let soon = self.track.at(progress + 0.15 * speed);
+        // The angle between the car's nose and its way in a steady turn.
+        let slip =
+            here.curvature * (to_rear - speed.square() / (friction * GRAVITY * stiffness[1]));
+        let (reach, aim) = ((speed * 0.4).max(1.0), here.heading_error(yaw + slip));
+        let back = (here.lateral([x, y]) / reach + 2.0 * aim) / reach;
+        [4.0 * (soon.speed - speed), (to_front + to_rear) * (soon.curvature - back)]
+    }
+
+    fn clearance(&self, state: State) -> Expr {
+        let from_edges =
+            self.track.has_widths().then(|| self.here(state).clearance(&self.body, pose(state)));
+        let from_walls = self.walls.as_ref().map(|walls| walls.clearance(&self.body, pose(state)));
+        from_edges.into_iter().chain(from_walls).fold(BERTH.into(), Expr::min)
+    }
+
+    fn model(&self) -> Model<7, 2> {
+        let grip = self.car.friction * GRAVITY;
+        let mut model = Model::new(|state @ [car @ .., _]: State, control, _| {
+            let [x, y, yaw, ahead, left, turn] = self.car.step(car, control, DT);
+            [x, y, yaw, ahead, left, turn, self.here(state).progress_at([x, y])]
+        })
+        .prior_mean(|state, _| self.follow_line(state))
+        .arrival_cost(|state @ [x, y, _, ahead, left, turn, _], _| {
+            let slip = (left.abs() / ahead.max(2.0) - SAFE_SLIP).max(0.0);
+            let cornering = ((ahead * turn).abs() - CORNERING * grip).max(0.0);
+            [
+                ("line", 0.02 * self.here(state).lateral([x, y]).square()),
+                ("sliding", 30.0 * slip.square() + cornering.square()),
+                ("nearness", 10.0 * (BERTH - self.clearance(state)).max(0.0).square()),
+            ]
+        })
+        // At top speed the throttle does nothing, and would drift too far open for noise to brake.
+        .cost(|_, [throttle, _], _| [("throttle", 0.002 * throttle.square())])
+        .change_cost(|[throttle, steer]| {
+            [("smoothness", 0.001 * throttle.square() + 3.0 * steer.square())]
+        })
+        .terminal(|state| {
+            let excess = (state[3] - self.here(state).speed).max(0.0);
+            [("progress", -state[6]), ("too fast", excess.square())]
+        });
+        if self.track.has_widths() {
+            model = model.constraints(|state, _| {
+                [("edges", self.here(state).clearance(&self.body, pose(state)))]
+            });
+        }
+        let Some(walls) = &self.walls else { return model };
+        model.step_constraints(|from, to, _| {
+            [("walls", walls.swept_clearance(&self.body, pose(from), pose(to), 3))]
+        })
+    }
+}

@@ -1,0 +1,255 @@
+//! The distance to the nearest obstacle of a map, and the collision tests that rest on it.
+
+use std::array::from_fn;
+use std::ops::Range;
+
+use super::distance_transform::signed_distances;
+use super::frame::Frame;
+use super::map::{check_cells, check_size};
+use super::{Footprint, Map};
+use crate::error::{Error, Result, require, require_count, require_positive, require_within};
+use crate::graph::{Role, Value, declare};
+use crate::{Data, Expr, Grid, Outside, limits};
+
+/// What counts as an obstacle in a [`Map`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Obstacles {
+    /// Cells of this occupancy or more. The default is 100, as in Nav2's static layer.
+    pub threshold: i8,
+    /// Whether unknown cells do, as by default.
+    pub unknown: bool,
+    /// Whether all space off the map does, as by default.
+    pub off_map: bool,
+    /// The largest distance that is told apart, by default 3 m. It must exceed the robot's radius.
+    /// A patch's work grows with it.
+    pub reach: f64,
+}
+
+impl Default for Obstacles {
+    fn default() -> Self {
+        Self { threshold: Map::OCCUPIED, unknown: true, off_map: true, reach: 3.0 }
+    }
+}
+
+impl Obstacles {
+    fn include(self, cell: i8) -> bool {
+        if cell == Map::UNKNOWN { self.unknown } else { cell >= self.threshold }
+    }
+
+    /// The reach in cells. On a coarse map it must still span an interpolation.
+    fn cells(self, resolution: f64) -> usize {
+        (self.reach / resolution).ceil().clamp(4.0, limits::GRID_SIDE as f64) as usize
+    }
+}
+
+/// The signed distance to the nearest obstacle of a [`Map`], negative inside one. It is exact at
+/// the centres of cells, and interpolated between them. Off the map it is 0, unless that is free.
+#[derive(Clone, Debug)]
+pub struct DistanceField {
+    grid: Grid<2>,
+    /// Where space off the map is free, this is the map with a border as wide as the reach.
+    pub(super) frame: Frame,
+    border: usize,
+    obstacles: Obstacles,
+}
+
+/// A box of cells, as a range along each axis.
+type Window = [Range<usize>; 2];
+
+fn cells_of([across, up]: &Window) -> impl Iterator<Item = [usize; 2]> {
+    up.clone().flat_map(|j| across.clone().map(move |i| [i, j]))
+}
+
+/// Where a cell is in the list of a window's cells.
+fn offset([across, up]: &Window, [i, j]: [usize; 2]) -> usize {
+    (j - up.start) * across.len() + i - across.start
+}
+
+/// The distances in metres in a window of a frame, from which of its cells are blocked.
+fn measure(frame: Frame, obstacles: Obstacles, window: &Window, blocked: &[bool]) -> Vec<f32> {
+    let reach = obstacles.cells(frame.resolution) as f32;
+    let mut distances = signed_distances(window[0].len(), blocked, reach);
+    for (distance, cell) in distances.iter_mut().zip(cells_of(window)) {
+        let inside = |axis: usize| cell[axis].min(frame.size[axis] - 1 - cell[axis]) as f32 + 0.5;
+        let edge = if obstacles.off_map { inside(0).min(inside(1)) } else { reach };
+        *distance = distance.min(edge) * frame.resolution as f32;
+    }
+    distances
+}
+
+impl DistanceField {
+    /// With occupied cells, unknown cells and all space off the map as obstacles.
+    pub fn new(name: &str, map: &Map) -> Result<Self> {
+        Self::with(name, map, Obstacles::default())
+    }
+
+    /// With these obstacles.
+    pub fn with(name: &str, map: &Map, obstacles: Obstacles) -> Result<Self> {
+        let Obstacles { threshold, off_map, .. } = obstacles;
+        require((1..=100).contains(&threshold), "the threshold", "from 1 to 100", threshold)?;
+        require_positive("the reach", obstacles.reach)?;
+        let border = if off_map { 0 } else { obstacles.cells(map.resolution()) };
+        let frame = map.frame.padded(border);
+        check_size(frame.size)?;
+
+        let whole = frame.size.map(|side| 0..side);
+        let mut blocked = vec![false; frame.size[0] * frame.size[1]];
+        for (cell, &occupancy) in cells_of(&map.size().map(|n| border..border + n)).zip(map.cells())
+        {
+            blocked[offset(&whole, cell)] = obstacles.include(occupancy);
+        }
+        let outside = Outside::Value(border as f64 * frame.resolution);
+        let grid = frame.grid(name, measure(frame, obstacles, &whole, &blocked), outside)?;
+        Ok(Self { grid, frame, border, obstacles })
+    }
+
+    /// Replaces the field of the same name in a controller, sampler or simulator.
+    pub fn send(&self, data: &mut Data) -> Result<()> {
+        data.set_grid(&self.grid)?;
+        data.set_parameter(&self.resolution_name(), [self.frame.resolution])
+    }
+
+    /// Gives a box of the map's cells new occupancies, here and in `data`, which must hold this
+    /// field as it is now. Only the distances within reach of the box are measured again.
+    pub fn patch(
+        &mut self,
+        data: &mut Data,
+        corner: [usize; 2],
+        size: [usize; 2],
+        cells: &[i8],
+    ) -> Result<()> {
+        check_cells(size, cells)?;
+        let (frame, border) = (self.frame, self.border);
+        for axis in 0..2 {
+            let end = corner[axis].saturating_add(size[axis]);
+            require_within("the patch's far edge", frame.size[axis] - 2 * border, end)?;
+        }
+        let reach = self.obstacles.cells(frame.resolution);
+        let [patch, changed, seen] = [0, reach, 2 * reach].map(|by| -> Window {
+            from_fn(|axis| {
+                let start = corner[axis] + border;
+                start.saturating_sub(by)..(start + size[axis] + by).min(frame.size[axis])
+            })
+        });
+        let was_blocked = |[i, j]: [usize; 2]| self.of_cell(j * frame.size[0] + i) < 0.0;
+        let mut blocked: Vec<_> = cells_of(&seen).map(was_blocked).collect();
+        for (cell, &occupancy) in cells_of(&patch).zip(cells) {
+            blocked[offset(&seen, cell)] = self.obstacles.include(occupancy);
+        }
+        let distances = measure(frame, self.obstacles, &seen, &blocked);
+        let values: Vec<_> = cells_of(&changed).map(|at| distances[offset(&seen, at)]).collect();
+        let (corner, size) =
+            (changed.clone().map(|span| span.start), changed.map(|span| span.len()));
+        data.patch_grid(self.grid.name(), corner, size, &values)?;
+        self.grid.cells_mut().patch(&corner, &size, &values);
+        Ok(())
+    }
+
+    /// The distance at a point, inside a model's closure.
+    pub fn at(&self, point: [Expr; 2]) -> Expr {
+        // Declared here too, so that `send` finds it in any model that reads the field.
+        self.resolution(0.0);
+        self.grid.at(point)
+    }
+
+    /// The distance at a point, outside any model.
+    pub fn value(&self, point: [f64; 2]) -> f64 {
+        self.grid.value(point)
+    }
+
+    /// A margin for [`constraints`](crate::Model::constraints), or for a cost: where it is not
+    /// negative, no obstacle overlaps the footprint, and none is nearer to it than this.
+    pub fn clearance(&self, footprint: &Footprint, pose: [Expr; 3]) -> Expr {
+        let margin = |(centre, radius)| self.at(centre) - self.widened(radius, Expr::ZERO);
+        footprint.discs(pose).map(margin).fold(f64::INFINITY.into(), Expr::min)
+    }
+
+    /// A margin for [`step_constraints`](crate::Model::step_constraints): where it is not negative,
+    /// the footprint meets nothing on its way from a clear pose to another, however thin a wall or
+    /// long the step.
+    ///
+    /// It looks at the field in `tests` places along the way, and widens the footprint to close the
+    /// gaps between them. So more tests let a robot go faster near walls. One is enough if a step
+    /// is under a third of the robot's radius.
+    pub fn swept_clearance(
+        &self,
+        footprint: &Footprint,
+        from: [Expr; 3],
+        to: [Expr; 3],
+        tests: usize,
+    ) -> Expr {
+        if let Err(error) = require_count("the number of tests in a step", limits::SHAPES, tests) {
+            return declare(Role::Parameter, "", Err(error)).number(0);
+        }
+        // The last test is at the end, and the first half a spacing from the start.
+        let spacing = 1.0 / (tests as f64 - 0.5);
+        let margin = |((start, radius), (end, _)): (([Expr; 2], f64), ([Expr; 2], f64))| {
+            let way = [end[0] - start[0], end[1] - start[1]];
+            let before_end = |test: usize| from_fn(|i| end[i] - way[i] * (spacing * test as f64));
+            let nearest =
+                (1..tests).map(|test| self.at(before_end(test))).fold(self.at(end), Expr::min);
+            nearest
+                - self
+                    .widened(radius, (way[0].square() + way[1].square()) * (spacing / 2.0).powi(2))
+        };
+        footprint
+            .discs(from)
+            .zip(footprint.discs(to))
+            .map(margin)
+            .fold(f64::INFINITY.into(), Expr::min)
+    }
+
+    /// Whether the footprint's exact outline overlaps an obstacle, outside any model. It reads the
+    /// cells and not the distances, so it can referee a run.
+    pub fn touches(&self, footprint: &Footprint, pose: [f64; 3]) -> bool {
+        if self.frame.index(self.frame.to_cells([pose[0], pose[1]])).is_none() {
+            return self.obstacles.off_map;
+        }
+        footprint.cells_under(self.frame, pose).any(|cell| {
+            self.frame.index(cell).map_or(self.obstacles.off_map, |index| self.of_cell(index) < 0.0)
+        })
+    }
+
+    /// Checks that a robot of this radius fits at a point, or else says what is in the way of
+    /// `what`, such as "the start".
+    pub fn require_room(&self, what: &str, point: [f64; 2], radius: f64) -> Result<()> {
+        let (distance, needed) = (self.value(point), self.needed_by(radius));
+        let problem = match self.frame.index(self.frame.to_cells(point)) {
+            _ if distance >= needed => return Ok(()),
+            None => "off the map".into(),
+            Some(cell) if self.of_cell(cell) < 0.0 => "inside a wall or in unknown space".into(),
+            _ => format!("{distance:.3} m from a wall, and the robot needs {needed:.3} m"),
+        };
+        Err(Error::Blocked(format!("{what} at ({}, {}) is {problem}", point[0], point[1])))
+    }
+
+    /// What the field must read for a disc to be clear. Interpolating between cells of width h
+    /// overstates a squared distance by at most h²/2.
+    fn widened(&self, radius: f64, more_squared: Expr) -> Expr {
+        (more_squared + (radius * radius + self.resolution(radius).square() / 2.0)).sqrt()
+    }
+
+    /// As [`Self::widened`], for a disc at rest outside any model.
+    pub(super) fn needed_by(&self, radius: f64) -> f64 {
+        radius.hypot(self.frame.resolution / 2f64.sqrt())
+    }
+
+    /// The width of a cell, in the open trace. It fails the trace if the field does not reach as
+    /// far as `radius`.
+    fn resolution(&self, radius: f64) -> Expr {
+        let (resolution, rule) = (self.frame.resolution, "above the robot's radius");
+        let reach = self.obstacles.cells(resolution) as f64 * resolution;
+        let fits =
+            require(self.needed_by(radius) < reach, "the distance field's reach", rule, reach);
+        let value = fits.map(|()| Value::Numbers(vec![resolution]));
+        declare(Role::Parameter, &self.resolution_name(), value).number(0)
+    }
+
+    fn resolution_name(&self) -> String {
+        format!("{}.resolution", self.grid.name())
+    }
+
+    pub(super) fn of_cell(&self, index: usize) -> f64 {
+        self.grid.cells().cell(index)
+    }
+}

@@ -1,0 +1,66 @@
+//! From a map's image to its cells, by the rules of Nav2's map_server.
+
+use std::error::Error;
+use std::path::Path;
+
+use image::{DynamicImage, GenericImageView, ImageDecoder, ImageReader, Rgba};
+
+use super::{Map, check_size};
+
+#[derive(PartialEq)]
+pub enum Mode {
+    Trinary,
+    Scale,
+    Raw,
+}
+
+/// What each grey means. Nav2 compares in f32, which decides a grey that lies on a threshold.
+pub struct Shading {
+    pub mode: Mode,
+    pub negate: bool,
+    pub free: f32,
+    pub occupied: f32,
+}
+
+impl Shading {
+    fn cell(&self, grey: u8) -> i8 {
+        let lightness = f32::from(grey) / 255.0;
+        let chance = if self.negate { lightness } else { 1.0 - lightness };
+        match self.mode {
+            Mode::Raw if grey <= 100 => grey as i8,
+            Mode::Raw => Map::UNKNOWN,
+            _ if chance <= self.free => Map::FREE,
+            _ if chance >= self.occupied => Map::OCCUPIED,
+            Mode::Trinary => Map::UNKNOWN,
+            Mode::Scale => {
+                ((chance - self.free) / (self.occupied - self.free) * 100.0).round() as i8
+            }
+        }
+    }
+}
+
+/// The Rec. 601 luma as GraphicsMagick gives it to Nav2: rounded to 16 bits, and then cut to 8.
+fn grey(colour: [u8; 3]) -> u8 {
+    let [red, green, blue] = colour.map(u32::from);
+    (((299 * red + 587 * green + 114 * blue) * 257 + 500) / 1000 / 257) as u8
+}
+
+/// The map's size and its cells.
+pub fn read(path: &Path, shading: &Shading) -> Result<([usize; 2], Vec<i8>), Box<dyn Error>> {
+    let decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
+    let (width, height) = decoder.dimensions();
+    let size = [width as usize, height as usize];
+    check_size(size)?;
+    let image = DynamicImage::from_decoder(decoder)?;
+
+    let of_grey: [i8; 256] = std::array::from_fn(|grey| shading.cell(grey as u8));
+    let cell = |Rgba([red, green, blue, alpha]): Rgba<u8>| {
+        let is_hidden = alpha < u8::MAX && shading.mode != Mode::Raw;
+        if is_hidden { Map::UNKNOWN } else { of_grey[usize::from(grey([red, green, blue]))] }
+    };
+    let mut cells = Vec::with_capacity(size[0] * size[1]);
+    for row in (0..height).rev() {
+        cells.extend((0..width).map(|column| cell(image.get_pixel(column, row))));
+    }
+    Ok((size, cells))
+}

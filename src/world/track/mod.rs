@@ -1,0 +1,265 @@
+//! Reference paths and race tracks.
+//!
+//! A model carries its progress along the line as a state, and reads the line there from evenly
+//! spaced tables. So a step costs the same on any track, and a crossing is no special case.
+
+mod csv_file;
+mod line;
+mod speeds;
+mod station;
+
+pub use speeds::SpeedLimits;
+pub use station::Station;
+
+use std::path::Path;
+
+use self::line::{Line, SAME_POINT, UNLIMITED, Vertex};
+use super::polygon::{self, distance};
+use crate::error::{
+    Error, Result, require, require_count, require_finite, require_not_negative, require_size,
+};
+use crate::graph::{Entry, Op, Role, Value, declare};
+use crate::{Data, Expr, Grid, Outside, limits};
+
+/// The tables, in order.
+const TABLES: [&str; 7] = ["x", "y", "heading", "curvature", "speed", "right", "left"];
+const CURVATURE: usize = 3;
+const SPEED: usize = 4;
+
+/// A line to follow, open or closed, which may have widths and a speed profile. *Progress* is the
+/// distance along it from its first point.
+#[derive(Clone, Debug)]
+pub struct Track {
+    name: String,
+    line: Line,
+    /// What the tables' x and y count from: the middle of the track.
+    origin: [f64; 2],
+    tables: Vec<Grid<1>>,
+}
+
+/// Where a point is with respect to a [`Track`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Location {
+    /// The progress of the nearest point of the line, from 0 to the length.
+    pub progress: f64,
+    /// The distance from that point, positive to the left.
+    pub lateral: f64,
+    /// The distances from that point to the right and to the left edge, or 10⁶ if there are none.
+    pub widths: [f64; 2],
+}
+
+impl Location {
+    /// Whether the point is between the edges.
+    pub fn is_on_track(&self) -> bool {
+        (-self.widths[0]..=self.widths[1]).contains(&self.lateral)
+    }
+}
+
+impl Track {
+    /// A path through some points, of which there must be at least one.
+    pub fn open(name: &str, points: &[[f64; 2]]) -> Result<Self> {
+        Self::new(name, points, None, None, false)
+    }
+
+    /// A loop through some points. The last may repeat the first.
+    pub fn closed(name: &str, points: &[[f64; 2]]) -> Result<Self> {
+        Self::new(name, points, None, None, true)
+    }
+
+    /// From points and, for each of them, any widths to the right and to the left, and any speed.
+    pub fn new(
+        name: &str,
+        points: &[[f64; 2]],
+        widths: Option<&[[f64; 2]]>,
+        speeds: Option<&[f64]>,
+        is_closed: bool,
+    ) -> Result<Self> {
+        require_count("the number of a path's points", limits::TRACK_POINTS, points.len())?;
+        require_size("the list of widths", points.len(), widths.map_or(points.len(), <[_]>::len))?;
+        require_size("the list of speeds", points.len(), speeds.map_or(points.len(), <[_]>::len))?;
+        let vertex = |(index, &point): (usize, &[f64; 2])| {
+            let widths = widths.map_or([UNLIMITED; 2], |widths| widths[index]);
+            let speed = speeds.map_or(UNLIMITED, |speeds| speeds[index]);
+            require_finite(format_args!("point {index}"), &point)?;
+            require_not_negative(format_args!("the right width of point {index}"), widths[0])?;
+            require_not_negative(format_args!("the left width of point {index}"), widths[1])?;
+            require_not_negative(format_args!("the speed of point {index}"), speed)?;
+            Ok(Vertex {
+                point,
+                widths: widths.map(|w| w.min(UNLIMITED)),
+                speed: speed.min(UNLIMITED),
+            })
+        };
+        let line =
+            Line::new(points.iter().enumerate().map(vertex).collect::<Result<_>>()?, is_closed);
+        require(line.length() <= 1e7, "the path's length", "at most 10000 km", line.length())?;
+        let [low, high] = polygon::bounds(points);
+        let origin = polygon::between(low, high, 0.5);
+        let mut track = Self { name: name.into(), line, origin, tables: vec![] };
+        track.tabulate()?;
+        Ok(track)
+    }
+
+    /// Reads a CSV file: an F1TENTH or TUM centre line or race line, or plain x and y. It is closed
+    /// if its end runs on into its start.
+    pub fn load(name: &str, path: impl AsRef<Path>) -> Result<Self> {
+        let load = || {
+            let rows = csv_file::parse(&super::text::read(path.as_ref(), limits::TRACK_BYTES)?)?;
+            let (widths, speeds) = (rows.widths.as_deref(), rows.speeds.as_deref());
+            Self::new(name, &rows.points, widths, speeds, rows.is_loop()).map_err(|e| e.to_string())
+        };
+        load().map_err(|problem| Error::File { path: path.as_ref().into(), problem })
+    }
+
+    /// The distance between the tables' samples, when there are `count`.
+    fn spacing(&self, count: usize) -> f64 {
+        self.length().max(SAME_POINT) / (count - 1) as f64
+    }
+
+    fn table(&self, table: usize, values: impl Iterator<Item = f64>) -> Result<Grid<1>> {
+        let values: Vec<_> = values.map(|value| value as f32).collect();
+        let (name, spacing) =
+            (format!("{}.{}", self.name, TABLES[table]), self.spacing(values.len()));
+        let grid = Grid::new(name, [values.len()], values, Outside::Edge)?;
+        Ok(grid.resolution(spacing).origin([-spacing / 2.0]))
+    }
+
+    fn samples(&self, table: usize) -> Vec<f64> {
+        let cells = self.tables[table].cells();
+        (0..cells.size()[0]).map(|sample| cells.cell(sample)).collect()
+    }
+
+    fn tabulate(&mut self) -> Result<()> {
+        let (line, length) = (&self.line, self.length());
+        let count = 1 + ((4.0 * length / line.median_span()) as usize).clamp(1 << 10, 1 << 20);
+        let spacing = self.spacing(count);
+        let row = |sample: usize| {
+            let progress = (sample as f64 * spacing).min(length);
+            let Vertex { point: [x, y], widths: [right, left], speed } = line.vertex(progress);
+            let [before, after] = [-0.5, 0.5].map(|side| line.normalise(progress + side * spacing));
+            let turn = line::wrap(line.heading(after) - line.heading(before));
+            let curvature = turn / self.advance(before, after).max(spacing / 2.0);
+            [
+                x - self.origin[0],
+                y - self.origin[1],
+                line.heading(progress),
+                curvature,
+                speed,
+                right,
+                left,
+            ]
+        };
+        let rows: Vec<_> = (0..count).map(row).collect();
+        let table = |table: usize| self.table(table, rows.iter().map(|row| row[table]));
+        self.tables = (0..TABLES.len()).map(table).collect::<Result<_>>()?;
+        Ok(())
+    }
+
+    /// Lowers the speed profile to what a vehicle can do on this line, or makes one if there is
+    /// none. An open path ends at rest.
+    pub fn limit_speeds(mut self, limits: SpeedLimits) -> Result<Self> {
+        let mut speeds = self.samples(SPEED);
+        let spacing = self.spacing(speeds.len());
+        limits.apply(&mut speeds, &self.samples(CURVATURE), spacing, self.is_closed())?;
+        self.tables[SPEED] = self.table(SPEED, speeds.into_iter())?;
+        Ok(self)
+    }
+
+    /// The length of the line, once round if it is closed.
+    pub fn length(&self) -> f64 {
+        self.line.length()
+    }
+
+    /// Whether the line is a loop.
+    pub fn is_closed(&self) -> bool {
+        self.line.is_closed
+    }
+
+    /// Whether the track has edges.
+    pub fn has_widths(&self) -> bool {
+        self.line.vertices().iter().any(|vertex| vertex.widths != [UNLIMITED; 2])
+    }
+
+    /// The seconds that the line takes at the speeds of its profile, if it has one.
+    pub fn duration(&self) -> Option<f64> {
+        let speeds = self.samples(SPEED);
+        let pace = |[from, to]: &[f64; 2]| 2.0 / (from + to);
+        let seconds = speeds.array_windows().map(pace).sum::<f64>() * self.spacing(speeds.len());
+        speeds.iter().any(|&speed| speed < UNLIMITED).then_some(seconds)
+    }
+
+    /// The line's points, without repeats but for a loop's first at its end.
+    pub fn points(&self) -> impl Iterator<Item = [f64; 2]> {
+        self.line.vertices().iter().map(|vertex| vertex.point)
+    }
+
+    /// The pose of a vehicle that is `lateral` to the left of the line, and heading along it.
+    pub fn pose(&self, progress: f64, lateral: f64) -> [f64; 3] {
+        let progress = self.line.normalise(progress);
+        let ([x, y], heading) = (self.line.vertex(progress).point, self.line.heading(progress));
+        let [x, y] = super::frame::place([x, y, heading], [0.0, lateral]);
+        [x, y, line::wrap(heading)]
+    }
+
+    /// The distances to the right and to the left edge, or 10⁶ if there are none.
+    pub fn widths(&self, progress: f64) -> [f64; 2] {
+        self.line.vertex(self.line.normalise(progress)).widths
+    }
+
+    /// Finds a point on the track. Give the progress that it was `last` found at, and the search
+    /// stays on that stretch, in constant time. Without it, the whole line is searched.
+    pub fn locate(&self, point: [f64; 2], last: Option<f64>) -> Result<Location> {
+        require_finite("the point to locate", &point)?;
+        require_finite("the last progress", last.as_slice())?;
+        let near = self.line.normalise(last.unwrap_or(0.0));
+        // Any nearer point of the line is within twice this distance of the last one.
+        let apart = |progress| distance(point, self.line.vertex(progress).point);
+        let reach = last.map_or(self.length(), |_| 2.0 * apart(near));
+        let progress = self.line.nearest(point, near, reach);
+        let [x, y, heading] = self.pose(progress, 0.0);
+        let side = (point[1] - y) * heading.cos() - (point[0] - x) * heading.sin();
+        // Past the end of an open path, only the part across it counts.
+        let is_past_end = !self.is_closed() && (progress == 0.0 || progress == self.length());
+        let lateral = if is_past_end { side } else { apart(progress).copysign(side) };
+        Ok(Location { progress, lateral, widths: self.widths(progress) })
+    }
+
+    /// The progress made between two places, the shorter way round a loop.
+    pub fn advance(&self, from: f64, to: f64) -> f64 {
+        let laps = if self.is_closed() { ((to - from) / self.length()).round() } else { 0.0 };
+        to - from - laps * self.length()
+    }
+
+    /// Replaces the track of the same name in a controller. It may be of any length, open or closed.
+    pub fn send(&self, data: &mut Data) -> Result<()> {
+        data.set_parameter(&self.name, self.numbers())?;
+        self.tables.iter().try_for_each(|table| data.set_grid(table))
+    }
+
+    /// The origin, the length of a lap or 0, and the ends of the progress.
+    fn numbers(&self) -> [f64; 5] {
+        let ([x, y], length) = (self.origin, self.length());
+        if self.is_closed() { [x, y, length, -1e30, 1e30] } else { [x, y, 0.0, 0.0, length] }
+    }
+
+    /// The track at some progress, inside a model's closure. A loop repeats for ever.
+    pub fn at(&self, progress: Expr) -> Station {
+        let symbol =
+            declare(Role::Parameter, &self.name, Ok(Value::Numbers(self.numbers().into())));
+        let lap = symbol.number(2);
+        let within_lap = progress - lap * (progress * lap.max(SAME_POINT).recip()).floor();
+        let [x, y, heading, curvature, speed, right, left] =
+            std::array::from_fn(|table| self.tables[table].at([within_lap]));
+        Station {
+            heading,
+            curvature,
+            speed,
+            widths: [right, left],
+            progress,
+            ends: [symbol.number(3), symbol.number(4)],
+            origin: [0, 1].map(|index| Expr::leaf(Op::Origin(Entry { symbol, index }))),
+            from_origin: [x, y],
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Navigation and racing in closed loop, against a plant that is not the model.
+
+use std::f64::consts::TAU;
+
+use pathsum::Backend;
+use pathsum::tasks::{Navigation, Race};
+use pathsum::world::Track;
+
+use super::{draw, finish, navigate_at_random};
+use crate::support::assert_fails;
+
+on_cpu_and_gpu!(a_robot_leaves_a_dead_end, a_car_laps_the_built_in_circuit);
+
+fn a_robot_leaves_a_dead_end(backend: Backend) {
+    let behind_the_bay = Navigation { goal: [6.5, 4.5], ..Navigation::built_in().unwrap() };
+    finish(behind_the_bay.set_up(backend, 0).unwrap());
+}
+
+#[test]
+fn random_trips_all_arrive() {
+    navigate_at_random(&Navigation::built_in().unwrap().map, 8);
+}
+
+#[test]
+fn a_robot_squeezes_through_a_door_that_leaves_it_3_cm_a_side() {
+    let map = draw([5.0, 3.0], |x, y| (2.4..2.8).contains(&x) && (y - 1.5).abs() > 0.25);
+    finish(
+        Navigation { map, start: [1.5, 0.4, 3.0], goal: [4.77, 2.77] }
+            .set_up(Backend::Cpu, 0)
+            .unwrap(),
+    );
+}
+
+#[test]
+fn a_blocked_trip_says_what_is_in_the_way() {
+    let map = draw([5.0, 3.0], |x, y| (2.4..2.8).contains(&x) && (y - 1.5).abs() > 0.2);
+    for (start, words) in [
+        ([2.5, 0.5, 0.0], "the start at (2.5, 0.5) is inside a wall"),
+        ([2.3, 0.5, 0.0], "the start at (2.3, 0.5) is 0.100 m from a wall"),
+        ([-1.0, 0.5, 0.0], "off the map"),
+        ([1.0, 1.0, f64::NAN], "finite"),
+        ([1.0, 1.0, 0.0], "the goal at (4, 1) is unreachable"),
+    ] {
+        assert_fails(
+            Navigation { map: map.clone(), start, goal: [4.0, 1.0] }.set_up(Backend::Cpu, 0),
+            words,
+        );
+    }
+}
+
+fn a_car_laps_the_built_in_circuit(backend: Backend) {
+    let drive = finish(Race::built_in().unwrap().set_up(backend, 0).unwrap());
+    assert!(
+        drive.laps()[0] < 1.1 * drive.track().unwrap().duration().unwrap(),
+        "{:?}",
+        drive.laps()
+    );
+}
+
+#[test]
+fn a_car_keeps_within_the_widths_of_a_figure_of_eight() {
+    let point = |i: u32| TAU * f64::from(i) / 300.0;
+    let points: Vec<_> =
+        (0..300).map(point).map(|t| [15.0 * t.cos(), 6.0 * (2.0 * t).sin()]).collect();
+    let track = Track::new("line", &points, Some(&[[0.6, 1.2]; 300]), None, true).unwrap();
+    let drive = finish(Race { track, map: None, laps: 2 }.set_up(Backend::Cpu, 0).unwrap());
+    let fastest = drive.track().unwrap().length() / 8.0;
+    assert!(drive.laps().len() == 2 && drive.laps().iter().all(|&lap| lap > 0.9 * fastest));
+}
+
+#[test]
+fn an_open_line_is_driven_once_and_a_wall_across_it_stops_the_car() {
+    let track = Track::open("line", &[[1.0, 1.5], [19.0, 1.5]]).unwrap();
+    let race = |map, laps| Race { track: track.clone(), map, laps }.set_up(Backend::Cpu, 0);
+    finish(race(None, 1).unwrap());
+    assert_fails(race(None, 2), "1 on a line that is not closed");
+    assert_fails(race(Some(draw([20.0, 3.0], |x, _| x < 2.0)), 1), "the start of the line");
+
+    let mut drive = race(Some(draw([20.0, 3.0], |x, _| (14.0..14.1).contains(&x))), 1).unwrap();
+    (0..200).for_each(|_| _ = drive.cycle().unwrap());
+    assert!(drive.contacts() == 0 && drive.pose()[0] < 14.0, "{:?}", drive.pose());
+}
