@@ -131,12 +131,13 @@ fn navigate_and_race_run_on_their_built_in_courses() {
 #[test]
 fn navigate_and_race_take_files_and_name_what_is_wrong_with_them() {
     let shell = Shell::new();
-    let yaml = "image: race.png\nresolution: 1\norigin: [-3, -1, 0]\nnegate: 0\n\
+    let yaml = "image: race.png\nresolution: 0.1\norigin: [-3, -1, 0]\nnegate: 0\n\
                 occupied_thresh: 0.65\nfree_thresh: 0.2";
     shell.write("m.yaml", yaml);
     let navigate = |trip: &str| format!("run navigate --map m.yaml {trip} --plot a.svg --json");
     shell.assert_fails(&navigate("--start -2,0,0 --goal 0,0"), "cannot read its image race.png");
-    shell.write("race.png", "P2 6 2 1  1 1 1 1 0 1  1 1 1 1 0 1");
+    let row = [("1 ", 40), ("0 ", 10), ("1 ", 10)].map(|(grey, count)| grey.repeat(count)).concat();
+    shell.write("race.png", &format!("P2 60 20 1 {}", row.repeat(20)));
     assert!(shell.rows(&navigate("--start -2,0,0 --goal -0.5,0"))[0]["finished"] == true);
     shell.assert_fails(
         &navigate("--start 1.5,0,0 --goal 0,0"),

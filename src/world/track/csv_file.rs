@@ -121,7 +121,11 @@ fn separator(text: &str) -> char {
 }
 
 fn is_comment(row: &[&str]) -> bool {
-    row.first().is_some_and(|cell| cell.starts_with('#')) || row.is_empty()
+    let Some((first, rest)) = row.split_first() else { return true };
+    // A spreadsheet's #VALUE! or #N/A in front of numbers is a broken row.
+    let is_error = first.get(1..).is_some_and(|name| name.starts_with(char::is_uppercase))
+        && rest.iter().any(|cell| number(cell).is_some() || cell.starts_with('#'));
+    first.starts_with('#') && !is_error
 }
 
 #[derive(Default)]

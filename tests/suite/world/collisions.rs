@@ -110,7 +110,7 @@ fn a_long_body_passes_a_gap_lengthwise(backend: Backend) {
         let command = controller.step(plant.state()).unwrap();
         let pose = plant.step(&command.control).unwrap().try_into().unwrap();
         assert!(!walls.touches(&body, pose), "{pose:?}");
-assert!(plant.time() < 15.0, "stuck at {pose:?}");
+        assert!(plant.time() < 15.0, "stuck at {pose:?}");
     }
 }
 

@@ -87,6 +87,7 @@ fn a_broken_or_ambiguous_file_names_its_fault() {
         ("x,y\n0,0\n\n\n1,oops\n2,0", "line 5: y is \"oops\""),
         ("x,y\r\n0,0\r\n1,\r\n", "line 3: y is \"\""),
         ("x,y\n0,0\nNaN,1", "line 3: x is \"NaN\""),
+        ("x,y\n0,0\n#VALUE!,1", "line 3: x is \"#VALUE!\""),
         ("0,oops\n1,1", "line 1: y is \"oops\""),
         ("x,y,v\n0,0,1\n1,1\n", "line 3: there are 2 cells, and should be 3"),
         ("x,y\n0,5,1,5\n", "line 2: there are 4 cells"),
