@@ -173,6 +173,7 @@ fn draw<B: DrawingBackend<ErrorType: 'static>>(
         let placed = series.points.iter().map(|&[x, y, _]| place(x, y));
         let style = match series.mark {
             Mark::Faint => colour.mix(0.3).stroke_width(1),
+            Mark::Thread => colour.stroke_width(1),
             Mark::Wall(thickness) => BLACK.stroke_width(thickness),
             _ => colour.stroke_width(2),
         };

@@ -11,6 +11,7 @@ use plotters::prelude::{BitMapBackend, IntoDrawingArea, SVGBackend};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Mark {
     Line,
+    Thread,
     Dots,
     /// A line with dots.
     Curve,
@@ -82,6 +83,11 @@ impl Panel {
     /// Adds a line with a dot at each point.
     pub fn curve(self, label: &str, points: impl Points) -> Self {
         self.add(label, Mark::Curve, points)
+    }
+
+    /// Adds a line one pixel wide.
+    pub fn thread(self, label: &str, points: impl Points) -> Self {
+        self.add(label, Mark::Thread, points)
     }
 
     /// Adds one of many thin lines.

@@ -7,6 +7,7 @@ use std::f32::consts::SQRT_2;
 
 use super::DistanceField;
 use super::frame::Frame;
+use crate::common::interrupt;
 use crate::error::{Error, Result, require_finite, require_not_negative};
 use crate::{Data, Expr, Grid, Outside};
 
@@ -52,9 +53,10 @@ impl CostToGo {
         let seeds =
             frame.around(goal).map(|(cell, apart)| (cell, (apart / frame.resolution) as f32));
         let mut lengths = march(frame.size[0], &prices, seeds);
+        interrupt::check()?;
         let is_reached: Vec<_> = lengths.iter().map(|length| length.is_finite()).collect();
         if !is_reached.contains(&true) {
-            return Err(Error::Blocked(format!("the goal {goal:?} is off the map")));
+            return Err(Error::Blocked(format!("the goal {goal:?} is too far off the map")));
         }
         extend(frame.size[0], &mut lengths, prices);
         lengths.iter_mut().for_each(|length| *length *= frame.resolution as f32);
@@ -107,6 +109,9 @@ fn march(width: usize, prices: &[f32], seeds: impl Iterator<Item = (usize, f32)>
     }
     while let Some(Reverse(nearest)) = front.pop() {
         let cell = nearest as u32 as usize;
+        if cell.is_multiple_of(4099) && interrupt::is_requested() {
+            break;
+        }
         if !std::mem::take(&mut is_open[cell]) {
             continue;
         }

@@ -202,6 +202,9 @@ impl DistanceField {
     /// Whether the footprint's exact outline overlaps an obstacle, outside any model. It reads the
     /// cells and not the distances, so it can referee a run.
     pub fn touches(&self, footprint: &Footprint, pose: [f64; 3]) -> bool {
+        if !pose[2].is_finite() {
+            return true;
+        }
         if self.frame.index(self.frame.to_cells([pose[0], pose[1]])).is_none() {
             return self.obstacles.off_map;
         }

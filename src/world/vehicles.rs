@@ -103,12 +103,17 @@ impl RaceCar {
     /// The seconds in which the last of the speed to the top, or to a stop, is made up.
     const SETTLING: f64 = 0.05;
 
+    /// The largest acceleration that its tyres can give.
+    pub fn grip(&self) -> f64 {
+        self.friction * GRAVITY
+    }
+
     /// Tyres grow infinitely stiff as a car stops. Below this speed they stay as stiff as one
     /// substep can follow, and the car then rolls as a kinematic one.
     fn creeping_speed(&self) -> f64 {
         let turning = self.mass * self.axles[0] * self.axles[1] / self.inertia;
         let stiffest = self.stiffness[0].max(self.stiffness[1]) * turning.max(1.0);
-        Self::SUBSTEP * self.friction * GRAVITY * stiffest / 1.5
+        Self::SUBSTEP * self.grip() * stiffest / 1.5
     }
 }
 

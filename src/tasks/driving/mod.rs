@@ -19,6 +19,9 @@ const DT: f64 = 0.05;
 const PLANT_STEPS: usize = 10;
 const PLANT_DT: f64 = DT / PLANT_STEPS as f64;
 
+/// A vehicle that gets nowhere for this many seconds is stuck.
+const PATIENCE: f64 = 20.0;
+
 #[derive(Debug)]
 enum Aim {
     Goal([f64; 2]),
@@ -41,9 +44,17 @@ pub struct Drive {
     time_limit: f64,
     /// The command that is on its way to the plant.
     pending: Vec<f64>,
+    record: Record,
+}
+
+/// What the referee has seen.
+#[derive(Debug, Default)]
+struct Record {
     is_touching: bool,
-    contacts: usize,
+    contacts: Vec<[f64; 2]>,
     is_finished: bool,
+    /// Where and when the vehicle last got anywhere.
+    milestone: ([f64; 2], f64),
 }
 
 impl Drive {
@@ -61,7 +72,7 @@ impl Drive {
         for _ in 0..PLANT_STEPS {
             self.plant.step(&acting)?;
             self.referee()?;
-            if self.is_finished {
+            if self.record.is_finished {
                 break;
             }
         }
@@ -74,26 +85,31 @@ impl Drive {
             self.walls.as_ref().is_some_and(|walls| walls.touches(&self.footprint, pose));
         match &mut self.aim {
             Aim::Goal(goal) => {
-                self.is_finished = (x - goal[0]).hypot(y - goal[1]) <= Navigation::TOLERANCE;
+                self.record.is_finished = (x - goal[0]).hypot(y - goal[1]) <= Navigation::TOLERANCE;
             }
             Aim::Laps(laps) => {
-                self.is_finished = laps.follow([x, y], self.plant.time())?;
+                self.record.is_finished = laps.follow([x, y], self.plant.time())?;
                 touches |= laps.is_left_by(&self.footprint.outline(pose))?;
             }
         }
-        self.contacts += usize::from(touches && !self.is_touching);
-        self.is_touching = touches;
+        self.record.contacts.extend((touches && !self.record.is_touching).then_some([x, y]));
+        let (last, _) = self.record.milestone;
+        if (x - last[0]).hypot(y - last[1]) > 0.1 {
+            self.record.milestone = ([x, y], self.time());
+        }
+        self.record.is_touching = touches;
         Ok(())
     }
 
     /// Whether the vehicle has reached its goal, or driven all its laps.
     pub fn is_finished(&self) -> bool {
-        self.is_finished
+        self.record.is_finished
     }
 
-    /// Whether it has finished, or has had three times as long as it should need.
+    /// Whether it has finished, is stuck, or has had three times as long as it should need.
     pub fn is_over(&self) -> bool {
-        self.is_finished || self.time() >= self.time_limit
+        self.record.is_finished
+            || self.time() >= self.time_limit.min(self.record.milestone.1 + PATIENCE)
     }
 
     /// The seconds simulated so far.
@@ -101,9 +117,9 @@ impl Drive {
         self.plant.time()
     }
 
-    /// How often the vehicle has come to touch an obstacle, or to cross an edge of the track.
-    pub fn contacts(&self) -> usize {
-        self.contacts
+    /// Each place where the vehicle has come to touch an obstacle, or to cross an edge of the track.
+    pub fn contacts(&self) -> &[[f64; 2]] {
+        &self.record.contacts
     }
 
     /// The seconds of each lap so far. The first is from a standing start.

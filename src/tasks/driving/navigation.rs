@@ -4,6 +4,7 @@ use super::{Aim, DT, Drive, PLANT_DT};
 use crate::world::{CostToGo, DifferentialDrive, DistanceField, Footprint, Map, Vehicle};
 use crate::{Backend, Controller, Error, Expr, Model, Result, Simulator};
 
+const MOST_CELLS: usize = 1 << 26;
 const TOP_SPEED: f64 = 0.5;
 /// The gap that the robot keeps from walls where it can.
 const BERTH: f64 = 0.3;
@@ -27,6 +28,12 @@ impl Navigation {
     /// How near to the goal it must come.
     pub const TOLERANCE: f64 = 0.1;
 
+    /// The map in cells of at most 5 cm, as far as memory allows.
+    fn fine_map(&self) -> Result<Map> {
+        let most = (MOST_CELLS / self.map.cells().len()).isqrt().max(1);
+        self.map.subdivided(((self.map.resolution() / 0.05 - 1e-6).ceil() as usize).clamp(1, most))
+    }
+
     /// Measures the map, and builds the controller and the plant.
     pub fn set_up(&self, backend: Backend, seed: u64) -> Result<Drive> {
         let plant = Model::new(|pose, [speed, turn], _| {
@@ -34,13 +41,13 @@ impl Navigation {
         });
         let plant = Simulator::new(&plant, &self.start, PLANT_DT)?;
         let (walls, start) =
-            (DistanceField::new("walls", &self.map)?, [self.start[0], self.start[1]]);
+            (DistanceField::new("walls", &self.fine_map()?)?, [self.start[0], self.start[1]]);
         walls.require_room("the start", start, Self::RADIUS)?;
         let way = CostToGo::new("way", &walls, self.goal, Self::RADIUS, BERTH)?;
         if !way.is_reachable_from(start) {
             let ([x, y], width) = (self.goal, 2.0 * Self::RADIUS);
             return Err(Error::Blocked(format!(
-                "the goal at ({x}, {y}) is unreachable from the start for a robot {width} m wide"
+                "the goal at ({x}, {y}) is unreachable from the start for a robot {width} m wide, which needs a few cm more"
             )));
         }
 
@@ -65,9 +72,7 @@ impl Navigation {
             aim: Aim::Goal(self.goal),
             time_limit: 30.0 + 3.0 * way.value(start) / TOP_SPEED,
             pending: vec![0.0; 2],
-            is_touching: false,
-            contacts: 0,
-            is_finished: false,
+            record: Default::default(),
         })
     }
 }

@@ -2,17 +2,22 @@
 
 use super::{Aim, DT, Drive, PLANT_DT};
 use crate::world::{DistanceField, Footprint, Map, RaceCar, SpeedLimits, Station, Track, Vehicle};
-use crate::{Backend, Controller, Error, Expr, Model, Result, Simulator};
+use crate::{Backend, Controller, Error, Expr, Member, Model, Result, Risk, Simulator};
 
-const GRAVITY: f64 = 9.81;
 const STEERING: f64 = 0.4189;
-/// The shares of the model's grip that a plan counts on, since a real car may have less.
-const CORNERING: f64 = 0.73;
-const BRAKING: f64 = 0.35;
+/// Every plan must also keep clear on tyres with only this share of the model's grip.
+const LEAST_GRIP: f64 = 0.84;
+/// The shares of the model's grip that a plan should stay within.
+const CORNERING: f64 = 0.82;
+const BRAKING: f64 = 0.5;
 /// The angle between the car's nose and its way beyond which it is sliding.
 const SAFE_SLIP: f64 = 0.15;
 /// The gap that the car keeps from walls and edges where it can.
 const BERTH: f64 = 0.25;
+/// Recorded and rounded lines are smoothed over about the car's length.
+const SMOOTHING: f64 = 0.6;
+/// A speed of 0 in a file, as at a standing start, must not hold the car there.
+const CRAWL: f64 = 1.0;
 const MOST_LAPS: usize = 1000;
 
 /// A [`RaceCar`] that is to lap a track as fast as it can, from rest at the line's first point.
@@ -83,25 +88,34 @@ impl Race {
     pub fn set_up(&self, backend: Backend, seed: u64) -> Result<Drive> {
         let most = if self.track.is_closed() { MOST_LAPS } else { 1 };
         if !(1..=most).contains(&self.laps) {
-            let rule = if most == 1 { "1 on a line that is not closed" } else { "from 1 to 1000" };
+            let rule = if most == 1 {
+                "1 on an open line (repeat its first point to close it)"
+            } else {
+                "from 1 to 1000"
+            };
             let (name, value) = ("the number of laps".into(), self.laps.to_string());
             return Err(Error::Invalid { name, rule, value });
         }
+        if self.track.length() < 2.0 * RaceCar::SIZE[0] {
+            let (name, value) = ("the line".into(), format!("{} m long", self.track.length()));
+            return Err(Error::Invalid { name, rule: "at least twice as long as the car", value });
+        }
         let car = RaceCar::default();
-        let grip = car.friction * GRAVITY;
+        let grip = car.grip();
         let limits = SpeedLimits {
             speed: car.top_speed,
-            cornering: CORNERING * grip,
+            cornering: grip,
             accelerating: 0.5 * grip,
             braking: BRAKING * grip,
         };
         let racer = Racer {
             car,
             body: Footprint::rectangle(RaceCar::SIZE[0], RaceCar::SIZE[1])?,
-            track: self.track.clone().limit_speeds(limits)?,
+            track: self.track.clone().smoothed(SMOOTHING)?.limit_speeds(limits)?,
             walls: self.map.as_ref().map(|map| DistanceField::new("walls", map)).transpose()?,
         };
         let [x, y, yaw] = racer.start()?;
+        let slippery = Member::default().parameter("friction", [LEAST_GRIP * car.friction]);
         let controller = Controller::builder(&racer.model())
             .dt(DT)
             .horizon(30)
@@ -111,6 +125,7 @@ impl Race {
             .delays([DT; 2])
             .fallback(|state, _| [Expr::from(-BRAKING * grip), racer.follow_line(state)[1]])
             .escapes(true)
+            .ensemble(&[Member::default(), slippery], Risk::Mean)
             .backend(backend)
             .seed(seed)
             .build()?;
@@ -133,9 +148,7 @@ impl Race {
                 covered: 0.0,
             })),
             pending: vec![0.0; 2],
-            is_touching: false,
-            contacts: 0,
-            is_finished: false,
+            record: Default::default(),
         })
     }
 }
@@ -156,7 +169,7 @@ impl Racer {
     /// The pose at the line's start. A race line may brush a wall, so the car may start beside it.
     fn start(&self) -> Result<[f64; 3]> {
         let roomy = Footprint::rectangle(RaceCar::SIZE[0] + 0.2, RaceCar::SIZE[1] + 0.2)?;
-        let [right, left] = self.track.widths(0.0).map(|width| width - RaceCar::SIZE[1]);
+        let [right, left] = self.track.widths(0.0).map(|width| width - 0.7 * RaceCar::SIZE[1]);
         let sides = (0..=8).flat_map(|shift| [0.05, -0.05].map(|by| by * f64::from(shift)));
         let mut poses = sides
             .filter(|side| (-right..=left).contains(side))
@@ -180,14 +193,13 @@ impl Racer {
     /// stay on the track for the whole horizon, as open-loop ones would not.
     fn follow_line(&self, state: State) -> [Expr; 2] {
         let ([x, y, yaw, speed, _, _, progress], here) = (state, self.here(state));
-        let RaceCar { axles: [to_front, to_rear], friction, stiffness, .. } = self.car;
+        let RaceCar { axles: [to_front, to_rear], stiffness, .. } = self.car;
         let soon = self.track.at(progress + 0.15 * speed);
         // The angle between the car's nose and its way in a steady turn.
-        let slip =
-            here.curvature * (to_rear - speed.square() / (friction * GRAVITY * stiffness[1]));
+        let slip = here.curvature * (to_rear - speed.square() / (self.car.grip() * stiffness[1]));
         let (reach, aim) = ((speed * 0.4).max(1.0), here.heading_error(yaw + slip));
         let back = (here.lateral([x, y]) / reach + 2.0 * aim) / reach;
-        [4.0 * (soon.speed - speed), (to_front + to_rear) * (soon.curvature - back)]
+        [4.0 * (soon.speed.max(CRAWL) - speed), (to_front + to_rear) * (soon.curvature - back)]
     }
 
     fn clearance(&self, state: State) -> Expr {
@@ -198,17 +210,21 @@ impl Racer {
     }
 
     fn model(&self) -> Model<7, 2> {
-        let grip = self.car.friction * GRAVITY;
+        let grip = self.car.grip();
+        // With nothing to say where the track ends, the line is all that is known to be on it.
+        let line_weight = if self.walls.is_some() || self.track.has_widths() { 0.02 } else { 2.0 };
         let mut model = Model::new(|state @ [car @ .., _]: State, control, _| {
             let [x, y, yaw, ahead, left, turn] = self.car.step(car, control, DT);
             [x, y, yaw, ahead, left, turn, self.here(state).progress_at([x, y])]
         })
         .prior_mean(|state, _| self.follow_line(state))
         .arrival_cost(|state @ [x, y, _, ahead, left, turn, _], _| {
+            let here = self.here(state);
             let slip = (left.abs() / ahead.max(2.0) - SAFE_SLIP).max(0.0);
             let cornering = ((ahead * turn).abs() - CORNERING * grip).max(0.0);
             [
-                ("line", 0.02 * self.here(state).lateral([x, y]).square()),
+                ("line", line_weight * here.lateral([x, y]).square()),
+                ("too fast", 0.1 * (ahead - here.speed.max(CRAWL)).max(0.0).square()),
                 ("sliding", 30.0 * slip.square() + cornering.square()),
                 ("nearness", 10.0 * (BERTH - self.clearance(state)).max(0.0).square()),
             ]

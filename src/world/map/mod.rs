@@ -3,6 +3,7 @@
 mod pixels;
 mod yaml;
 
+use std::iter::repeat_n;
 use std::path::{Path, PathBuf};
 
 use self::yaml::Header;
@@ -100,6 +101,16 @@ impl Map {
     /// The point that lies this many cells across and up from the origin.
     pub fn point(&self, cells: [f64; 2]) -> [f64; 2] {
         self.frame.to_world(cells)
+    }
+
+    /// The same map with each cell cut into `parts` × `parts`. Distances and a cost-to-go are only as
+    /// fine as the cells, so cut those that are wider than a quarter of the robot's radius.
+    pub fn subdivided(&self, parts: usize) -> Result<Self> {
+        let size = self.size().map(|side| side.saturating_mul(parts));
+        check_size(size)?;
+        let rows = self.cells.chunks(self.size()[0]).flat_map(|row| repeat_n(row, parts));
+        let cells = rows.flatten().flat_map(|&cell| repeat_n(cell, parts)).collect();
+        Self::new(size, self.resolution() / parts as f64, self.origin(), cells)
     }
 
     /// A grid in the same place, with a value for each cell: a cost, say, or a speed limit.

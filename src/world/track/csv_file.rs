@@ -1,11 +1,8 @@
 //! Tracks as CSV text, in the ways that tools and spreadsheets write it.
 
-use std::f64::consts::FRAC_PI_3;
-
 use csv::{ReaderBuilder, StringRecord, Trim};
 
-use super::line::{SAME_POINT, direction, wrap};
-use crate::world::polygon::{Point, distance};
+use crate::world::polygon::Point;
 
 /// In order of precedence: beside any of the others, a comma is a decimal mark.
 const SEPARATORS: [char; 4] = [';', '\t', '|', ','];
@@ -14,28 +11,23 @@ const SEPARATORS: [char; 4] = [';', '\t', '|', ','];
 const COLUMNS: [(&str, &[&str]); 5] = [
     ("x", &["x", "xm"]),
     ("y", &["y", "ym"]),
-    ("the right width", &["wtrrightm", "wtrright", "right", "rightm", "rightwidth", "widthright"]),
-    ("the left width", &["wtrleftm", "wtrleft", "left", "leftm", "leftwidth", "widthleft"]),
-    ("the speed", &["vxmps", "v", "vmps", "vms", "speed", "speedmps", "speedms", "velocity"]),
+    ("the right width", &["right", "rightm"]),
+    ("the left width", &["left", "leftm"]),
+    (
+        "the speed",
+        &["v", "vmps", "vms", "vx", "vxmps", "vxms", "speed", "speedmps", "speedms", "velocity"],
+    ),
 ];
+/// Words that a width's heading may have beside its side.
+const WIDTH_WORDS: [&str; 4] = ["w", "tr", "track", "width"];
+/// What a spreadsheet puts in place of a number. None of these starts a comment.
+const BROKEN_CELLS: [&str; 8] =
+    ["#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NAME?", "#NULL!", "########"];
 
 pub struct Rows {
     pub points: Vec<Point>,
     pub widths: Option<Vec<[f64; 2]>>,
     pub speeds: Option<Vec<f64>>,
-}
-
-impl Rows {
-    /// Whether the last point is the first, or one more ordinary step leads on to it.
-    pub fn is_loop(&self) -> bool {
-        let mut points = self.points.clone();
-        points.dedup_by(|next, kept| distance(*next, *kept) < SAME_POINT);
-        let [first, second, .., before, last] = points[..] else { return false };
-        let (gap, step) =
-            (distance(last, first), distance(first, second).max(distance(before, last)));
-        let turn = wrap(direction(first, second) - direction(before, last));
-        gap < 1e-3 * step || (gap <= 2.5 * step && turn.abs() <= 2.0 * FRAC_PI_3)
-    }
 }
 
 /// Where each of [`COLUMNS`] is, and how many cells a row has.
@@ -49,12 +41,20 @@ impl Layout {
     fn from_header(row: &[&str]) -> Result<Option<Self>, String> {
         // A header in a comment may keep its own separator when the rows get another.
         let names: Vec<_> = match row {
-            [only] if only.contains(SEPARATORS) => only.split(SEPARATORS).collect(),
-            [only] => only.split_whitespace().collect(),
+            [only] => only.split(SEPARATORS).collect(),
             _ => row.into(),
         };
-        let plain = |name: &&str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-        let names: Vec<_> = names.iter().filter(|name| **name != "#").map(plain).collect();
+        let plain = |name: &&str| -> String {
+            let name = name.to_lowercase();
+            name.split(|c: char| !c.is_alphanumeric())
+                .filter(|word| !WIDTH_WORDS.contains(word))
+                .collect()
+        };
+        let mut names: Vec<_> = names.iter().map(plain).collect();
+        // Beside vy, vx is a part of a velocity and no speed.
+        if names.iter().any(|name| name.starts_with("vy")) {
+            names.iter_mut().filter(|name| name.starts_with("vx")).for_each(String::clear);
+        }
         let found = COLUMNS.map(|(_, headings)| -> Vec<_> {
             (0..names.len()).filter(|&place| headings.contains(&&*names[place])).collect()
         });
@@ -121,11 +121,9 @@ fn separator(text: &str) -> char {
 }
 
 fn is_comment(row: &[&str]) -> bool {
-    let Some((first, rest)) = row.split_first() else { return true };
-    // A spreadsheet's #VALUE! or #N/A in front of numbers is a broken row.
-    let is_error = first.get(1..).is_some_and(|name| name.starts_with(char::is_uppercase))
-        && rest.iter().any(|cell| number(cell).is_some() || cell.starts_with('#'));
-    first.starts_with('#') && !is_error
+    row.first().is_none_or(|first| {
+        first.starts_with('#') && !(row.len() > 1 && BROKEN_CELLS.contains(first))
+    })
 }
 
 #[derive(Default)]
@@ -166,7 +164,11 @@ impl Reader {
     /// Takes a line of a file without a header so far: a title, or the first row.
     fn take_first(&mut self, row: &[&str]) -> Result<(), String> {
         if is_comment(row) || row.len() < 2 || !row.iter().any(|cell| number(cell).is_some()) {
-            if !row.is_empty() {
+            // A comment is a title, unless it shows that the numbers are degrees.
+            let has_degrees = row
+                .iter()
+                .any(|cell| cell.to_lowercase().trim_start_matches(['#', ' ']).starts_with("lon"));
+            if !is_comment(row) || has_degrees {
                 self.above = row.iter().map(|&cell| cell.into()).collect();
             }
             return Ok(());
@@ -179,7 +181,17 @@ impl Reader {
     }
 }
 
+/// A line with no quote left open, which would swallow the rows after it, and with no space that
+/// would count as a separator after a comma or a comment's mark.
+fn tidy(line: &str) -> String {
+    let line =
+        line.strip_prefix("# ").map_or(line.into(), |rest| format!("#{}", rest.trim_start()));
+    let is_open = line.matches('"').count() % 2 == 1;
+    (if is_open { line.replace('"', "") } else { line }).replace(",\t", ",") + "\n"
+}
+
 pub fn parse(text: &str) -> Result<Rows, String> {
+    let text = &text.lines().map(tidy).collect::<String>();
     let separator = separator(text);
     let mut builder = ReaderBuilder::new();
     builder.delimiter(separator as u8).has_headers(false).flexible(true).trim(Trim::All);
@@ -192,14 +204,20 @@ pub fn parse(text: &str) -> Result<Rows, String> {
             let line =
                 || text[..file.position().byte() as usize].trim_end_matches('\n').lines().count();
             if visit(&cells).map_err(|problem| format!("line {}: {problem}", line()))? {
-                return Ok(true);
+                break;
             }
         }
-        Ok::<_, String>(false)
+        Ok::<_, String>(())
     };
 
-    // Whatever stands above a header is a title, even if it holds numbers.
-    let mut is_title = each_row(&mut |cells| Ok(Layout::from_header(cells)?.is_some()))?;
+    // Whatever stands above a header is a title, but two rows of numbers are the data itself.
+    let (mut numeric_rows, mut is_title) = (0, false);
+    each_row(&mut |cells| {
+        numeric_rows +=
+            usize::from(cells.iter().filter(|cell| number(cell).is_some()).count() >= 2);
+        is_title = Layout::from_header(cells)?.is_some();
+        Ok(is_title || numeric_rows == 2)
+    })?;
     let mut reader = Reader::default();
     each_row(&mut |cells| {
         is_title = is_title && Layout::from_header(cells)?.is_none();

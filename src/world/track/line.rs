@@ -56,6 +56,10 @@ impl Line {
         &self.vertices
     }
 
+    pub fn arcs(&self) -> &[f64] {
+        &self.arcs
+    }
+
     pub fn length(&self) -> f64 {
         self.arcs[self.directions.len()]
     }

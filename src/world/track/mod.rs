@@ -5,6 +5,7 @@
 
 mod csv_file;
 mod line;
+mod recorded;
 mod speeds;
 mod station;
 
@@ -16,7 +17,8 @@ use std::path::Path;
 use self::line::{Line, SAME_POINT, UNLIMITED, Vertex};
 use super::polygon::{self, distance};
 use crate::error::{
-    Error, Result, require, require_count, require_finite, require_not_negative, require_size,
+    Error, Result, require, require_count, require_finite, require_not_negative, require_positive,
+    require_size,
 };
 use crate::graph::{Entry, Op, Role, Value, declare};
 use crate::{Data, Expr, Grid, Outside, limits};
@@ -106,8 +108,12 @@ impl Track {
     pub fn load(name: &str, path: impl AsRef<Path>) -> Result<Self> {
         let load = || {
             let rows = csv_file::parse(&super::text::read(path.as_ref(), limits::TRACK_BYTES)?)?;
-            let (widths, speeds) = (rows.widths.as_deref(), rows.speeds.as_deref());
-            Self::new(name, &rows.points, widths, speeds, rows.is_loop()).map_err(|e| e.to_string())
+            let lap = recorded::lap(&rows.points);
+            let count = lap.unwrap_or(rows.points.len());
+            let widths = rows.widths.as_ref().map(|widths| &widths[..count]);
+            let speeds = rows.speeds.as_ref().map(|speeds| &speeds[..count]);
+            Self::new(name, &rows.points[..count], widths, speeds, lap.is_some())
+                .map_err(|e| e.to_string())
         };
         load().map_err(|problem| Error::File { path: path.as_ref().into(), problem })
     }
@@ -156,6 +162,15 @@ impl Track {
         Ok(())
     }
 
+    /// The same line without the jitter of recorded or rounded points, which would show as sharp
+    /// bends. Wiggles shorter than about three times `length` go, and points further apart than
+    /// that stay where they are. Limit speeds after this, not before.
+    pub fn smoothed(mut self, length: f64) -> Result<Self> {
+        require_positive("the length to smooth over", length)?;
+        self.line = recorded::smooth(&self.line, length);
+        self.tabulate().map(|()| self)
+    }
+
     /// Lowers the speed profile to what a vehicle can do on this line, or makes one if there is
     /// none. An open path ends at rest.
     pub fn limit_speeds(mut self, limits: SpeedLimits) -> Result<Self> {
@@ -192,6 +207,15 @@ impl Track {
     /// The line's points, without repeats but for a loop's first at its end.
     pub fn points(&self) -> impl Iterator<Item = [f64; 2]> {
         self.line.vertices().iter().map(|vertex| vertex.point)
+    }
+
+    /// The right and the left edge, beside each of the line's points.
+    pub fn edges(&self) -> [Vec<[f64; 2]>; 2] {
+        [(0, -1.0), (1, 1.0)].map(|(side, sign)| {
+            let poses =
+                self.line.arcs().iter().map(|&at| self.pose(at, sign * self.widths(at)[side]));
+            poses.map(|[x, y, _]| [x, y]).collect()
+        })
     }
 
     /// The pose of a vehicle that is `lateral` to the left of the line, and heading along it.

@@ -4,10 +4,12 @@ use std::f64::consts::TAU;
 
 use pathsum::Backend;
 use pathsum::tasks::{Navigation, Race};
-use pathsum::world::Track;
+use pathsum::world::{Map, Track};
 
-use super::{draw, finish, navigate_at_random};
-use crate::support::assert_fails;
+use rand::RngExt;
+
+use super::{draw, finish, navigate_at_random, random};
+use crate::support::{assert_close, assert_fails};
 
 on_cpu_and_gpu!(a_robot_leaves_a_dead_end, a_car_laps_the_built_in_circuit);
 
@@ -73,10 +75,40 @@ fn an_open_line_is_driven_once_and_a_wall_across_it_stops_the_car() {
     let track = Track::open("line", &[[1.0, 1.5], [19.0, 1.5]]).unwrap();
     let race = |map, laps| Race { track: track.clone(), map, laps }.set_up(Backend::Cpu, 0);
     finish(race(None, 1).unwrap());
-    assert_fails(race(None, 2), "1 on a line that is not closed");
+    let dot = Track::open("line", &[[1.0, 1.0]]).unwrap();
+    assert_fails(Race { track: dot, map: None, laps: 1 }.set_up(Backend::Cpu, 0), "twice as long");
+    assert_fails(race(None, 2), "1 on an open line");
     assert_fails(race(Some(draw([20.0, 3.0], |x, _| x < 2.0)), 1), "the start of the line");
 
     let mut drive = race(Some(draw([20.0, 3.0], |x, _| (14.0..14.1).contains(&x))), 1).unwrap();
     (0..200).for_each(|_| _ = drive.cycle().unwrap());
-    assert!(drive.contacts() == 0 && drive.pose()[0] < 14.0, "{:?}", drive.pose());
+    assert!(drive.contacts().is_empty() && drive.pose()[0] < 14.0, "{:?}", drive.pose());
+}
+
+#[test]
+fn a_coarse_map_is_driven_through_a_narrow_door_and_right_up_to_the_goal() {
+    let cell = |index: usize| 100 * i8::from(index % 20 == 10 && !(5..7).contains(&(index / 20)));
+    let map = Map::new([20, 12], 0.25, [0.0; 3], (0..240).map(cell).collect()).unwrap();
+    finish(
+        Navigation { map, start: [1.5, 1.0, 0.0], goal: [4.0, 0.5] }
+            .set_up(Backend::Cpu, 0)
+            .unwrap(),
+    );
+}
+
+#[test]
+fn a_recorded_line_is_followed_closely_and_no_faster_than_its_speeds() {
+    let mut random = random(0);
+    // It stands still at first, and all its points jitter by 2 cm.
+    let angles = (0..1020).map(|i: u32| TAU * f64::from(i.saturating_sub(20)) / 1000.0);
+    let points: Vec<_> = angles
+        .map(|t| [t.cos(), t.sin()].map(|x| 8.0 * x + random.random_range(-0.02..0.02)))
+        .collect();
+    let track = Track::new("line", &points, None, Some(&[4.0; 1020]), true).unwrap();
+    let mut drive = Race { track, map: None, laps: 1 }.set_up(Backend::Cpu, 0).unwrap();
+    while !drive.is_over() {
+        drive.cycle().unwrap();
+        assert_close("the radius", drive.pose()[0].hypot(drive.pose()[1]), 8.0, 0.1);
+    }
+    assert_close("the lap", drive.laps()[0], TAU * 8.0 / 4.0, 0.8);
 }

@@ -48,7 +48,10 @@ fn finish(mut drive: Drive) -> Drive {
         drive.cycle().unwrap();
     }
     let (pose, goal, contacts) = (drive.pose(), drive.goal(), drive.contacts());
-    assert!(drive.is_finished() && contacts == 0, "{contacts} contacts; at {pose:?} for {goal:?}");
+    assert!(
+        drive.is_finished() && contacts.is_empty(),
+        "contacts at {contacts:?}; at {pose:?} for {goal:?}"
+    );
     drive
 }
 

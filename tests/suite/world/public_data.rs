@@ -89,6 +89,16 @@ fn a_flying_lap_is_within_5_percent_of_the_race_lines_own_time() {
 
 #[test]
 #[ignore = "needs PATHSUM_DATA"]
+fn a_race_line_is_safe_the_other_way_round_too() {
+    let mut points: Vec<_> = track("f1tenth_racetracks/Oschersleben_raceline").points().collect();
+    points.reverse();
+    let (track, map) =
+        (Track::closed("line", &points).unwrap(), map("f1tenth_racetracks/Oschersleben_map"));
+    finish(Race { track, map: Some(map), laps: 1 }.set_up(Backend::Cpu, 0).unwrap());
+}
+
+#[test]
+#[ignore = "needs PATHSUM_DATA"]
 fn full_size_circuits_are_driven_inside_their_widths_and_progress_never_jumps() {
     for name in ["Norisring", "Suzuka"] {
         let track = track(&format!("tumftm_racetrack_database/tracks/{name}"));

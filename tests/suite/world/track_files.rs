@@ -44,6 +44,13 @@ fn a_file_as_people_save_it_reads_the_same() {
         format!("\u{feff}{}", text.trim_end()),
         format!("Our track,2027,,,\n\n1,2\n{text}# the end\n"),
         format!("{header}\n{}", body.replace(", ", ";")),
+        text.replace(", ", ",\t"),
+        format!(
+            "# x and y in metres\n{}",
+            text.replacen('\n', "\n# the \"long, way\n#Turn 1\n", 3)
+        ),
+        "#,x,y,right_width_m,w_left,vx [m/s],note\n".to_owned()
+            + &rows(|[x, y, right, left, v]| format!("7,{x},{y},{right},{left},{v},")),
         format!("# a1\r\n# b2\r\n{text}{}", body.lines().next().unwrap()),
         "Speed (m/s);Note;Left;Y [m];Right;X [m]\n".to_owned()
             + &rows(|[x, y, right, left, v]| format!("{v};\"a; b\";{left};{y};{right};{x}")),
@@ -59,7 +66,7 @@ fn a_file_as_people_save_it_reads_the_same() {
 
 #[test]
 fn two_columns_need_no_header() {
-    for title in ["", "Waypoints\n\n", "# from the planner\n"] {
+    for title in ["", "Waypoints\n\n", "# Monza, 2024\n"] {
         let track = load(title.to_owned() + &rows(|[x, y, ..]| format!("{x},{y}"))).unwrap();
         assert!(!track.has_widths() && track.duration().is_none());
         assert_close("the length", track.length(), 24.0 * 10.5 * 15f64.to_radians().sin(), 0.01);
@@ -70,6 +77,8 @@ fn two_columns_need_no_header() {
 fn a_line_is_a_loop_only_if_its_end_runs_on_into_its_start() {
     for (text, is_closed) in [
         ("0,0\n4,0\n4,4\n0,4\n0,0", true),
+        ("0,0\n4,0\n4,4\n0,4", true),
+        ("0,0\n10,0\n12,0\n20,0", false),
         ("0,0\n5,0\n5,0.6\n0,0.6", false),
         ("0,0\n1,0\n2,0\n3,0", false),
         ("0,0\n1,0", false),
@@ -92,6 +101,7 @@ fn a_broken_or_ambiguous_file_names_its_fault() {
         ("x,y,v\n0,0,1\n1,1\n", "line 3: there are 2 cells, and should be 3"),
         ("x,y\n0,5,1,5\n", "line 2: there are 4 cells"),
         ("x;y\n0,5;1\n1.234;2\n", "line 3: x is \"1.234\", so numbers have both points and commas"),
+        ("0,0\n1,0\nx,y\n2,0\n", "line 3: x is \"x\""),
         ("0,0,1,1\n1,0,1,1\n", "4 columns need a header"),
         ("lat,lon\n48.1,11.5\n", "names no x and y"),
         ("# lat,lon\n48.1,11.5\n", "names no x and y"),
@@ -103,4 +113,16 @@ fn a_broken_or_ambiguous_file_names_its_fault() {
         assert_fails(load(text), words);
     }
     assert_fails(Track::load("line", "no/such.csv"), "no/such.csv");
+}
+
+#[test]
+fn a_recorded_lap_may_stop_short_of_its_start_or_run_past_it() {
+    for count in [990, 1000, 1030] {
+        let point = |i: u32| (f64::from(i) * 0.36f64.to_radians()).sin_cos();
+        let track =
+            load((0..count).map(point).map(|(y, x)| format!("{x},{y}\n")).collect::<String>())
+                .unwrap();
+        assert!(track.is_closed());
+        assert_close("the length", track.length(), std::f64::consts::TAU, 1e-4);
+    }
 }
