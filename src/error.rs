@@ -88,6 +88,9 @@ pub enum Error {
     /// An iteration diverged or did not settle, or a sampler reached its cap on draws.
     #[error("{0}")]
     Unsolved(String),
+    /// The check given to [`interruptible`](crate::interruptible) asked to stop.
+    #[error("the work was interrupted")]
+    Interrupted,
     /// The GPU back end was asked for, and nothing can run it.
     #[error("no usable GPU adapter: {0}")]
     NoAdapter(String),

@@ -5,12 +5,14 @@ mod common;
 mod control;
 #[cfg(feature = "decision")]
 pub mod decision;
+pub mod dynamic;
 mod error;
 mod graph;
 pub mod limits;
 mod model;
 mod program;
 mod sampler;
+mod saved;
 pub mod tasks;
 #[cfg(feature = "world")]
 pub mod world;
@@ -18,6 +20,7 @@ pub mod world;
 #[cfg(feature = "gpu")]
 pub use backend::gpu;
 pub use backend::{Backend, CpuOptions, Risk, VectorLevel};
+pub use common::interrupt::interruptible;
 pub use control::{
     Command, Controller, ControllerBuilder, Diagnostics, Instance, Member, SampledPath, Sampling,
     Search, Sequences, Status, Temperature, Weights,
@@ -30,9 +33,11 @@ pub use model::{
 };
 pub use program::Spread;
 pub use sampler::{
-    Estimate, ExactPaths, Gradient, GradientMethod, Iteration, Mean, Path, PathId, PathScore,
-    Sampler, SamplerBuilder,
+    Estimate, ExactPaths, Gradient, GradientMethod, Iteration, Mean, Partial, Path, PathId,
+    PathScore, Sampler, SamplerBuilder,
 };
+
+pub use saved::SavedModel;
 
 /// Runs the code in the manual as tests.
 #[cfg(all(doctest, feature = "gpu", feature = "decision", feature = "world"))]

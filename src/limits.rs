@@ -39,6 +39,10 @@ pub const SHAPES: usize = 256;
 pub const MAP_YAML_BYTES: usize = 1 << 20;
 /// Bytes in a track's file.
 pub const TRACK_BYTES: usize = 1 << 28;
+/// Bytes in a saved model.
+pub const MODEL_BYTES: usize = 1 << 31;
+/// Parameters, inputs, grids and layers in a saved model.
+pub const MODEL_DATA: usize = 1 << 13;
 /// Inputs or outputs of one dense layer. WGSL guarantees 8 KiB of variables to a thread.
 pub const LAYER_WIDTH: usize = 1024;
 /// States of a Markov problem, and its transitions.

@@ -163,6 +163,27 @@ fn navigate_and_race_take_files_and_name_what_is_wrong_with_them() {
 }
 
 #[test]
+fn a_saved_model_runs_as_its_own_plant() {
+    let (shell, model) = (Shell::new(), pathsum::tasks::pendulum());
+    let builder = pathsum::Controller::builder(&model).dt(0.05).horizon(20).bounds([-2.0..=2.0]);
+    let saved = pathsum::SavedModel::from(&builder.delays([0.1]).seed(5).build().unwrap());
+    saved.save(shell.folder.path().join("p.pathsum")).unwrap();
+    let outcome =
+        &shell.rows("run --model p.pathsum --start 3.1,0 --cycles 200 --trace t.csv --json")[0];
+    assert!(outcome["seed"] == 5 && outcome["seconds"] == 10.0, "{outcome}");
+    let trace = String::from_utf8(shell.read("t.csv")).unwrap();
+    let angle: f64 = trace.lines().last().unwrap().split(',').nth(1).unwrap().parse().unwrap();
+    assert!(trace.starts_with("t,x0,x1,u0\n") && angle.cos() > 0.99, "{angle}");
+    assert!(shell.read("model.png").starts_with(b"\x89PNG"));
+
+    shell.assert_fails("run --model p.pathsum --start 1", "must have 2 entries");
+    shell.assert_fails("run --model t.csv", "t.csv: this is not a saved pathsum model");
+    shell.assert_fails("run race --model p.pathsum", "cannot be used with");
+    pathsum::SavedModel::from(&saved.system).save(shell.folder.path().join("p.pathsum")).unwrap();
+    shell.assert_fails("run --model p.pathsum", "without a controller's settings");
+}
+
+#[test]
 fn bad_arguments_name_their_cause() {
     let shell = Shell::new();
     shell.assert_fails("run pole", "cartpole");

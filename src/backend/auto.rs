@@ -60,12 +60,12 @@ pub(super) struct Auto {
 }
 
 impl Auto {
-    pub fn new(program: &Program) -> Result<Self> {
+    pub fn new(program: &Program, options: CpuOptions) -> Result<Self> {
         let kernel = Kernel::new(program)?;
         Ok(Self {
             work_per_path: kernel.work_per_step() * program.steps,
             columns: program.columns(),
-            cpu: cpu::compile(kernel, CpuOptions::default())?,
+            cpu: cpu::compile(kernel, options)?,
             open_gpu: hardware_gpu(program),
             gpu: None,
             gpu_leads: false,

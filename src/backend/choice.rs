@@ -17,6 +17,8 @@ pub enum Backend {
     /// The faster of `Cpu` and a hardware GPU, as timed on this model. Never a software adapter.
     #[default]
     Auto,
+    /// As `Auto`, with a chosen instruction set or number of threads for the CPU.
+    AutoWith(CpuOptions),
     /// The best adapter there is, even a software one.
     Gpu,
     /// A chosen adapter, or the caller's own device.
@@ -33,7 +35,8 @@ pub enum Backend {
 impl Backend {
     pub(crate) fn compile(&self, program: &Program) -> Result<Box<dyn Runner>> {
         match self {
-            Self::Auto => Ok(Box::new(Auto::new(program)?)),
+            Self::Auto => Self::AutoWith(CpuOptions::default()).compile(program),
+            Self::AutoWith(options) => Ok(Box::new(Auto::new(program, *options)?)),
             #[cfg(feature = "gpu")]
             Self::Gpu => super::gpu::Device::best()?.compile(program),
             #[cfg(not(feature = "gpu"))]

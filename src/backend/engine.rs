@@ -1,6 +1,7 @@
 //! A Program with its back end, and the cutting of a long run into slices.
 
 use super::{Backend, Job, Partial, Runner};
+use crate::common::interrupt;
 use crate::error::Result;
 use crate::limits;
 use crate::program::Program;
@@ -75,6 +76,8 @@ impl Engine {
                 let paths = first..whole.paths.end.min(first.saturating_add(length));
                 let slice = Job { paths, starts, noise_ids, ..whole.clone() };
                 runner.run(&slice, partials)?;
+
+                interrupt::check()?;
                 done += slice.total_paths();
                 if let Some(report) = &mut progress {
                     report(done as f64 / whole.total_paths() as f64);

@@ -20,7 +20,7 @@ pub use risk::Risk;
 
 pub(crate) use engine::{Engine, Progress};
 pub(crate) use noise::Key;
-pub(crate) use partial::Partial;
+pub(crate) use partial::{Moments, Partial, Weights as WeightSums};
 pub(crate) use reference::Walker;
 pub(crate) use weighing::{Curve, Goal, Weighing};
 

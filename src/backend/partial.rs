@@ -1,5 +1,7 @@
 //! Log-sum-exp sums that merge. Blocks, threads, dispatches and slices all combine by one rule.
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::{Error, Result};
 
 /// A path whose log-weight is this far below the largest weighs nothing in f32. That loses under
@@ -21,7 +23,7 @@ pub(crate) struct Tempered {
 }
 
 /// Sums of e = exp(ℓ − peak) over some paths.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Weights {
     pub paths: u64,
     /// Paths with ℓ = −∞.
@@ -48,7 +50,7 @@ impl Default for Weights {
 }
 
 /// ∑eh, ∑e²h and ∑e²h² for one quantity h.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Moments {
     pub first: f64,
     pub cross: f64,

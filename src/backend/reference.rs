@@ -2,6 +2,7 @@
 
 use super::partial::{Moments, Weights};
 use super::{Job, Partial, Runner};
+use crate::common::interrupt;
 use crate::error::Result;
 use crate::graph::{Evaluator, Id};
 use crate::program::{Draws, Program, Roots};
@@ -105,6 +106,7 @@ impl Runner for Reference {
                 partial.tempered = weighing.temper(&mut tempered);
             }
             for path in job.paths.clone() {
+                interrupt::check()?;
                 let own = self.walk(job, problem, path);
                 let log_weight = tempered.get(path).copied().unwrap_or(own);
                 let one = Weights { paths: 1, ..Weights::default() };

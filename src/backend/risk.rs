@@ -1,12 +1,14 @@
 //! One score for a path from its scores under an ensemble. `shaders/combine.wgsl` is the GPU's copy.
 
+use serde::{Deserialize, Serialize};
+
 use crate::common::free_energy;
 use crate::error::{Result, require};
 
 /// How the costs of one control sequence under the members of an ensemble become one cost.
 ///
 /// Unless the risk is optimistic, a sequence must meet the constraints under every member.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Risk {
     /// The mean cost.
     Mean,

@@ -1,6 +1,7 @@
 //! What the path and the discrete halves of the library share.
 
 mod free_energy;
+pub mod interrupt;
 pub mod pool;
 mod root;
 

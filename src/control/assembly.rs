@@ -3,6 +3,8 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::agent::Agent;
 use super::cycle::Clock;
 use super::ensemble::Ensemble;
@@ -13,7 +15,7 @@ use super::{Command, Controller, Member, Method, Sampling, Temperature, Weights,
 use crate::backend::{Backend, Engine, Key, Risk};
 use crate::error::{
     Error, Result, require, require_count, require_finite, require_not_negative, require_positive,
-    require_ranges, require_within,
+    require_ranges, require_size, require_within,
 };
 use crate::graph::{Function, Overrides, Rows, Value};
 use crate::limits;
@@ -23,18 +25,24 @@ use crate::program::{Actuator, Drive, Perturbation, Spread, Steering};
 /// The default noise, as a share of each control's range.
 const NOISE_SHARE: f64 = 0.5;
 
-/// What a [`ControllerBuilder`](super::ControllerBuilder) has been told.
-#[derive(Clone, Debug)]
-pub(super) struct Recipe {
-    pub system: Result<System>,
+/// What a [`ControllerBuilder`](super::ControllerBuilder) sets, with sizes as plain numbers. Each
+/// field is that of the builder's method of the same name.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub struct ControllerSettings {
     pub dt: Option<f64>,
     pub horizon: Option<usize>,
     pub period: Option<f64>,
-    pub bounds: Vec<RangeInclusive<f64>>,
-    pub rates: Option<Vec<RangeInclusive<f64>>>,
-    pub projection: Option<Result<Function>>,
-    pub delays: Vec<f64>,
-    pub fallback: Option<Result<Function>>,
+    pub bounds: Option<Vec<RangeInclusive<f64>>>,
+    pub rate_limits: Option<Vec<RangeInclusive<f64>>>,
+    /// A function of the state, the control and the time.
+    #[serde(skip)]
+    pub projection: Option<Function>,
+    pub delays: Option<Vec<f64>>,
+    /// A function of the state, a control that it must not read, and the time.
+    #[serde(skip)]
+    pub fallback: Option<Function>,
     pub escapes: bool,
     pub deadline: Option<Duration>,
     pub noise: Option<Spread>,
@@ -47,23 +55,25 @@ pub(super) struct Recipe {
     pub rounds: Option<usize>,
     pub ensemble: Option<(Vec<Member>, Risk)>,
     pub tube: Option<Vec<f64>>,
+    /// Row by row.
     pub tube_gain: Option<Vec<f64>>,
     pub instances: usize,
+    /// It belongs to a machine, and so is never saved.
+    #[serde(skip)]
     pub backend: Backend,
     pub seed: u64,
 }
 
-impl Recipe {
-    pub fn new(system: Result<System>, controls: usize) -> Self {
+impl Default for ControllerSettings {
+    fn default() -> Self {
         Self {
-            system,
             dt: None,
             horizon: None,
             period: None,
-            bounds: vec![f64::NEG_INFINITY..=f64::INFINITY; controls],
-            rates: None,
+            bounds: None,
+            rate_limits: None,
             projection: None,
-            delays: vec![0.0; controls],
+            delays: None,
             fallback: None,
             escapes: false,
             deadline: None,
@@ -83,23 +93,43 @@ impl Recipe {
             seed: 0,
         }
     }
+}
+
+impl ControllerSettings {
+    pub(crate) fn functions_mut(&mut self) -> impl Iterator<Item = &mut Function> {
+        [&mut self.projection, &mut self.fallback].into_iter().flatten()
+    }
 
     fn noise(&self) -> Result<Spread> {
-        require_ranges("bounds", self.bounds.len(), &self.bounds)?;
         let share = |range: &RangeInclusive<f64>| {
             Some(NOISE_SHARE * (range.end() - range.start())).filter(|noise| noise.is_finite())
         };
         let from_bounds =
-            || self.bounds.iter().map(share).collect::<Option<_>>().map(Spread::Diagonal);
+            || self.bounds.as_ref()?.iter().map(share).collect::<Option<_>>().map(Spread::Diagonal);
         self.noise
             .clone()
             .or_else(from_bounds)
             .ok_or(Error::Missing("without finite bounds, noise"))
     }
 
-    fn steering(&self, dt: f64) -> Result<Steering> {
-        let (system, steps) =
-            (self.system.clone()?, self.horizon.ok_or(Error::Missing("horizon"))?);
+    fn check_sizes(&self, system: &System) -> Result<()> {
+        system.check()?;
+        let System { states, controls, .. } = *system;
+        self.bounds.iter().try_for_each(|bounds| require_ranges("bounds", controls, bounds))?;
+        system.check_part("the projection", self.projection.as_ref(), controls)?;
+        system.check_part("the fallback", self.fallback.as_ref(), controls)?;
+        for (name, size, list) in [
+            ("the list of delays", controls, &self.delays),
+            ("the tube", states, &self.tube),
+            ("the tube's gain", controls * states, &self.tube_gain),
+        ] {
+            require_size(name, size, list.as_ref().map_or(size, Vec::len))?;
+        }
+        Ok(())
+    }
+
+    fn steering(&self, system: System, dt: f64) -> Result<Steering> {
+        let steps = self.horizon.ok_or(Error::Missing("horizon"))?;
         require_count("the horizon", limits::STEPS, steps)?;
         require_within("the number of candidates", limits::KNOTS, self.candidates)?;
         require_count("the number of instances", limits::INSTANCES, self.instances)?;
@@ -110,7 +140,7 @@ impl Recipe {
         require_not_negative("the control cost", gamma)?;
 
         let mut delays = vec![];
-        for (index, &seconds) in self.delays.iter().enumerate() {
+        for (index, &seconds) in self.delays.iter().flatten().enumerate() {
             // Rounding must not make a whole number of steps a little more.
             let delay = (seconds / dt * 1e9).round() / 1e9;
             let name = format_args!("the delay of control {index}");
@@ -124,11 +154,11 @@ impl Recipe {
             delays.push(delay);
         }
         let held_steps = ((self.period.unwrap_or(dt) / dt - 1e-6).ceil() as usize).max(1);
-        let projection = self.projection.clone().transpose()?;
+
         Ok(Steering {
             actuator: Actuator {
-                has_rate_limits: self.rates.is_some(),
-                projection,
+                has_rate_limits: self.rate_limits.is_some(),
+                projection: self.projection.clone(),
                 delays,
                 held_steps,
             },
@@ -138,7 +168,7 @@ impl Recipe {
                 has_control_cost: gamma > 0.0,
                 ..self.sampling.perturbation(steps)?
             },
-            fallback: self.fallback.clone().transpose()?,
+            fallback: self.fallback.clone(),
             tracks: self.tube.is_some(),
             varied: self.instances > 1 || self.ensemble.is_some(),
             system,
@@ -161,7 +191,8 @@ impl Recipe {
     fn world(&self, steering: &Steering, method: &Method, dt: f64) -> Result<World> {
         let (dials, mut symbols) = steering.symbols()?;
         symbols.set_numbers(dials.dt, &[dt])?;
-        symbols.set_ranges([dials.low, dials.high], &self.bounds);
+        let free = vec![f64::NEG_INFINITY..=f64::INFINITY; steering.system.controls];
+        symbols.set_ranges([dials.low, dials.high], self.bounds.as_ref().unwrap_or(&free));
         *symbols.rows_mut(dials.shape) = method.shape.rows.clone();
         let mut own = Overrides::default();
         for dial in [dials.previous, dials.sent, dials.spread, dials.gain] {
@@ -181,13 +212,15 @@ impl Recipe {
         })
     }
 
-    pub fn build(self) -> Result<Controller> {
+    /// Checks the settings and compiles the model.
+    pub fn build(&self, system: &System) -> Result<Controller> {
+        self.check_sizes(system)?;
         let dt = self.dt.ok_or(Error::Missing("dt"))?;
         let period = self.period.unwrap_or(dt);
         require_positive("dt", dt)?;
         require_positive("the period", period)?;
         require(self.rounds != Some(0), "the number of rounds", "at least 1", 0)?;
-        let steering = self.steering(dt)?;
+        let steering = self.steering(system.clone(), dt)?;
         let method = Method {
             sampling: self.sampling,
             shape: self.sampling.shape(steering.steps, dt),
@@ -210,7 +243,7 @@ impl Recipe {
             world: self.world(&steering, &method, dt)?,
             host: Host::new(&steering)?,
             engine: Engine::new(steering.lower(Drive::Search)?, &self.backend)?,
-            backend: self.backend.clone(),
+            settings: self.clone(),
             inspector: None,
             clock: Clock {
                 dt,
@@ -235,8 +268,10 @@ impl Recipe {
             .collect();
         controller.set_noise(self.noise()?)?;
         controller.set_samples(self.samples)?;
-        self.rates.map_or(Ok(()), |rates| controller.set_rate_limits(&rates))?;
-        self.ensemble.map_or(Ok(()), |(members, risk)| controller.set_ensemble(&members, risk))?;
+        self.rate_limits.iter().try_for_each(|rates| controller.set_rate_limits(rates))?;
+        self.ensemble
+            .iter()
+            .try_for_each(|(members, risk)| controller.set_ensemble(members, *risk))?;
         Ok(controller)
     }
 }

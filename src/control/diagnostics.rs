@@ -35,7 +35,8 @@ impl Controller {
     pub(super) fn inspect(&mut self, index: usize, kept: usize) -> Result<&[Partial]> {
         let engine = match &mut self.inspector {
             Some(engine) => engine,
-            empty => empty.insert(Engine::new(self.steering.lower(Drive::Sample)?, &self.backend)?),
+            empty => empty
+                .insert(Engine::new(self.steering.lower(Drive::Sample)?, &self.settings.backend)?),
         };
         engine.set_starts(self.world.ensemble.group(index, &self.agents[index].start));
         engine.run(Job { kept, ..self.world.job() }, None)?;

@@ -1,5 +1,7 @@
 //! Several versions of the model, which all get the same controls.
 
+use serde::{Deserialize, Serialize};
+
 use crate::backend::Risk;
 use crate::error::{Result, require_count, require_positive, require_vector};
 use crate::graph::{Overrides, Role, Rows, Symbols, Value};
@@ -7,7 +9,7 @@ use crate::limits;
 
 /// One version of the world in an [ensemble](super::ControllerBuilder::ensemble). The default is
 /// the model as it is, with weight 1.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[must_use]
 pub struct Member {
     weight: f64,

@@ -21,6 +21,7 @@ mod tube;
 mod weights;
 
 pub use ask_tell::Sequences;
+pub use assembly::ControllerSettings;
 pub use builder::ControllerBuilder;
 pub use command::{Command, Search, Status};
 pub use diagnostics::{Diagnostics, SampledPath};
@@ -39,10 +40,10 @@ use self::ensemble::Ensemble;
 use self::sampling::Shape;
 use self::trial::Host;
 use self::tube::Tube;
-use crate::backend::{Backend, Engine, Job, Key};
+use crate::backend::{Engine, Job, Key};
 use crate::error::{Result, require_size};
 use crate::graph::{Overrides, Symbols};
-use crate::model::{Dynamics, Model};
+use crate::model::{Dynamics, Model, System};
 use crate::program::{Dials, Steering};
 
 /// A sampling-based model-predictive controller, of which MPPI (Williams et al., 2017) is one
@@ -52,7 +53,8 @@ use crate::program::{Dials, Steering};
 /// its plan, rolled out, meets the model's constraints.
 pub struct Controller {
     pub(crate) steering: Steering,
-    backend: Backend,
+    /// As they are now, for saving and for compiling again.
+    settings: ControllerSettings,
     engine: Engine,
     /// Rolls out the same paths to be looked at. It is compiled when first needed.
     inspector: Option<Engine>,
@@ -159,6 +161,25 @@ impl Controller {
     /// The back end and its hardware, for people to read. `auto` decides in the first cycle.
     pub fn backend(&self) -> &str {
         self.engine.description()
+    }
+
+    /// The model as it was built, before any change of its data.
+    pub fn system(&self) -> &System {
+        &self.steering.system
+    }
+
+    /// The settings, with every change that has been made to them.
+    pub fn settings(&self) -> &ControllerSettings {
+        &self.settings
+    }
+
+    /// The first instance's last command, if there has been a cycle since the last reset.
+    pub fn last_command(&self) -> Option<&Command> {
+        self.clock.is_settled.then(|| &self.commands[0])
+    }
+
+    pub(crate) fn symbols(&self) -> &Symbols {
+        &self.world.symbols
     }
 
     fn controls(&self) -> usize {

@@ -1,5 +1,7 @@
 //! The kind of noise that perturbs a plan.
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::{Result, require, require_count, require_positive};
 use crate::graph::Rows;
 use crate::limits;
@@ -8,7 +10,7 @@ use crate::program::Perturbation;
 /// The kind of noise that perturbs a plan. Start from [`white`](Self::white),
 /// [`correlated`](Self::correlated), [`knots`](Self::knots) or the default, and add any of the rest.
 /// Its size is set apart from this, by [`ControllerBuilder::noise`](super::ControllerBuilder::noise).
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct Sampling {
     base: Base,
@@ -21,7 +23,7 @@ pub struct Sampling {
     pub(super) adapt: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 enum Base {
     White,
     Correlated(f64),

@@ -21,7 +21,7 @@ impl Controller {
     /// Moves to another back end, as after a lost device, with the plan, settings and data.
     pub fn set_backend(&mut self, backend: Backend) -> Result<()> {
         self.engine = Engine::new(self.steering.lower(Drive::Search)?, &backend)?;
-        (self.backend, self.inspector) = (backend, None);
+        (self.settings.backend, self.inspector) = (backend, None);
         Ok(())
     }
 
@@ -40,6 +40,7 @@ impl Controller {
         require_ranges("bounds", self.controls(), bounds)?;
         self.exchange.interrupt();
         self.world.symbols.set_ranges([self.world.dials.low, self.world.dials.high], bounds);
+        bounds.clone_into(self.settings.bounds.get_or_insert_default());
         Ok(())
     }
 
@@ -61,18 +62,21 @@ impl Controller {
         }
         self.exchange.interrupt();
         self.world.symbols.set_ranges([self.world.dials.fall, self.world.dials.rise], rates);
+        rates.clone_into(self.settings.rate_limits.get_or_insert_default());
         Ok(())
     }
 
     /// See [`ControllerBuilder::noise`](super::ControllerBuilder::noise). The first change from a
     /// diagonal to a full matrix compiles again.
     pub fn set_noise(&mut self, noise: impl Into<Spread>) -> Result<()> {
-        let (matrix, is_diagonal) = noise.into().matrix("noise", self.controls())?;
+        let noise = noise.into();
+        let (matrix, is_diagonal) = noise.clone().matrix("noise", self.controls())?;
         let largest = matrix.iter().fold(0.0, |largest, entry| entry.abs().max(largest));
         require(largest <= 1e15, "noise", "at most 1e15", largest)?;
         if self.steering.perturbation.is_diagonal && !is_diagonal {
             self.restructure(|steering| steering.perturbation.is_diagonal = false)?;
         }
+        self.settings.noise = Some(noise);
         self.method.root = covariance::triangular(&matrix, self.controls());
         self.agents.iter_mut().for_each(|agent| agent.root.clone_from(&self.method.root));
         Ok(())
@@ -81,12 +85,13 @@ impl Controller {
     /// See [`ControllerBuilder::temperature`](super::ControllerBuilder::temperature).
     pub fn set_temperature(&mut self, temperature: impl Into<Temperature>) -> Result<()> {
         self.method.temperature = temperature.into().check()?;
+        self.settings.temperature = self.method.temperature;
         Ok(())
     }
 
     /// See [`ControllerBuilder::weights`](super::ControllerBuilder::weights).
     pub fn set_weights(&mut self, weights: Weights) -> Result<()> {
-        self.method.weights = weights.check()?;
+        (self.method.weights, self.settings.weights) = (weights.check()?, weights);
         Ok(())
     }
 
@@ -96,7 +101,7 @@ impl Controller {
         let rule = "at least 3 more than the candidates";
         require(samples >= self.fewest_samples(), "the number of samples", rule, samples)?;
         require_paths(samples, &self.world.ensemble)?;
-        self.method.samples = samples;
+        (self.method.samples, self.settings.samples) = (samples, samples);
         Ok(())
     }
 
@@ -112,6 +117,7 @@ impl Controller {
         }
         self.exchange.interrupt();
         self.world.ensemble = ensemble;
+        self.settings.ensemble = Some((members.into(), risk));
         Ok(())
     }
 
@@ -125,7 +131,7 @@ impl Controller {
     fn restructure(&mut self, change: impl FnOnce(&mut Steering)) -> Result<()> {
         let mut steering = self.steering.clone();
         change(&mut steering);
-        let engine = Engine::new(steering.lower(Drive::Search)?, &self.backend)?;
+        let engine = Engine::new(steering.lower(Drive::Search)?, &self.settings.backend)?;
         self.host = Host::new(&steering)?;
         (self.steering, self.engine, self.inspector) = (steering, engine, None);
         Ok(())

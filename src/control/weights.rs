@@ -1,10 +1,12 @@
 //! How costs become weights.
 
+use serde::{Deserialize, Serialize};
+
 use crate::backend::{Curve, Goal};
 use crate::error::{Result, require, require_positive};
 
 /// How much a path counts, by the gap x between its cost and the best, over the temperature.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Weights {
     /// e⁻ˣ, as in MPPI.
     #[default]
@@ -20,7 +22,7 @@ pub enum Weights {
 }
 
 /// What sets the temperature λ in each round. A number converts to a fixed one.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Temperature {
     /// [`Ess`](Self::Ess), with a target of ⅜√K for K paths: 12 of 1,024.
     #[default]

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use rand::RngExt;
 
 use super::Random;
+use crate::common::interrupt;
 use crate::common::{free_energy, root};
 use crate::error::{Result, require, require_size, require_within};
 use crate::limits;
@@ -202,8 +203,11 @@ impl Choice {
             points.saturating_mul(self.costs.len() + 8),
         )?;
         let most = self.decide(f64::INFINITY).kl;
-        let at =
-            |point: usize| self.beta_for_information(most * (point as f64 / (points - 1) as f64));
+        let at = |point: usize| {
+            interrupt::check().and_then(|()| {
+                self.beta_for_information(most * (point as f64 / (points - 1) as f64))
+            })
+        };
         (0..points).map(|point| at(point).map(|beta| self.decide(beta))).collect()
     }
 

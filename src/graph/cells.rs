@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use serde::{Deserialize, Serialize};
+
 use half::f16;
 
 use crate::error::{Result, require, require_count, require_size, require_within};
@@ -13,7 +15,7 @@ use crate::limits;
 const PATCH_HISTORY: usize = 64;
 
 /// What a back end must know of a table to compile a look-up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Format {
     /// Interpolates between the cells at whole coordinates; otherwise takes the cell at the floor.
     pub linear: bool,

@@ -1,7 +1,12 @@
 //! The weights behind a dense node.
 
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result, require_count, require_size};
+use crate::limits;
+
 /// The function that follows a dense layer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Activation {
     /// x
@@ -29,7 +34,7 @@ impl Activation {
 }
 
 /// What a back end must know of a layer to compile it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Dense {
     pub outputs: usize,
     /// A tangent passes through the weights without the bias.
@@ -47,9 +52,16 @@ pub(crate) struct Layer {
 }
 
 impl Layer {
-    /// Packs `weights`, which has one row for each bias.
-    pub fn new(weights: &[f32], bias: &[f32]) -> Self {
-        let (inputs, outputs) = (weights.len() / bias.len(), bias.len());
+    /// Checks and packs layer number `index`, whose `weights` have one row for each bias.
+    pub fn new(index: usize, inputs: usize, weights: &[f32], bias: &[f32]) -> Result<Self> {
+        let outputs = bias.len();
+        require_count("the inputs of a layer", limits::LAYER_WIDTH, inputs)?;
+        require_count("the width of a layer", limits::LAYER_WIDTH, outputs)?;
+        let matrix = format_args!("the {outputs} × {inputs} weights of layer {index}");
+        require_size(matrix, outputs * inputs, weights.len())?;
+        if let Some(bad) = weights.iter().chain(bias).find(|value| !value.is_finite()) {
+            return Err(Error::Weights(format!("layer {index} holds {bad}")));
+        }
         let mut packed = vec![[0.0; 4]; outputs.div_ceil(4) * (inputs + 1)];
         for (output, row) in weights.chunks(inputs).enumerate() {
             let group = &mut packed[output / 4 * (inputs + 1)..];
@@ -57,7 +69,15 @@ impl Layer {
                 four[output % 4] = weight;
             }
         }
-        Self { inputs, outputs, packed }
+        Ok(Self { inputs, outputs, packed })
+    }
+
+    /// The weights and the biases, as [`Self::new`] takes them.
+    pub fn unpacked(&self) -> (Vec<f32>, Vec<f32>) {
+        let group = |output: usize| &self.packed[output / 4 * (self.inputs + 1)..][..=self.inputs];
+        let row = |output: usize| group(output)[1..].iter().map(move |four| four[output % 4]);
+        let bias = (0..self.outputs).map(|output| group(output)[0][output % 4]);
+        ((0..self.outputs).flat_map(row).collect(), bias.collect())
     }
 
     /// The biases and the weights of each group of four outputs.

@@ -20,6 +20,7 @@ pub use condition::Condition;
 pub use expr::Expr;
 pub use layer::Activation;
 pub use linear::{Matrix, Vector};
+pub use trace::{Function, is_tracing};
 
 pub(crate) use cells::{Cells, Format, Storage};
 pub(crate) use derivative::{can_jump, tangents};
@@ -30,4 +31,4 @@ pub(crate) use node::{Binary, Entry, Graph, Id, Op, Unary, Variation};
 pub(crate) use scope::{Overrides, Scope};
 pub(crate) use simplify::simplify;
 pub(crate) use symbols::{Role, Rows, Symbol, Symbols, Value};
-pub(crate) use trace::{Function, Replay, Trace, declare};
+pub(crate) use trace::{Replay, Trace, declare};

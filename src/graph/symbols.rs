@@ -4,15 +4,19 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Cells, Entry, Expr, Layer, Op};
 use crate::error::{Error, Result, require, require_size};
 
 /// A place in a [`Symbols`] table.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 pub(crate) struct Symbol(usize);
 
 /// What a name refers to. Each role has names of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Role {
     Parameter,
     Input,
@@ -138,6 +142,24 @@ impl Symbols {
     pub fn import(&mut self, other: &Self, symbol: Symbol) -> Result<Symbol> {
         let Definition { role, name, value } = &other.0[symbol.0];
         self.declare(*role, name, value.clone())
+    }
+
+    pub fn definition(&self, symbol: Symbol) -> (Role, &str, &Value) {
+        let Definition { role, name, value } = &self.0[symbol.0];
+        (*role, name, value)
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Takes the value of each of its names that `other` has too.
+    pub fn adopt(&mut self, other: &Self) {
+        for Definition { role, name, value } in &mut self.0 {
+            if let Some(symbol) = other.position(*role, name) {
+                value.clone_from(&other.0[symbol.0].value);
+            }
+        }
     }
 
     pub fn all(&self) -> impl Iterator<Item = Symbol> {

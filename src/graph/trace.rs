@@ -10,8 +10,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use smallvec::SmallVec;
 
 use super::expr::Handle;
-use super::{Expr, Graph, Id, Op, Role, Symbol, Symbols, Value};
-use crate::error::{Error, Result, require_within};
+use super::{Evaluator, Expr, Graph, Id, Op, Role, Symbol, Symbols, Value};
+use crate::error::{Error, Result, require_size, require_within};
 use crate::limits;
 
 struct Recording {
@@ -98,23 +98,49 @@ impl Drop for Trace {
     }
 }
 
-/// A traced closure.
+/// Whether arithmetic on [`Expr`] values is being recorded on this thread.
+pub fn is_tracing() -> bool {
+    OPEN.with_borrow(|open| !open.is_empty())
+}
+
+/// A traced closure, with the data that it reads.
 #[derive(Clone, Debug)]
-pub(crate) struct Function {
-    pub graph: Graph,
-    pub symbols: Symbols,
-    pub outputs: Vec<Id>,
+pub struct Function {
+    pub(crate) graph: Graph,
+    pub(crate) symbols: Symbols,
+    pub(crate) outputs: Vec<Id>,
 }
 
 impl Function {
+    /// Runs `body` once on this many arguments, and records its arithmetic.
     pub fn trace(arguments: usize, body: impl FnOnce(&[Expr]) -> Vec<Expr>) -> Result<Self> {
+        require_within("the number of arguments", limits::NODES, arguments)?;
         let trace = Trace::begin(Symbols::default());
         let outputs = body(&Expr::arguments(0..arguments));
         trace.finish(outputs)
     }
 
+    /// The closure's results for some numbers, in f64.
+    pub fn evaluate(&self, arguments: &[f64]) -> Result<Vec<f64>> {
+        self.check("the function", arguments.len(), self.outputs.len())?;
+        let mut evaluator = Evaluator::new(&self.graph, self.outputs.iter().copied());
+        evaluator.prepare(self.symbols.scope());
+        evaluator.evaluate(self.symbols.scope(), 0, arguments);
+        Ok(self.outputs.iter().map(|&id| evaluator[id]).collect())
+    }
+
+    /// Checks that it needs no more than these arguments, and has this many results.
+    pub(crate) fn check(&self, name: &str, arguments: usize, results: usize) -> Result<()> {
+        require_size(format_args!("the result of {name}"), results, self.outputs.len())?;
+        let is_beyond = |&id: &Id| matches!(self.graph[id].op, Op::Argument(at) if at >= arguments);
+        match self.graph.live(self.outputs.iter().copied()).iter().any(is_beyond) {
+            true => Err(Error::Model(format!("{name} takes more than {arguments} arguments"))),
+            false => Ok(()),
+        }
+    }
+
     /// Repeats the closure's work in the open trace, matching symbols by name.
-    pub fn replay(&self, arguments: &[Expr]) -> Replay {
+    pub(crate) fn replay(&self, arguments: &[Expr]) -> Replay {
         let import = |symbol| record(|open| open.symbols.import(&self.symbols, symbol));
         let symbols: Vec<_> = self.symbols.all().map(|s| import(s).unwrap_or_default()).collect();
         Replay::renaming(&self.graph, self.outputs.iter().copied(), arguments, |symbol| {
@@ -122,7 +148,7 @@ impl Function {
         })
     }
 
-    pub fn call(&self, arguments: &[Expr]) -> Vec<Expr> {
+    pub(crate) fn call(&self, arguments: &[Expr]) -> Vec<Expr> {
         let replay = self.replay(arguments);
         self.outputs.iter().map(|&id| replay[id]).collect()
     }

@@ -1,6 +1,6 @@
 //! Changing a model's named data while it is in use.
 
-use super::{Grid, Network, grid};
+use super::{Grid, Layers, grid};
 use crate::error::Result;
 use crate::graph::{Role, Symbols};
 
@@ -32,23 +32,31 @@ impl Data<'_> {
         grid.replace_in(self.0)
     }
 
+    /// A grid with other cells, and all else as the grid of this name has it now: to place, and
+    /// give to [`set_grid`](Self::set_grid), where the model came from a file.
+    pub fn grid_like<const D: usize>(
+        &self,
+        name: &str,
+        size: [usize; D],
+        values: Vec<f32>,
+    ) -> Result<Grid<D>> {
+        Grid::like(self.0, name, size, values)
+    }
+
     /// Overwrites a box of cells, with x varying fastest. Only the rows that it touches are sent
     /// to a GPU.
-    pub fn patch_grid<const D: usize>(
+    pub fn patch_grid(
         &mut self,
         name: &str,
-        corner: [usize; D],
-        size: [usize; D],
+        corner: impl AsRef<[usize]>,
+        size: impl AsRef<[usize]>,
         values: &[f32],
     ) -> Result<()> {
-        grid::patch(self.0, name, &corner, &size, values)
+        grid::patch(self.0, name, corner.as_ref(), size.as_ref(), values)
     }
 
     /// Swaps in the weights of a network with the same name, sizes and activation.
-    pub fn set_network<const I: usize, const O: usize>(
-        &mut self,
-        network: &Network<I, O>,
-    ) -> Result<()> {
-        network.replace_in(self.0)
+    pub fn set_network(&mut self, network: &impl AsRef<Layers>) -> Result<()> {
+        network.as_ref().replace_in(self.0)
     }
 }

@@ -25,7 +25,7 @@ impl<const N: usize, const M: usize> Diffusion<N, M> {
         let integrator = Integrator::Euler(1);
         let motion =
             drift.and_then(|drift| Ok(Motion::Diffusion { drift, gain: gain?, integrator }));
-        Self(System::new(N, M, motion))
+        Self(motion.and_then(|motion| System::new(N, M, motion)))
     }
 
     /// Sets the running cost q, per second. Infinity is a wall.

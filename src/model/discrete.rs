@@ -20,7 +20,7 @@ pub struct Model<const N: usize, const M: usize>(Result<System>);
 impl<const N: usize, const M: usize> Model<N, M> {
     /// From the function that takes the state, the control and the time to the next state.
     pub fn new<T: Into<Expr>>(step: impl FnOnce([Expr; N], [Expr; M], Expr) -> [T; N]) -> Self {
-        Self(System::new(N, M, Point::trace(step).map(Motion::Discrete)))
+        Self(Point::trace(step).and_then(|step| System::new(N, M, Motion::Discrete(step))))
     }
 
     /// From the function that gives the state's rate of change, which `integrator` follows through
@@ -29,9 +29,10 @@ impl<const N: usize, const M: usize> Model<N, M> {
         rates: impl FnOnce([Expr; N], [Expr; M], Expr) -> [T; N],
         integrator: Integrator,
     ) -> Self {
-        let motion =
-            Point::trace(rates).and_then(|rates| Ok(Motion::Flow(rates, integrator.check()?)));
-        Self(System::new(N, M, motion))
+        Self(
+            Point::trace(rates)
+                .and_then(|rates| System::new(N, M, Motion::Flow(rates, integrator))),
+        )
     }
 
     /// Sets the cost charged before each step, on its state and control. Infinity is a wall.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::error::{Error, Result, require, require_finite, require_positive};
+use crate::error::{Error, Result, require, require_finite, require_positive, require_size};
 use crate::graph::{Cells, Entry, Expr, Format, Op, Role, Symbols, Value, declare};
 
 /// What a [`Grid`] gives beyond its edges.
@@ -174,6 +174,29 @@ impl<const D: usize> Grid<D> {
         numbers
     }
 
+    pub(super) fn like(
+        symbols: &Symbols,
+        name: &str,
+        size: [usize; D],
+        values: Vec<f32>,
+    ) -> Result<Self> {
+        let cells = symbols.cells(symbols.find(Role::Grid, name)?);
+        require_size(format_args!("the size of grid {name:?}"), cells.size().len(), D)?;
+        let numbers = symbols.numbers(symbols.find(Role::GridPlacement, name)?);
+        let outside = match numbers[place::HAS_OUTSIDE_VALUE] {
+            0.0 => Outside::Edge,
+            _ => Outside::Value(numbers[place::OUTSIDE_VALUE]),
+        };
+        let grid = Self {
+            linear: numbers[place::LINEAR] != 0.0,
+            origin: std::array::from_fn(|axis| numbers[place::AXES + 3 * axis]),
+            cell_size: std::array::from_fn(|axis| numbers[place::AXES + 3 * axis + 1]),
+            yaw: numbers[place::YAW],
+            ..Self::new(name, size, values, outside)?
+        };
+        if cells.is_half() { grid.half_precision() } else { Ok(grid) }
+    }
+
     pub(super) fn replace_in(&self, symbols: &mut Symbols) -> Result<()> {
         let table = symbols.find(Role::Grid, &self.name)?;
         let symbol = symbols.find(Role::GridPlacement, &self.name)?;
@@ -209,6 +232,11 @@ impl<const D: usize> Grid<D> {
     pub(crate) fn cells_mut(&mut self) -> &mut Cells {
         Arc::make_mut(&mut self.cells)
     }
+}
+
+/// The numbers that place a grid with this many axes.
+pub(crate) fn placement_length(axes: usize) -> usize {
+    place::AXES + 3 * axes
 }
 
 fn require_no_interpolated_wall(name: &str, linear: bool, has_walls: bool) -> Result<()> {

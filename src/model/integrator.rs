@@ -1,12 +1,14 @@
 //! Taking a step along a differential equation.
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::{Result, require_count};
 use crate::graph::Expr;
 use crate::limits;
 
 /// How a continuous model moves through one step, during which the control is held. The number is
 /// that of the equal substeps, each of which repeats the model's arithmetic.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Integrator {
     /// Euler's method, of the first order.
     Euler(usize),

@@ -17,11 +17,11 @@ pub use diffusion::Diffusion;
 pub use discrete::Model;
 pub use grid::{Grid, Outside};
 pub use integrator::Integrator;
-pub use network::Network;
-pub use parameter::{Input, Parameter};
+pub use network::{Layers, Network};
+pub use parameter::{Input, Parameter, input, parameter};
 pub use simulator::Simulator;
-pub use system::Dynamics;
-pub use terms::{Term, Terms};
+pub use system::{Dynamics, Motion, System};
+pub use terms::{Named, Term, Terms};
 
-pub(crate) use system::{Motion, Point, System};
-pub(crate) use terms::Named;
+pub(crate) use grid::placement_length;
+pub(crate) use system::Point;

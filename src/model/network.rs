@@ -16,11 +16,7 @@ use crate::limits;
 /// One activation follows every layer but the last. Build anything else, such as a recurrent cell
 /// or a residual block, from several networks and ordinary arithmetic.
 #[derive(Clone, Debug)]
-pub struct Network<const I: usize, const O: usize> {
-    name: String,
-    layers: Vec<Arc<Layer>>,
-    activation: Activation,
-}
+pub struct Network<const I: usize, const O: usize>(Layers);
 
 impl<const I: usize, const O: usize> Network<I, O> {
     /// From each layer's weights, one row for each output, and its biases.
@@ -29,23 +25,7 @@ impl<const I: usize, const O: usize> Network<I, O> {
         layers: &[(impl AsRef<[f32]>, impl AsRef<[f32]>)],
         activation: Activation,
     ) -> Result<Self> {
-        require_count("the number of a network's layers", limits::NODES, layers.len())?;
-        require_count("the number of a network's inputs", limits::LAYER_WIDTH, I)?;
-        let (mut packed, mut inputs) = (vec![], I);
-        for (index, (weights, bias)) in layers.iter().enumerate() {
-            let (weights, bias) = (weights.as_ref(), bias.as_ref());
-            let outputs = bias.len();
-            require_count("the width of a layer", limits::LAYER_WIDTH, outputs)?;
-            let matrix = format_args!("the {outputs} × {inputs} weights of layer {index}");
-            require_size(matrix, outputs * inputs, weights.len())?;
-            if let Some(bad) = weights.iter().chain(bias).find(|value| !value.is_finite()) {
-                return Err(Error::Weights(format!("layer {index} holds {bad}")));
-            }
-            packed.push(Arc::new(Layer::new(weights, bias)));
-            inputs = outputs;
-        }
-        require_size("the network's output", O, inputs)?;
-        Ok(Self { name: name.into(), layers: packed, activation })
+        Self::sized(Layers::new(name, I, layers, activation)?)
     }
 
     /// From the bytes of a safetensors file that holds a PyTorch state dict of `Linear` layers.
@@ -54,6 +34,81 @@ impl<const I: usize, const O: usize> Network<I, O> {
     /// file keeps no order, so the layers' names must differ only in their numbers, as those of a
     /// `Sequential` or `fc1`, `fc2`, … do. Otherwise use
     /// [`from_named_layers`](Self::from_named_layers).
+    pub fn from_safetensors(
+        name: impl Into<String>,
+        bytes: &[u8],
+        prefix: &str,
+        activation: Activation,
+    ) -> Result<Self> {
+        Self::sized(Layers::from_safetensors(name, bytes, prefix, activation)?)
+    }
+
+    /// From the `Linear` layers of a safetensors file with these names, in this order.
+    pub fn from_named_layers(
+        name: impl Into<String>,
+        bytes: &[u8],
+        layers: &[&str],
+        activation: Activation,
+    ) -> Result<Self> {
+        Self::sized(Layers::from_named_layers(name, bytes, layers, activation)?)
+    }
+
+    fn sized(layers: Layers) -> Result<Self> {
+        let [inputs, outputs] = layers.sizes();
+        require_size("the network's input", I, inputs)?;
+        require_size("the network's output", O, outputs).map(|()| Self(layers))
+    }
+
+    /// The outputs for some inputs, inside a model's closure.
+    pub fn apply(&self, inputs: [Expr; I]) -> [Expr; O] {
+        let outputs = self.0.apply(&inputs);
+        std::array::from_fn(|i| outputs[i])
+    }
+}
+
+impl<const I: usize, const O: usize> AsRef<Layers> for Network<I, O> {
+    fn as_ref(&self) -> &Layers {
+        &self.0
+    }
+}
+
+impl AsRef<Self> for Layers {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}
+
+/// A [`Network`] whose sizes are plain numbers.
+#[derive(Clone, Debug)]
+pub struct Layers {
+    name: String,
+    layers: Vec<Arc<Layer>>,
+    activation: Activation,
+}
+
+impl Layers {
+    /// See [`Network::new`].
+    pub fn new(
+        name: impl Into<String>,
+        mut inputs: usize,
+        layers: &[(impl AsRef<[f32]>, impl AsRef<[f32]>)],
+        activation: Activation,
+    ) -> Result<Self> {
+        require_count("the number of a network's layers", limits::NODES, layers.len())?;
+        let mut packed = vec![];
+        for (index, (weights, bias)) in layers.iter().enumerate() {
+            packed.push(Arc::new(Layer::new(index, inputs, weights.as_ref(), bias.as_ref())?));
+            inputs = bias.as_ref().len();
+        }
+        Ok(Self { name: name.into(), layers: packed, activation })
+    }
+
+    /// The numbers of inputs and of outputs.
+    pub fn sizes(&self) -> [usize; 2] {
+        [self.layers[0].inputs, self.layers[self.layers.len() - 1].outputs]
+    }
+
+    /// See [`Network::from_safetensors`].
     pub fn from_safetensors(
         name: impl Into<String>,
         bytes: &[u8],
@@ -86,7 +141,7 @@ impl<const I: usize, const O: usize> Network<I, O> {
         Self::from_named_layers(name, bytes, &layers, activation)
     }
 
-    /// From the `Linear` layers of a safetensors file with these names, in this order.
+    /// See [`Network::from_named_layers`].
     pub fn from_named_layers(
         name: impl Into<String>,
         bytes: &[u8],
@@ -106,13 +161,20 @@ impl<const I: usize, const O: usize> Network<I, O> {
             let bias = tensor("bias").map_or(Ok(vec![0.0; outputs]), |bias| floats(&bias))?;
             Ok((floats(&weights)?, bias))
         };
-        Self::new(name, &layers.iter().map(read).collect::<Result<Vec<_>>>()?, activation)
+        let layers = layers.iter().map(read).collect::<Result<Vec<_>>>()?;
+        let inputs = layers.first().map_or(0, |(weights, bias)| weights.len() / bias.len().max(1));
+        Self::new(name, inputs, &layers, activation)
     }
 
     /// The outputs for some inputs, inside a model's closure.
-    pub fn apply(&self, inputs: [Expr; I]) -> [Expr; O] {
+    pub fn apply(&self, inputs: &[Expr]) -> Vec<Expr> {
+        let fits = require_size(
+            format_args!("the input of network {:?}", self.name),
+            self.sizes()[0],
+            inputs.len(),
+        );
         // The activation is compiled in, so it is declared for `replace_in` to compare.
-        declare(Role::Network, &self.name, Ok(Value::Numbers(self.structure())));
+        declare(Role::Network, &self.name, fits.map(|()| Value::Numbers(self.structure())));
         let mut values = inputs.to_vec();
         for (index, layer) in self.layers.iter().enumerate() {
             let symbol = declare(Role::Layer(index), &self.name, Ok(Value::Layer(layer.clone())));
@@ -122,12 +184,16 @@ impl<const I: usize, const O: usize> Network<I, O> {
             let vector = Expr::apply(Op::Dense(symbol, dense), &values);
             values = (0..layer.outputs).map(|i| Expr::apply(Op::Element(i), &[vector])).collect();
         }
-        std::array::from_fn(|i| values[i])
+        values
     }
 
     fn structure(&self) -> Vec<f64> {
         let widths = self.layers.iter().map(|layer| layer.outputs);
-        [self.activation as usize, I].into_iter().chain(widths).map(|n| n as f64).collect()
+        [self.activation as usize, self.sizes()[0]]
+            .into_iter()
+            .chain(widths)
+            .map(|n| n as f64)
+            .collect()
     }
 
     pub(super) fn replace_in(&self, symbols: &mut Symbols) -> Result<()> {

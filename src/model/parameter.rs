@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use crate::error::{Result, require};
+use crate::error::require;
 use crate::graph::{Expr, Role, Rows, Value, declare};
 
 /// A named number, or array of numbers, that [`Data::set_parameter`](crate::Data::set_parameter)
@@ -32,12 +32,8 @@ impl<T> Parameter<T> {
     }
 
     fn read<const N: usize>(&self, initial: [f64; N]) -> [Expr; N] {
-        let is_number = !initial.iter().any(|value| value.is_nan());
-        let value =
-            require(is_number, format_args!("parameter {:?}", self.name), "a number", "NaN")
-                .map(|()| Value::Numbers(initial.into()));
-        let symbol = declare(Role::Parameter, &self.name, value);
-        from_fn(|index| symbol.number(index))
+        let values = parameter(&self.name, &initial);
+        from_fn(|index| values[index])
     }
 }
 
@@ -63,20 +59,33 @@ impl<const N: usize> Parameter<[f64; N]> {
 #[derive(Clone, Debug)]
 pub struct Input<const N: usize> {
     name: String,
-    initial: Result<Value>,
+    initial: Vec<[f64; N]>,
 }
 
 impl<const N: usize> Input<N> {
     /// From a name and the rows that it starts with.
     pub fn new(name: impl Into<String>, initial: &[[f64; N]]) -> Self {
-        let (name, mut rows) = (name.into(), Rows::zeros(0, N));
-        let filled = rows.assign(format_args!("input {name:?}"), initial);
-        Self { initial: filled.map(|()| Value::Rows(rows)), name }
+        Self { name: name.into(), initial: initial.into() }
     }
 
     /// The row of the current step, inside a model's closure.
     pub fn get(&self) -> [Expr; N] {
-        let row = declare(Role::Input, &self.name, self.initial.clone()).row(N);
+        let row = input(&self.name, N, &self.initial);
         from_fn(|index| row[index])
     }
+}
+
+/// The values of a [`Parameter`] of any size, inside a closure.
+pub fn parameter(name: &str, initial: &[f64]) -> Vec<Expr> {
+    let is_number = !initial.iter().any(|value| value.is_nan());
+    let checked = require(is_number, format_args!("parameter {name:?}"), "a number", "NaN");
+    let symbol = declare(Role::Parameter, name, checked.map(|()| Value::Numbers(initial.into())));
+    (0..initial.len()).map(|index| symbol.number(index)).collect()
+}
+
+/// This step's row of an [`Input`] of any width, inside a closure.
+pub fn input(name: &str, width: usize, initial: &[impl AsRef<[f64]>]) -> Vec<Expr> {
+    let mut rows = Rows::zeros(0, width);
+    let filled = rows.assign(format_args!("input {name:?}"), initial);
+    declare(Role::Input, name, filled.map(|()| Value::Rows(rows))).row(width)
 }

@@ -6,7 +6,7 @@ macro_rules! common_parts {
             /// Sets the cost of the last state.
             pub fn terminal<T: Terms>(self, cost: impl FnOnce([Expr; N]) -> T) -> Self {
                 let cost = Named::costs("terminal", |x, _: [_; M], _| cost(x));
-                Self(System::with(self.0, |system| &mut system.terminal_cost, cost))
+                Self(System::with(self.0, |system| &mut system.terminal, cost))
             }
 
             /// Sets a cost charged at each step on the control less the one before it. A
@@ -38,7 +38,7 @@ macro_rules! common_parts {
             /// the terminal cost; later steps cost nothing and break no constraint.
             pub fn ends_when(self, condition: impl FnOnce([Expr; N], Expr) -> Condition) -> Self {
                 let condition = Point::trace(|x, _: [_; M], t| [condition(x, t)]);
-                Self(System::with(self.0, |system| &mut system.ends, condition))
+                Self(System::with(self.0, |system| &mut system.ends_when, condition))
             }
 
             /// Sets the prior mean μ of the control as a feedback law. A controller's plan, or a

@@ -1,6 +1,6 @@
 //! A model stepped in f64, to stand in for the real plant.
 
-use super::{Data, Dynamics, Named, Point};
+use super::{Data, Dynamics, Named, Point, System};
 use crate::error::{Error, Result, require_positive, require_vector};
 use crate::graph::{Evaluator, Expr, Function, Symbols, Trace};
 
@@ -46,13 +46,21 @@ impl Simulator {
         state: &[f64],
         dt: f64,
     ) -> Result<Self> {
-        let system = model.system()?;
-        require_vector("the state", N, state)?;
+        Self::of_system(model.system()?, state, dt)
+    }
+
+    /// As [`new`](Self::new), for a model whose sizes are plain numbers.
+    pub fn of_system(system: &System, state: &[f64], dt: f64) -> Result<Self> {
+        system.check()?;
+        let (n, m) = (system.states, system.controls);
+        require_vector("the state", n, state)?;
         require_positive("dt", dt)?;
-        let trace = Trace::begin(Symbols::default());
-        let args = Expr::arguments(0..N + 2 * M + 1);
-        let at = Point { state: &args[..N], control: &args[N..N + M], time: args[N + 2 * M] };
-        let change: Vec<_> = (N..N + M).map(|j| args[j] - args[j + M]).collect();
+        let mut symbols = Symbols::default();
+        system.declare([], &mut symbols)?;
+        let trace = Trace::begin(symbols);
+        let args = Expr::arguments(0..n + 2 * m + 1);
+        let at = Point { state: &args[..n], control: &args[n..n + m], time: args[n + 2 * m] };
+        let change: Vec<_> = (n..n + m).map(|j| args[j] - args[j + m]).collect();
         let terms = |at: Point, part: &Option<Named>| {
             part.as_ref().map_or(vec![], |named| at.call(&named.function)).into_iter()
         };
@@ -65,14 +73,14 @@ impl Simulator {
             terms(at, &system.arrival_cost).sum(),
             holds(at, &system.constraints),
             holds(Point { control: &next, ..at }, &system.step_constraints),
-            system.ends.as_ref().map_or(Expr::ZERO, |ends| at.call(ends)[0]),
+            system.ends_when.as_ref().map_or(Expr::ZERO, |ends| at.call(ends)[0]),
         ]);
         let function = trace.finish(outputs)?;
         Ok(Self {
             evaluator: Evaluator::new(&function.graph, function.outputs.iter().copied()),
             function,
             state: state.into(),
-            last_control: vec![0.0; M],
+            last_control: vec![0.0; m],
             dt,
             steps: 0,
             cost: 0.0,

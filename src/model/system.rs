@@ -8,7 +8,7 @@ use crate::limits;
 /// A model with `N` states and `M` controls: a [`Diffusion`](super::Diffusion) or a
 /// [`Model`](super::Model).
 pub trait Dynamics<const N: usize, const M: usize> {
-    #[doc(hidden)]
+    /// The model with its sizes as plain numbers, or the first mistake in it.
     fn system(&self) -> Result<&System>;
 }
 
@@ -40,53 +40,121 @@ impl Point<'_> {
     }
 }
 
+/// How a [`System`] moves.
 #[derive(Clone, Debug)]
-pub(crate) enum Motion {
-    /// f, and g row by row. Running costs are per second.
-    Diffusion { drift: Function, gain: Function, integrator: Integrator },
-    /// The next state.
+pub enum Motion {
+    /// As a [`Diffusion`](super::Diffusion), whose running cost is per second.
+    Diffusion {
+        /// f.
+        drift: Function,
+        /// g, row by row.
+        gain: Function,
+        /// What follows f + gu through a step.
+        integrator: Integrator,
+    },
+    /// By a function that gives the next state.
     Discrete(Function),
-    /// The state's rate of change.
+    /// By a function that gives the state's rate of change.
     Flow(Function, Integrator),
 }
 
-#[doc(hidden)]
+/// A model whose sizes are plain numbers. Each part is that of a [`Model`](super::Model), as a
+/// function of the state, the control and the time, whether or not it reads them all.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct System {
-    pub(crate) states: usize,
-    pub(crate) controls: usize,
-    pub(crate) motion: Motion,
+    /// The entries of the state.
+    pub states: usize,
+    /// The entries of the control.
+    pub controls: usize,
+    /// The dynamics.
+    pub motion: Motion,
     /// Charged before each step.
-    pub(crate) cost: Option<Named>,
+    pub cost: Option<Named>,
     /// Charged on the state that each step reaches.
-    pub(crate) arrival_cost: Option<Named>,
-    pub(crate) terminal_cost: Option<Named>,
+    pub arrival_cost: Option<Named>,
+    /// Charged on the last state.
+    pub terminal: Option<Named>,
     /// Takes the change of the control as its control.
-    pub(crate) change_cost: Option<Named>,
-    pub(crate) constraints: Option<Named>,
-    /// Takes the next state as its control.
-    pub(crate) step_constraints: Option<Named>,
-    pub(crate) ends: Option<Function>,
-    pub(crate) prior_mean: Option<Function>,
+    pub change_cost: Option<Named>,
+    /// Margins on each state reached.
+    pub constraints: Option<Named>,
+    /// Margins on each step, which take the whole next state in place of the control.
+    pub step_constraints: Option<Named>,
+    /// 1 where a path ends, and 0 elsewhere.
+    pub ends_when: Option<Function>,
+    /// The prior's feedback law.
+    pub prior_mean: Option<Function>,
 }
 
 impl System {
-    pub(crate) fn new(states: usize, controls: usize, motion: Result<Motion>) -> Result<Self> {
-        require_within("the number of states", limits::STATES, states)?;
-        require_count("the number of controls", limits::CONTROLS, controls)?;
-        Ok(Self {
+    /// With no cost yet.
+    pub fn new(states: usize, controls: usize, motion: Motion) -> Result<Self> {
+        let system = Self {
             states,
             controls,
-            motion: motion?,
+            motion,
             cost: None,
             arrival_cost: None,
-            terminal_cost: None,
+            terminal: None,
             change_cost: None,
             constraints: None,
             step_constraints: None,
-            ends: None,
+            ends_when: None,
             prior_mean: None,
-        })
+        };
+        system.check().map(|()| system)
+    }
+
+    /// Checks that every part has the sizes of the whole. Whatever is built from it does so too.
+    pub fn check(&self) -> Result<()> {
+        let Self { states, controls, .. } = *self;
+        require_within("the number of states", limits::STATES, states)?;
+        require_count("the number of controls", limits::CONTROLS, controls)?;
+        match &self.motion {
+            Motion::Diffusion { drift, gain, integrator } => {
+                self.check_part("the drift", Some(drift), states)?;
+                self.check_part("the gain", Some(gain), states * controls)?;
+                integrator.check()?;
+            }
+            Motion::Discrete(step) => self.check_part("the step", Some(step), states)?,
+            Motion::Flow(rates, integrator) => {
+                self.check_part("the rates", Some(rates), states)?;
+                integrator.check()?;
+            }
+        }
+        for Named { names, function } in
+            self.costs().into_iter().chain([&self.constraints]).flatten()
+        {
+            self.check_part("a cost or a constraint", Some(function), names.len())?;
+        }
+        if let Some(Named { names, function }) = &self.step_constraints {
+            function.check("the step constraints", 2 * states + 1, names.len())?;
+        }
+        self.check_part("ends_when", self.ends_when.as_ref(), 1)?;
+        self.check_part("the prior mean", self.prior_mean.as_ref(), controls)
+    }
+
+    /// Checks a function of the state, the control and the time.
+    pub(crate) fn check_part(
+        &self,
+        name: &str,
+        part: Option<&Function>,
+        results: usize,
+    ) -> Result<()> {
+        part.map_or(Ok(()), |part| part.check(name, self.states + self.controls + 1, results))
+    }
+
+    pub(crate) fn functions_mut(&mut self) -> impl Iterator<Item = &mut Function> {
+        let motion = match &mut self.motion {
+            Motion::Diffusion { drift, gain, .. } => vec![drift, gain],
+            Motion::Discrete(function) | Motion::Flow(function, _) => vec![function],
+        };
+        let costs =
+            [&mut self.cost, &mut self.change_cost, &mut self.arrival_cost, &mut self.terminal];
+        let named = costs.into_iter().chain([&mut self.constraints, &mut self.step_constraints]);
+        let plain = [&mut self.ends_when, &mut self.prior_mean].into_iter().flatten();
+        named.flatten().map(|named| &mut named.function).chain(plain).chain(motion)
     }
 
     /// Sets one of the optional functions. Errors wait until the model is used, so that a model
@@ -101,8 +169,19 @@ impl System {
         Ok(system)
     }
 
+    /// Passes on a function of a builder, or else its error in place of the model.
+    pub(crate) fn unless_failed<T>(
+        system: Result<Self>,
+        traced: Result<T>,
+    ) -> (Option<T>, Result<Self>) {
+        match traced {
+            Ok(function) => (Some(function), system),
+            Err(error) => (None, system.and(Err(error))),
+        }
+    }
+
     pub(crate) fn costs(&self) -> [&Option<Named>; 4] {
-        [&self.cost, &self.change_cost, &self.arrival_cost, &self.terminal_cost]
+        [&self.cost, &self.change_cost, &self.arrival_cost, &self.terminal]
     }
 
     pub(crate) fn margins(&self) -> [&Option<Named>; 2] {
@@ -124,7 +203,7 @@ impl System {
             Motion::Discrete(function) | Motion::Flow(function, _) => vec![function],
         };
         let named = self.costs().into_iter().chain(self.margins()).flatten();
-        let plain = [&self.ends, &self.prior_mean].into_iter().flatten().chain(motion);
+        let plain = [&self.ends_when, &self.prior_mean].into_iter().flatten().chain(motion);
         for function in named.map(|named| &named.function).chain(plain).chain(more) {
             for symbol in function.symbols.all() {
                 symbols.import(&function.symbols, symbol)?;

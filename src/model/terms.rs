@@ -9,7 +9,7 @@ use crate::graph::{Condition, Expr, Function};
 /// As a constraint, a number is a margin that must not be negative, and a condition must hold. A
 /// margin is better, since it tells the search which way is out.
 pub trait Term: Into<Expr> {
-    #[doc(hidden)]
+    /// As a constraint: a number that is negative where it is broken.
     fn margin(self) -> Expr {
         self.into()
     }
@@ -46,20 +46,22 @@ impl<S: Into<String>, T: Term, const COUNT: usize> Terms for [(S, T); COUNT] {
 
 /// A traced closure with a name for each output.
 #[derive(Clone, Debug)]
-pub(crate) struct Named {
+pub struct Named {
+    /// The names. Those that are alike are added up.
     pub names: Vec<String>,
+    /// The closure.
     pub function: Function,
 }
 
 impl Named {
-    pub fn costs<const N: usize, const M: usize, T: Terms>(
+    pub(super) fn costs<const N: usize, const M: usize, T: Terms>(
         default: &str,
         body: impl FnOnce([Expr; N], [Expr; M], Expr) -> T,
     ) -> Result<Self> {
         Self::trace(|x, u, t| body(x, u, t).named(default), Into::into)
     }
 
-    pub fn margins<const N: usize, const M: usize, T: Terms>(
+    pub(super) fn margins<const N: usize, const M: usize, T: Terms>(
         body: impl FnOnce([Expr; N], [Expr; M], Expr) -> T,
     ) -> Result<Self> {
         Self::trace(|x, u, t| body(x, u, t).named("constraints"), Term::margin)

@@ -38,7 +38,7 @@ impl<'a> Course<'a> {
         dt: Expr,
         carried: &mut Carried,
     ) -> Self {
-        let ends = Condition(system.ends.as_ref().map_or(Expr::ZERO, |ends| at.call(ends)[0]));
+        let ends = Condition(system.ends_when.as_ref().map_or(Expr::ZERO, |ends| at.call(ends)[0]));
         let has_ended = Condition(carried.any(ends.into()));
         let stays = has_ended | ends;
         let next = system.advance(at, dt);

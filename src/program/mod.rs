@@ -9,10 +9,11 @@ mod sampling;
 mod spread;
 mod steering;
 
+pub use sampling::{Observation, Span};
 pub use spread::Spread;
 
 pub(crate) use kernel::{Kernel, Source, Tables};
-pub(crate) use sampling::{Observation, Problem, Purpose, Settings, Span};
+pub(crate) use sampling::{Problem, Purpose, Settings};
 pub(crate) use steering::{Actuator, Dials, Drive, Perturbation, Steering};
 
 use crate::error::Result;

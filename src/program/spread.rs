@@ -1,11 +1,15 @@
 //! The size of the noise, as a number, a diagonal or a matrix.
 
-use crate::error::{Error, Result, require_not_negative, require_size, require_vector};
-use crate::graph::{Expr, Factors, Symbol, dot};
+use serde::{Deserialize, Serialize};
+
+use crate::error::{
+    Error, Result, require_count, require_not_negative, require_size, require_vector,
+};
+use crate::graph::{Expr, Factors, Function, Symbol, dot};
 
 /// A matrix that scales standard normals, so that their covariance is the matrix times its
 /// transpose. It converts from a number, an array and an array of rows.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Spread {
     /// The same for every control.
     Scalar(f64),
@@ -34,6 +38,13 @@ impl<const M: usize> From<[[f64; M]; M]> for Spread {
 }
 
 impl Spread {
+    /// As a constant function, for a sampler's proposal with this many controls.
+    pub fn into_function(self, controls: usize) -> Result<Function> {
+        require_count("the number of controls", crate::limits::CONTROLS, controls)?;
+        let (matrix, _) = self.invertible("the proposal's sigma", controls)?;
+        Function::trace(0, |_| matrix.into_iter().map(Expr::from).collect())
+    }
+
     /// The checked matrix, row by row, and whether it is diagonal.
     pub(crate) fn matrix(self, name: &'static str, size: usize) -> Result<(Vec<f64>, bool)> {
         let mut matrix = vec![0.0; size * size];

@@ -46,6 +46,10 @@ impl Engines {
         Ok(self.last_mut())
     }
 
+    pub fn backend(&self) -> &Backend {
+        &self.backend
+    }
+
     pub fn last(&self) -> &Engine {
         &self.engines[self.engines.len() - 1].1
     }

@@ -74,6 +74,11 @@ impl Estimate {
         Ok(self.means(name)?[0])
     }
 
+    /// Each observed quantity's name and means.
+    pub fn observed(&self) -> impl Iterator<Item = (&str, &[Mean])> {
+        self.observed.iter().map(|(name, means)| (&**name, &means[..]))
+    }
+
     /// The mean at each step of a quantity named in
     /// [`observe_steps`](crate::SamplerBuilder::observe_steps).
     pub fn means(&self, name: &str) -> Result<&[Mean]> {
@@ -92,10 +97,9 @@ pub(super) fn standard_error(partial: &Partial, variance: f64) -> f64 {
 }
 
 impl Sampler {
-    /// Reads the last run's result for one of its starts.
-    pub(super) fn report(&self, problem: usize, into: &mut Estimate) -> Result<()> {
-        let engine = self.engines.last();
-        let (partial, program) = (&engine.partials()[problem], &engine.program);
+    /// Reads sums that are of the last engine's Program.
+    pub(super) fn report(&self, partial: &Partial, into: &mut Estimate) -> Result<()> {
+        let program = &self.engines.last().program;
         let (results, width) = (program.results(), program.roots.outputs.len());
         partial.require_usable(|column| self.column_name(column, results, width))?;
         let error =

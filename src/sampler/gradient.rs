@@ -8,7 +8,7 @@ use super::estimate::standard_error;
 use super::{Extra, Mean, PathId, Sampler};
 use crate::backend::{Key, Partial};
 use crate::error::{Error, Result, require_positive};
-use crate::graph::Evaluator;
+use crate::graph::Function;
 use crate::program::Purpose;
 
 /// The noise of the trial runs that choose a step, apart from that of the run that uses it.
@@ -76,14 +76,14 @@ impl Sampler {
         let program = self.problem.lower(Purpose::Sensitivity)?;
         let directions = self.directions(start, program.carried())?;
         if program.can_jump() {
-            let key = self.next_round();
+            let key = self.take_round();
             let steps = self.choose_steps(&directions, key, samples)?;
             return self.differences(&directions, &steps, key, samples);
         }
         let starts =
             directions.along.iter().map(|along| (0, [&directions.start[..], along].concat()));
         self.engines.get(&self.problem, Kind::Tangent)?.set_starts(starts);
-        let key = self.next_round();
+        let key = self.take_round();
         let slope = |partial: &Partial| {
             partial.require_usable(|_| "the derivative of the cost".into())?;
             Ok(Mean { value: partial.mean(0), error: standard_error(partial, partial.variance(0)) })
@@ -107,16 +107,13 @@ impl Sampler {
             self.directions(start, self.problem.lower(Purpose::Sensitivity)?.carried())?;
         let length = |along: &Vec<f64>| along.iter().map(|v| v * v).sum::<f64>().sqrt();
         let steps: Vec<_> = directions.along.iter().map(|v| step / length(v).max(1e-300)).collect();
-        let key = self.next_round();
+        let key = self.take_round();
         self.differences(&directions, &steps, key, samples)
     }
 
     fn directions(&self, state: &[f64], carried: usize) -> Result<Directions> {
-        let formula = self.problem.control_formula()?;
-        let mut evaluator = Evaluator::new(&formula.graph, formula.outputs.iter().copied());
-        evaluator.prepare(self.symbols.scope());
-        evaluator.evaluate(self.symbols.scope(), 0, state);
-        let values: Vec<_> = formula.outputs.iter().map(|&id| evaluator[id]).collect();
+        let formula = Function { symbols: self.symbols.clone(), ..self.problem.control_formula()? };
+        let values = formula.evaluate(state)?;
         if !values.iter().all(|value| value.is_finite()) {
             return Err(Error::NotFinite("the gain or the prior mean at the start".into()));
         }

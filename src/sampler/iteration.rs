@@ -28,7 +28,7 @@ impl Sampler {
     ) -> Result<Estimate> {
         self.run(Purpose::Iterate, &[start], samples)?;
         let mut estimate = Estimate::default();
-        self.report(0, &mut estimate)?;
+        self.report(&self.engines.last().partials()[0], &mut estimate)?;
 
         // A mean of too few paths makes a worse proposal than the last, so it is only approached.
         let unknowns = (self.problem.steps * self.controls()) as f64;
@@ -43,7 +43,7 @@ impl Sampler {
                 self.symbols.numbers_mut(self.problem.settings.sharpness)[0] += 1.0
             }
             Iteration::MeanBecomesPrior => {
-                let settings = self.settings();
+                let settings = self.problem.settings;
                 *self.symbols.rows_mut(settings.prior_mean) =
                     self.symbols.rows(settings.proposal_mean).clone();
             }
@@ -54,7 +54,7 @@ impl Sampler {
     /// Returns to temperature α after [`Iteration::PosteriorBecomesPrior`], and draws paths around
     /// the prior mean again. [`set_prior_mean`](Self::set_prior_mean) undoes the third iteration.
     pub fn restart_iterations(&mut self) {
-        let settings = self.settings();
+        let settings = self.problem.settings;
         self.symbols.numbers_mut(settings.sharpness)[0] = 1.0;
         *self.symbols.rows_mut(settings.proposal_mean) =
             self.symbols.rows(settings.prior_mean).clone();

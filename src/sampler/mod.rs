@@ -1,17 +1,21 @@
 //! The sampler: estimates of Z and of posterior means, and what is built from them.
 
+mod assembly;
 mod builder;
 mod engines;
 mod estimate;
 mod gradient;
 mod iteration;
+mod partial;
 mod paths;
 mod rejection;
 
+pub use assembly::SamplerSettings;
 pub use builder::SamplerBuilder;
 pub use estimate::{Estimate, Mean};
 pub use gradient::{Gradient, GradientMethod};
 pub use iteration::Iteration;
+pub use partial::Partial;
 pub use paths::{Path, PathId, PathScore};
 pub use rejection::ExactPaths;
 
@@ -26,8 +30,8 @@ use crate::error::{
 };
 use crate::graph::Symbols;
 use crate::limits;
-use crate::model::{Data, Dynamics};
-use crate::program::{Problem, Purpose, Settings, Spread};
+use crate::model::{Data, Dynamics, System};
+use crate::program::{Problem, Purpose, Spread};
 
 /// Samples noisy paths of a model, weighs each by exp(−cost/α), and reports what the weights say.
 ///
@@ -74,7 +78,7 @@ impl Sampler {
         into: &mut Estimate,
     ) -> Result<()> {
         self.run(Purpose::Estimate, &[start], samples)?;
-        self.report(0, into)
+        self.report(&self.engines.last().partials()[0], into)
     }
 
     /// Estimates from many starts in one run, each with `samples` paths of independent noise. A
@@ -85,11 +89,11 @@ impl Sampler {
         samples: usize,
     ) -> Result<Vec<Result<Estimate>>> {
         self.run(Purpose::Estimate, starts, samples)?;
-        let report = |problem| {
+        let report = |partial| {
             let mut estimate = Estimate::default();
-            self.report(problem, &mut estimate).map(|()| estimate)
+            self.report(partial, &mut estimate).map(|()| estimate)
         };
-        Ok((0..starts.len()).map(report).collect())
+        Ok(self.engines.last().partials().iter().map(report).collect())
     }
 
     /// The back end and the hardware of the last run, for people to read.
@@ -112,6 +116,11 @@ impl Sampler {
         self.key.round
     }
 
+    /// Moves on to fresh noise, as every estimate does by itself.
+    pub fn next_round(&mut self) {
+        self.take_round();
+    }
+
     /// Chooses the noise of the next call. The same seed and round give the same paths again.
     pub fn reseed(&mut self, seed: u64, round: u64) {
         self.key = Key { seed, round };
@@ -122,16 +131,21 @@ impl Sampler {
         self.progress = Some(Box::new(report));
     }
 
+    /// The time at which paths start, in seconds.
+    pub fn time(&self) -> f64 {
+        self.symbols.numbers(self.problem.settings.start_time)[0]
+    }
+
     /// Sets the time at which paths start, in seconds. It starts at 0.
     pub fn set_time(&mut self, time: f64) -> Result<()> {
         require(time.is_finite(), "the time", "finite", time)?;
-        self.symbols.set_numbers(self.settings().start_time, &[time])
+        self.symbols.set_numbers(self.problem.settings.start_time, &[time])
     }
 
     /// Sets the temperature α.
     pub fn set_alpha(&mut self, alpha: f64) -> Result<()> {
         require_positive("alpha", alpha)?;
-        self.symbols.set_numbers(self.settings().alpha, &[alpha])
+        self.symbols.set_numbers(self.problem.settings.alpha, &[alpha])
     }
 
     /// Replaces what was given to [`SamplerBuilder::sigma`] or [`SamplerBuilder::noise`]. The
@@ -142,7 +156,7 @@ impl Sampler {
         if self.problem.sigma_is_diagonal && !is_diagonal {
             self.restructure(Problem { sigma_is_diagonal: false, ..self.problem.clone() })?;
         }
-        self.symbols.set_numbers(self.settings().sigma, &matrix)
+        self.symbols.set_numbers(self.problem.settings.sigma, &matrix)
     }
 
     /// Sets the range of each control. Only a sampler built without bounds compiles again.
@@ -151,7 +165,7 @@ impl Sampler {
         if !self.problem.bounded {
             self.restructure(Problem { bounded: true, ..self.problem.clone() })?;
         }
-        self.symbols.set_ranges([self.settings().low, self.settings().high], bounds);
+        self.symbols.set_ranges([self.problem.settings.low, self.problem.settings.high], bounds);
         Ok(())
     }
 
@@ -168,14 +182,19 @@ impl Sampler {
         self.symbols.rows_mut(self.problem.settings.proposal_mean).assign("the proposal mean", rows)
     }
 
-    fn settings(&self) -> Settings {
-        self.problem.settings
+    /// The model as it was built, before any change of its data.
+    pub fn system(&self) -> &System {
+        &self.problem.system
+    }
+
+    pub(crate) fn symbols(&self) -> &Symbols {
+        &self.symbols
     }
 
     /// The cost that lowers a path's weight by a factor of e.
     fn temperature(&self) -> f64 {
         let number = |symbol| self.symbols.numbers(symbol)[0];
-        number(self.settings().alpha) / number(self.settings().sharpness)
+        number(self.problem.settings.alpha) / number(self.problem.settings.sharpness)
     }
 
     fn controls(&self) -> usize {
@@ -193,7 +212,7 @@ impl Sampler {
         require_vector("the state", self.problem.system.states, start)
     }
 
-    fn next_round(&mut self) -> Key {
+    fn take_round(&mut self) -> Key {
         let key = self.key;
         self.key.round = key.round.wrapping_add(1);
         key
@@ -206,14 +225,36 @@ impl Sampler {
         starts: &[impl AsRef<[f64]>],
         samples: usize,
     ) -> Result<()> {
+        self.set_starts(purpose, starts, 0, samples)?;
+        let key = self.take_round();
+        self.dispatch(key, 0..samples, self.usual_extra()).map(|_| ())
+    }
+
+    /// Checks a batch, whose starts are numbered from `first`, and gives it to an engine.
+    fn set_starts(
+        &mut self,
+        purpose: Purpose,
+        starts: &[impl AsRef<[f64]>],
+        first: usize,
+        samples: usize,
+    ) -> Result<()> {
         starts.iter().try_for_each(|start| self.check(start.as_ref(), samples))?;
+        require_within(
+            "the number of starts",
+            limits::SAMPLES,
+            first.saturating_add(starts.len()),
+        )?;
         let engine = self.engines.get(&self.problem, purpose.into())?;
         let values = starts.len().saturating_mul(8 * engine.program.columns() + 32);
         require_within("the size of the batch's results", limits::RESULT_VALUES, values)?;
-        engine.set_starts((0..).zip(starts.iter().map(|start| start.as_ref().iter().copied())));
-        let key = self.next_round();
-        self.dispatch(key, 0..samples, if self.errors { Extra::Errors } else { Extra::Nothing })
-            .map(|_| ())
+        engine.set_starts(
+            (first as u32..).zip(starts.iter().map(|start| start.as_ref().iter().copied())),
+        );
+        Ok(())
+    }
+
+    fn usual_extra(&self) -> Extra {
+        if self.errors { Extra::Errors } else { Extra::Nothing }
     }
 
     /// Runs the last engine on the starts that it was given.

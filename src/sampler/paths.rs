@@ -5,6 +5,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::{Extra, Sampler};
 use crate::backend::{Job, Key, Walker};
+use crate::common::interrupt;
 use crate::error::{Result, require_within};
 use crate::limits;
 use crate::program::{Program, Purpose};
@@ -121,7 +122,7 @@ impl Sampler {
         self.engines
             .get(&self.problem, Purpose::Estimate.into())?
             .set_starts([(0, start.to_vec())]);
-        Ok(self.next_round())
+        Ok(self.take_round())
     }
 
     pub(super) fn replay_all(
@@ -130,7 +131,8 @@ impl Sampler {
         ids: impl IntoIterator<Item = PathId>,
     ) -> Result<Vec<Path>> {
         self.engines.get(&self.problem, Purpose::Estimate.into())?;
-        Ok(self.walk(&self.engines.last().program, start, ids).collect())
+        let paths = self.walk(&self.engines.last().program, start, ids);
+        paths.map(|path| interrupt::check().map(|()| path)).collect()
     }
 
     /// Walks paths of a Program whose first carried values are the state.

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use indicatif::ProgressBar;
 use pathsum::tasks::{Drive, Navigation};
-use pathsum::world::{Footprint, Track};
+use pathsum::world::Footprint;
 use pathsum_plot::Panel;
 
 use super::outcome::Outcome;
@@ -78,9 +78,12 @@ pub fn run(mut drive: Drive, plot: &Path) -> Result<Outcome> {
     }
     spinner.finish_and_clear();
 
-    let (seconds, contacts) = (drive.time(), drive.contacts());
+    let (seconds, contacts) = (drive.time(), drive.contacts().len());
     let ending = if drive.is_finished() { "finished in" } else { "not finished after" };
     outcome.verdict = format!("{ending} {seconds:.2} s, with {contacts} contacts");
+    if !drive.is_finished() {
+        outcome.verdict += &format!(", at {:.2?}", &drive.pose()[..2]);
+    }
     if drive.track().is_some() {
         let laps: Vec<_> = drive.laps().iter().map(|lap| (lap * 1e3).round() / 1e3).collect();
         outcome.verdict += &format!("; lap times {laps:.2?}");
@@ -90,22 +93,18 @@ pub fn run(mut drive: Drive, plot: &Path) -> Result<Outcome> {
     draw(&drive, &driven, &fans, &format!("{title}: {ending} {seconds:.1} s"), plot)?;
     let (backend, finished_at) =
         (drive.controller().backend().into(), drive.is_finished().then_some(seconds));
-    Ok(Outcome { backend, finished_at, seconds, contacts, ..outcome })
+    Ok(Outcome {
+        backend,
+        seed: drive.controller().settings().seed,
+        finished_at,
+        seconds,
+        contacts,
+        ..outcome
+    })
 }
 
 fn pairs(line: &[[f64; 2]]) -> impl Iterator<Item = (f64, f64)> {
     line.iter().map(|&[x, y]| (x, y))
-}
-
-/// The right and the left edge.
-fn edges(track: &Track) -> [Line; 2] {
-    let points: Line = track.points().collect();
-    let spans = points.array_windows().map(|[a, b]| (b[0] - a[0]).hypot(b[1] - a[1]));
-    let places = [0.0].into_iter().chain(spans).scan(0.0, |sum, span| Some((*sum += span, *sum).1));
-    [(0, -1.0), (1, 1.0)].map(|(side, sign)| {
-        let poses = places.clone().map(|at| track.pose(at, sign * track.widths(at)[side]));
-        poses.map(|[x, y, _]| [x, y]).collect()
-    })
 }
 
 fn draw(drive: &Drive, driven: &Line, fans: &[Fan], title: &str, file: &Path) -> Result<()> {
@@ -116,7 +115,7 @@ fn draw(drive: &Drive, driven: &Line, fans: &[Fan], title: &str, file: &Path) ->
         match (drive.walls().cloned(), drive.track()) {
             (Some(walls), _) => panel = panel.backdrop(move |point| walls.value(point)),
             (_, Some(track)) if track.has_widths() => {
-                panel = edges(track).iter().fold(panel, |panel, edge| panel.edge(pairs(edge)));
+                panel = track.edges().iter().fold(panel, |panel, edge| panel.edge(pairs(edge)));
             }
             _ => {}
         }
@@ -125,7 +124,10 @@ fn draw(drive: &Drive, driven: &Line, fans: &[Fan], title: &str, file: &Path) ->
         }
         panel = panel.line("driven", pairs(driven));
         if let Some(track) = drive.track() {
-            panel = panel.path("line", pairs(&track.points().collect::<Line>()));
+            panel = panel.thread("line", pairs(&track.points().collect::<Line>()));
+        }
+        if !drive.contacts().is_empty() {
+            panel = panel.estimates("contact", drive.contacts().iter().map(|&[x, y]| (x, y, 0.0)));
         }
         panel = goal.iter().fold(panel, |panel, goal| panel.line("goal", pairs(goal)));
         fans.iter()

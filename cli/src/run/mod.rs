@@ -1,8 +1,9 @@
 //! `pathsum run`: a plant in closed loop.
 
-mod course;
 mod drive;
+mod inputs;
 mod outcome;
+mod saved;
 mod task;
 
 use std::io::Write;
@@ -13,7 +14,7 @@ use clap::builder::PossibleValuesParser;
 use pathsum::Backend;
 use pathsum::tasks::TASKS;
 
-use self::course::{Course, NAVIGATE, RACE};
+use self::inputs::{Inputs, MODEL, NAVIGATE, RACE};
 use crate::options::Hardware;
 
 #[derive(clap::Args)]
@@ -28,9 +29,9 @@ pub struct Options {
     backend: Backend,
     #[command(flatten)]
     hardware: Hardware,
-    /// The seed of the controller's noise
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
+    /// The seed of the controller's noise [default: 0, or that of --model]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
     /// Where to draw the run, as .png or .svg [default: TASK.png]
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
@@ -41,20 +42,22 @@ pub struct Options {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    course: Course,
+    inputs: Inputs,
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
-    let (name, seed, course) = (options.task.to_lowercase(), options.seed, &options.course);
+    let (inputs, seed) = (&options.inputs, options.seed.unwrap_or(0));
+    let name = inputs.saved().map_or(options.task.to_lowercase(), |_| MODEL.into());
     let plot = options.plot.clone().unwrap_or_else(|| format!("{name}.png").into());
     pathsum_plot::is_svg(&plot)?;
-    course.check_options(&name)?;
-    course.protect_inputs([Some(&plot), options.trace.as_ref()].into_iter().flatten())?;
+    inputs.check_options(&name)?;
+    inputs.protect_inputs([Some(&plot), options.trace.as_ref()].into_iter().flatten())?;
     let backend = options.hardware.apply(&options.backend)?;
-    let outcome = match TASKS.iter().find(|task| task.name == name) {
-        Some(task) => task::run(task, backend, seed, &plot)?,
-        None if name == NAVIGATE => drive::run(course.navigation()?.set_up(backend, seed)?, &plot)?,
-        None => drive::run(course.race()?.set_up(backend, seed)?, &plot)?,
+    let outcome = match (inputs.saved(), TASKS.iter().find(|task| task.name == name)) {
+        (Some(saved), _) => saved.run(backend, options.seed, &plot)?,
+        (_, Some(task)) => task::run(task, backend, seed, &plot)?,
+        _ if name == NAVIGATE => drive::run(inputs.navigation()?.set_up(backend, seed)?, &plot)?,
+        _ => drive::run(inputs.race()?.set_up(backend, seed)?, &plot)?,
     };
     if let Some(file) = &options.trace {
         outcome
@@ -62,7 +65,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
             .with_context(|| format!("cannot write the trace {}", file.display()))?;
     }
     match options.json {
-        true => Ok(writeln!(out, "{}", outcome.into_json(&name, seed, &plot))?),
+        true => Ok(writeln!(out, "{}", outcome.into_json(&name, &plot))?),
         false => outcome.describe(&plot, out),
     }
 }

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
+use pathsum::{Command, Controller, Simulator};
 use serde_json::{Map, Value, json};
 
 use crate::timing::{Timings, readable};
@@ -14,6 +15,7 @@ pub struct Outcome {
     /// How it went, in a few words.
     pub verdict: String,
     pub backend: String,
+    pub seed: u64,
     /// The names of the state and the control.
     pub columns: Vec<String>,
     /// For each cycle, the time, the state, and the command made in that state.
@@ -32,6 +34,19 @@ impl Outcome {
         Self { title: title.into(), columns: columns.map(Into::into).collect(), ..Self::default() }
     }
 
+    /// Notes a cycle in which the plant is the controller's own model.
+    pub fn note(&mut self, plant: &Simulator, command: &Command) {
+        self.infeasible += usize::from(!command.status.is_feasible());
+        self.rows.push([&[plant.time()], plant.state(), &command.control].concat());
+    }
+
+    /// Takes the totals of such a run.
+    pub fn close(mut self, controller: &Controller, plant: &Simulator) -> Self {
+        self.details.insert("cost".into(), plant.cost().into());
+        let (backend, seed) = (controller.backend().into(), controller.settings().seed);
+        Self { backend, seed, seconds: plant.time(), contacts: plant.breaches(), ..self }
+    }
+
     pub fn write_trace(&self, file: &Path) -> Result<()> {
         let mut writer = csv::Writer::from_path(file)?;
         writer.write_record(["t"].into_iter().chain(self.columns.iter().map(String::as_str)))?;
@@ -39,9 +54,9 @@ impl Outcome {
         Ok(writer.flush()?)
     }
 
-    pub fn into_json(mut self, task: &str, seed: u64, plot: &Path) -> Value {
+    pub fn into_json(mut self, task: &str, plot: &Path) -> Value {
         let mut all = json!({
-            "task": task, "backend": self.backend, "seed": seed,
+            "task": task, "backend": self.backend, "seed": self.seed,
             "finished": self.finished_at.is_some(), "finished_at": self.finished_at,
             "seconds": self.seconds, "contacts": self.contacts,
             "cycles": self.timings.count(), "infeasible_cycles": self.infeasible,

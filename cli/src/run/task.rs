@@ -16,8 +16,7 @@ pub fn run(task: &Task, backend: Backend, seed: u64, plot: &Path) -> Result<Outc
     let mut outcome = Outcome::new(task.title, names);
     for _ in progress(task.cycles).wrap_iter(0..task.cycles) {
         let command = outcome.timings.time(|| controller.step(plant.state()))?;
-        outcome.infeasible += usize::from(!command.status.is_feasible());
-        outcome.rows.push([&[plant.time()], plant.state(), &command.control].concat());
+        outcome.note(&plant, command);
         plant.step(&command.control)?;
         let is_solved = (task.is_solved)(plant.state()) && plant.breaches() == 0;
         outcome.finished_at = is_solved.then(|| outcome.finished_at.unwrap_or(plant.time()));
@@ -30,13 +29,7 @@ pub fn run(task: &Task, backend: Backend, seed: u64, plot: &Path) -> Result<Outc
         .finished_at
         .map_or("not solved".into(), |time| format!("solved from {time:.2} s on"));
     outcome.verdict += &format!(", in a run of {:.0} s", plant.time());
-    outcome.details.insert("cost".into(), plant.cost().into());
-    Ok(Outcome {
-        backend: controller.backend().into(),
-        seconds: plant.time(),
-        contacts: plant.breaches(),
-        ..outcome
-    })
+    Ok(outcome.close(&controller, &plant))
 }
 
 /// Quantities of one unit share a panel.

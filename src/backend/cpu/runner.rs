@@ -12,6 +12,7 @@ use super::temper::temper;
 use super::worker::{Worker, blocks};
 use super::{Block, VECTORS, flushing_subnormals, lanes, math, reduce};
 use crate::backend::{Job, Partial, Runner, Weighing};
+use crate::common::interrupt;
 use crate::common::pool::{self, lock};
 use crate::error::Result;
 use crate::program::{Kernel, Tables};
@@ -77,7 +78,12 @@ fn share<S: Simd>(
         let mut worker = lock(&workers[seat]);
         let claim = || next.fetch_add(1, Ordering::Relaxed);
         let claimed = std::iter::repeat_with(claim).take_while(|&task| task < tasks.end);
-        flushing_subnormals(|| claimed.for_each(|task| body(&mut worker, task)));
+        for task in claimed {
+            flushing_subnormals(|| body(&mut worker, task));
+            if interrupt::is_requested() {
+                next.store(tasks.end, Ordering::Relaxed);
+            }
+        }
     });
 }
 
@@ -101,6 +107,7 @@ impl<S: Simd> Runner for Cpu<S> {
                     blocks::<S>(job.piece(width, task)).zip(stored.chunks_mut(waiting.columns));
                 each.for_each(|(block, columns)| worker.roll_out(run, &block, columns));
             });
+            interrupt::check()?;
             flushing_subnormals(|| waiting.temper(job, weighing, width, partials));
             work = if stores { 8 * paths * columns } else { work } / job.group();
         }
@@ -121,6 +128,7 @@ impl<S: Simd> Runner for Cpu<S> {
                     }
                 }
             });
+            interrupt::check()?;
             for (task, partial) in tasks.zip(&*pending) {
                 partials[job.piece(width, task).0].merge(&lock(partial));
             }

@@ -3,6 +3,7 @@
 use super::linear::System;
 use super::sweep::Sweeper;
 use super::{MarkovProblem, Transitions};
+use crate::common::interrupt;
 use crate::error::{Error, Result, require};
 
 /// The sweeps between linear solves, and the most in all.
@@ -62,6 +63,7 @@ impl MarkovProblem<'_> {
         }
         let (mut sweeper, mut system, mut worst) = (Sweeper::new(self, &values), None, 0);
         for sweep in 1..=SWEEPS[1] {
+            interrupt::check()?;
             sweeper.sweep(&values, &mut next);
             // The rate lies between the least and the most that a sweep adds, up to each state's
             // rounding, and is read where that is least.

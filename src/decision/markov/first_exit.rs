@@ -9,6 +9,7 @@ use std::collections::BinaryHeap;
 use super::MarkovProblem;
 use super::linear::System;
 use crate::common::free_energy;
+use crate::common::interrupt;
 use crate::error::{Error, Result, require};
 
 /// The ordered sweeps to try before linear algebra, and the most where that is too large.
@@ -27,7 +28,8 @@ impl MarkovProblem<'_> {
         let lowest = exits.iter().map(|&exit| self.costs[exit]).fold(f64::MAX, f64::min);
         let mut values = vec![f64::INFINITY; self.states()];
         exits.iter().for_each(|&exit| values[exit] = self.costs[exit] - lowest);
-        self.solve_from_exits(&mut values)?;
+        let outcome = self.solve_from_exits(&mut values);
+        interrupt::check().and(outcome)?;
         values.iter_mut().for_each(|value| *value += lowest);
         exits.iter().for_each(|&exit| values[exit] = self.costs[exit]);
         Ok(values)
@@ -86,7 +88,7 @@ impl MarkovProblem<'_> {
     fn settle(&self, order: &[usize], values: &mut [f64], sweeps: usize) -> Option<usize> {
         let (mut moving, beta) = (None, self.alpha.recip());
         let departures: Vec<_> = order.iter().map(|&state| self.departure(state)).collect();
-        for _ in 0..sweeps {
+        for _ in (0..sweeps).take_while(|_| !interrupt::is_requested()) {
             moving = None;
             for (&state, departure) in order.iter().zip(&departures) {
                 let value = match *departure {
@@ -160,7 +162,7 @@ impl MarkovProblem<'_> {
         mut is_sound: bool,
     ) -> Option<()> {
         let mut backed_up = values.to_vec();
-        for turn in 0..NEWTON_STEPS {
+        for turn in (0..NEWTON_STEPS).take_while(|_| !interrupt::is_requested()) {
             inner.iter().for_each(|&state| backed_up[state] = self.backup(state, values));
             let is_settled =
                 inner.iter().all(|&state| self.is_settled(state, values[state], backed_up[state]));

@@ -15,6 +15,7 @@ use rand::{RngExt, SeedableRng};
 use super::choice::{check_cost, pick};
 use super::{Decision, Random};
 use crate::common::free_energy;
+use crate::common::interrupt;
 use crate::error::{Result, require, require_size, require_within};
 use crate::limits;
 
@@ -55,7 +56,6 @@ impl<'a> MarkovProblem<'a> {
         let is_fine = |value: &f64| value.abs() <= 1e150 || *value == f64::INFINITY;
         let Some(state) = values.iter().position(|value| !is_fine(value)) else { return Ok(()) };
         let name = format_args!("the {kind} of state {state}");
-        check_cost(name, values[state])?;
         require(false, name, "within ±1e150, or +inf", values[state])
     }
 
@@ -91,6 +91,7 @@ impl<'a> MarkovProblem<'a> {
         let (mut sweeper, mut values) =
             (sweep::Sweeper::new(self, terminal), vec![terminal.to_vec()]);
         for step in 0..steps {
+            interrupt::check()?;
             let mut earlier = vec![0.0; self.states()];
             sweeper.sweep(&values[step], &mut earlier);
             values.push(earlier);
@@ -107,6 +108,7 @@ impl<'a> MarkovProblem<'a> {
         let mut sweeper = sweep::Sweeper::new(self, terminal);
         let (mut values, mut earlier) = (terminal.to_vec(), vec![0.0; self.states()]);
         for _ in 0..steps {
+            interrupt::check()?;
             sweeper.sweep(&values, &mut earlier);
             std::mem::swap(&mut values, &mut earlier);
         }
@@ -147,6 +149,7 @@ impl<'a> MarkovProblem<'a> {
                 break;
             }
             require_within("the length of the path", limits::RESULT_VALUES, path.len())?;
+            interrupt::check()?;
             let policy = self.policy(state, values.as_ref())?;
             state = policy[pick(policy.iter().map(|pair| pair.1), random.random())].0;
             path.push(state);

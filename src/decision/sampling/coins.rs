@@ -3,6 +3,7 @@
 use rand::RngExt;
 
 use super::Random;
+use crate::common::interrupt;
 use crate::decision::tree::MARGIN;
 use crate::error::{Error, Result};
 
@@ -18,6 +19,9 @@ impl Dice {
     /// Counts one draw at the place named.
     pub fn spend(&mut self, place: &dyn std::fmt::Display) -> Result<()> {
         self.draws += 1;
+        if self.draws.is_multiple_of(4096) {
+            interrupt::check()?;
+        }
         if self.draws > self.cap { Err(cap_reached(place)) } else { Ok(()) }
     }
 

@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 use self::coins::{Dice, cap_reached, equalise};
 use super::choice::check_cost;
 use super::tree::MARGIN;
-use crate::common::pool;
+use crate::common::{interrupt, pool};
 use crate::error::{Result, require};
 
 /// The generator that proposals draw from. Its methods come with [`rand::RngExt`].
@@ -111,6 +111,7 @@ impl Rejection {
                     *outcome = Some((result, dice.draws));
                 }
             });
+            interrupt::check()?;
             let is_last = work.len() < wave;
             let mut spent = 1;
             for (result, draws) in work.into_iter().filter_map(|(_, _, outcome)| outcome) {

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::Decision;
 use super::choice::{check_beta, check_prior};
 use crate::common::free_energy;
+use crate::common::interrupt;
 use crate::error::{Result, require, require_within};
 use crate::limits;
 
@@ -156,6 +157,9 @@ impl<'a, T: Tree> Solver<'a, T> {
 
     pub fn value(&mut self, node: &T::Node) -> Result<f64> {
         self.visits += 1;
+        if self.visits.is_multiple_of(1024) {
+            interrupt::check()?;
+        }
         require_within("the number of nodes visited", self.most, self.visits)?;
         if let Some(value) = known_value(self.tree, node, self.place)? {
             return Ok(value);

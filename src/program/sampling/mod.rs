@@ -5,6 +5,8 @@ mod settings;
 
 pub(crate) use settings::Settings;
 
+use serde::{Deserialize, Serialize};
+
 use super::carried::Carried;
 use super::course::{Course, unless_broken};
 use super::spread::traced_matrix;
@@ -14,17 +16,24 @@ use crate::graph::{Expr, Factors, Function, Op, Symbols, Trace, dot};
 use crate::model::{Motion, Point, System};
 
 /// The part of a path that an observed quantity is read from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Span {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Span {
+    /// Each step by itself.
     EachStep,
+    /// The sum over all steps.
     Total,
+    /// The last state.
     End,
 }
 
+/// A quantity whose posterior mean is wanted.
 #[derive(Clone, Debug)]
-pub(crate) struct Observation {
+pub struct Observation {
+    /// What an estimate calls it.
     pub name: String,
+    /// Where it is read.
     pub span: Span,
+    /// One number from the state, the control and the time.
     pub function: Function,
 }
 

@@ -1,0 +1,123 @@
+//! Changing a model's named data.
+
+use std::ffi::c_char;
+
+use pathsum::{Data, Result};
+
+use crate::arguments::{array, invalid, text};
+use crate::controller::{PathsumController, with};
+use crate::outcome::PathsumResult;
+
+/// Changes a parameter.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pathsum_controller_set_parameter(
+    controller: *mut PathsumController,
+    name: *const c_char,
+    values: *const f64,
+    count: usize,
+) -> PathsumResult {
+    // SAFETY: by the contract at the crate's root.
+    unsafe {
+        with(controller, |own| {
+            own.data()
+                .set_parameter(text("the name", name)?, array("the values", values, &[count])?)
+        })
+    }
+}
+
+/// Replaces an input by `rows` rows of `width` values. Row 0 is now, and the last row holds.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pathsum_controller_set_input(
+    controller: *mut PathsumController,
+    name: *const c_char,
+    values: *const f64,
+    rows: usize,
+    width: usize,
+) -> PathsumResult {
+    // SAFETY: by the contract.
+    unsafe {
+        with(controller, |own| {
+            let rows: Vec<_> =
+                array("the values", values, &[rows, width])?.chunks(width.max(1)).collect();
+            own.data().set_input(text("the name", name)?, &rows)
+        })
+    }
+}
+
+/// Where a grid lies. Entries past its number of axes are not read.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct PathsumPlacement {
+    /// The outer corner of the first cell.
+    pub origin: [f64; 3],
+    /// The width of a cell along each axis.
+    pub cell_size: [f64; 3],
+    /// The turn about the origin, anticlockwise.
+    pub yaw: f64,
+}
+
+fn set_grid<const D: usize>(
+    data: &mut Data,
+    name: &str,
+    (size, values): ([usize; D], &[f32]),
+    placement: Option<&PathsumPlacement>,
+) -> Result<()> {
+    let mut grid = data.grid_like(name, size, values.into())?;
+    if let Some(PathsumPlacement { origin, cell_size, yaw }) = placement {
+        let [origin, cell_size] =
+            [origin, cell_size].map(|all| std::array::from_fn(|axis| all[axis]));
+        grid = grid.origin(origin).cell_size(cell_size).yaw(*yaw);
+    }
+    data.set_grid(&grid)
+}
+
+/// Replaces a grid's cells, with `size` of them along each of its `axes` and x varying fastest.
+/// `placement` may be null, to keep the grid where it is.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pathsum_controller_set_grid(
+    controller: *mut PathsumController,
+    name: *const c_char,
+    values: *const f32,
+    size: *const usize,
+    axes: usize,
+    placement: *const PathsumPlacement,
+) -> PathsumResult {
+    // SAFETY: by the contract.
+    unsafe {
+        with(controller, |own| {
+            let (name, size) = (text("the name", name)?, array("the size", size, &[axes])?);
+            let (data, values) = (&mut own.data(), array("the values", values, size)?);
+            match *size {
+                [x] => set_grid(data, name, ([x], values), placement.as_ref()),
+                [x, y] => set_grid(data, name, ([x, y], values), placement.as_ref()),
+                [x, y, z] => set_grid(data, name, ([x, y, z], values), placement.as_ref()),
+                _ => Err(invalid("the number of axes", "1, 2 or 3", axes)),
+            }
+        })
+    }
+}
+
+/// Overwrites a box of a grid's cells, from `corner` on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pathsum_controller_patch_grid(
+    controller: *mut PathsumController,
+    name: *const c_char,
+    values: *const f32,
+    corner: *const usize,
+    size: *const usize,
+    axes: usize,
+) -> PathsumResult {
+    // SAFETY: by the contract.
+    unsafe {
+        with(controller, |own| {
+            let (corner, size) =
+                (array("the corner", corner, &[axes])?, array("the size", size, &[axes])?);
+            own.data().patch_grid(
+                text("the name", name)?,
+                corner,
+                size,
+                array("the values", values, size)?,
+            )
+        })
+    }
+}

@@ -1,0 +1,133 @@
+//! Models, their files, and the simulator.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use pathsum::dynamic::{Motion, Named, System};
+use pathsum::{Integrator, SavedModel};
+use pyo3::prelude::*;
+
+use crate::convert::{Numbers, Record, list, to_list};
+use crate::failure::{Result, invalid};
+use crate::threads::{Shared, detached};
+use crate::tracing::Function;
+
+/// Traced functions by the names of their arguments in Python, each with the names of its results.
+type Parts = HashMap<String, (Vec<String>, Function)>;
+
+/// A model, with whatever settings were saved beside it.
+#[pyclass(frozen)]
+pub struct Saved(pub SavedModel);
+
+#[pymethods]
+impl Saved {
+    #[new]
+    fn new(
+        states: usize,
+        controls: usize,
+        mut parts: Parts,
+        integrator: &str,
+        substeps: usize,
+    ) -> Result<Self> {
+        let integrator = match &*integrator.to_lowercase() {
+            "euler" => Integrator::Euler(substeps),
+            "rk4" => Integrator::Rk4(substeps),
+            _ => {
+                return Err(invalid(format!(
+                    "the integrator must be \"euler\" or \"rk4\", but is {integrator:?}"
+                )));
+            }
+        };
+        let mut take = |name: &str| {
+            parts.remove(name).map(|(names, Function(function))| Named { names, function })
+        };
+        let motion = match ["drift", "gain", "step", "rates"]
+            .map(|name| take(name).map(|part| part.function))
+        {
+            [Some(drift), Some(gain), None, None] => Motion::Diffusion { drift, gain, integrator },
+            [None, None, Some(step), None] if integrator == Integrator::Euler(1) => {
+                Motion::Discrete(step)
+            }
+            [None, None, None, Some(rates)] => Motion::Flow(rates, integrator),
+            _ => {
+                return Err(invalid(
+                    "a model needs either step, or else rates and any integrator".into(),
+                ));
+            }
+        };
+        let mut system = System::new(states, controls, motion)?;
+        (system.cost, system.arrival_cost) = (take("cost"), take("arrival_cost"));
+        (system.terminal, system.change_cost) = (take("terminal"), take("change_cost"));
+        (system.constraints, system.step_constraints) =
+            (take("constraints"), take("step_constraints"));
+        [system.ends_when, system.prior_mean] =
+            ["ends_when", "prior_mean"].map(|name| take(name).map(|part| part.function));
+        system.check()?;
+        Ok(Self((&system).into()))
+    }
+
+    fn without_settings(&self) -> Self {
+        Self((&self.0.system).into())
+    }
+
+    fn with_prior_mean(&self, law: Function) -> Self {
+        let mut saved = self.0.clone();
+        saved.system.prior_mean = Some(law.0);
+        Self(saved)
+    }
+
+    fn describe<'py>(&self, py: Python<'py>) -> PyResult<Record<'py>> {
+        let system = &self.0.system;
+        Ok(record!(py; system [states, controls],
+            is_diffusion: matches!(system.motion, Motion::Diffusion { .. })))
+    }
+
+    fn save(&self, py: Python, path: PathBuf) -> Result<()> {
+        detached(py, || self.0.save(path))
+    }
+
+    #[staticmethod]
+    fn load(py: Python, path: PathBuf) -> Result<Self> {
+        detached(py, || SavedModel::load(path)).map(Self)
+    }
+
+    fn to_bytes(&self, py: Python) -> Result<Vec<u8>> {
+        detached(py, || self.0.to_bytes())
+    }
+
+    #[staticmethod]
+    fn from_bytes(py: Python, bytes: &[u8]) -> Result<Self> {
+        detached(py, || SavedModel::from_bytes(bytes)).map(Self)
+    }
+}
+
+#[pyclass(frozen)]
+pub struct Simulator(pub Shared<pathsum::Simulator>);
+
+#[pymethods]
+impl Simulator {
+    #[new]
+    fn new(model: &Saved, state: Numbers, dt: f64) -> Result<Self> {
+        let simulator =
+            pathsum::Simulator::of_system(&model.0.system, &to_list("the state", &state)?, dt)?;
+        Ok(Self(Shared::new(simulator)))
+    }
+
+    fn step(&self, py: Python, control: Numbers) -> Result<()> {
+        let control = to_list("the control", &control)?;
+        self.0.with(py, |own| own.step(&control).map(|_| ()))
+    }
+
+    fn set_state(&self, py: Python, state: Numbers) -> Result<()> {
+        let state = to_list("the state", &state)?;
+        self.0.with(py, |own| own.set_state(&state))
+    }
+
+    fn state<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+        Ok(list(py, &self.0.with(py, |own| Ok(own.state().to_vec()))?).into_any())
+    }
+
+    fn totals(&self, py: Python) -> Result<(f64, f64, usize, bool)> {
+        self.0.with(py, |own| Ok((own.time(), own.cost(), own.breaches(), own.has_ended())))
+    }
+}

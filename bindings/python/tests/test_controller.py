@@ -1,0 +1,140 @@
+import pickle
+
+import numpy as np
+import pytest
+import torch
+from pytorch_mppi import MPPI
+
+import pathsum as ps
+
+SETTINGS = {"dt": 0.05, "horizon": 30, "low": [-2], "high": [2]}
+
+
+def settle(model, controller, cycles=120):
+    plant = ps.Simulator(model, [1.0, 0.0], 0.05)
+    for _ in range(cycles):
+        plant.step(controller.step(plant.state).control)
+    return plant
+
+
+def test_a_command_has_its_plan_its_path_and_its_terms(slider, backend):
+    controller = ps.Controller(slider, **SETTINGS, samples=128, backend=backend)
+    command = pickle.loads(pickle.dumps(controller.step([1.0, 0.0])))
+    assert command.status == "ok" and command.status is ps.Status.OK and command.status.is_feasible
+    assert command.plan.shape == (30, 1) and command.control == command.plan[0] < 0
+    plant = ps.Simulator(slider, [1.0, 0.0], 0.05)
+    np.testing.assert_allclose([plant.step(u) for u in command.plan], command.path[1:])
+    assert command.cost == pytest.approx(sum(command.costs.values())) == pytest.approx(plant.cost)
+    assert command.violations == {"speed": 0} and command.search.samples == 128
+    assert controller.backend.startswith(backend)
+    assert controller.step([0, 9]).status == ps.Status.INFEASIBLE
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        {"sampling": ps.Sampling.white().on_rate().antithetic(), "temperature": 0.1},
+        {"sampling": ps.Sampling.correlated(0.3).heavy_tails(0.5).anneal(0.5), "rounds": 2},
+        {"sampling": ps.Sampling.knots(4).low_discrepancy().taper(2).adapt(0.2)},
+        {"weights": ps.Weights.elite(20), "noise": [[0.5]]},
+        {"weights": ps.Weights.best(), "candidates": 1},
+        {"weights": ps.Weights.tsallis(0.5), "temperature": ps.Temperature.information(3)},
+        {"temperature": ps.Temperature.ess(30), "control_cost": 0.001},
+        {"rate_limits": [(-20, 20)], "projection": lambda u, x: np.clip(u, -1.5, 1.5)},
+        {"ensemble": [ps.Member(), ps.Member({"goal": 0.02}, offset=[0, 0.01])], "risk": ps.Risk.cvar(0.5)},
+        {"tube": 0.5, "tube_gain": [[-2, -2]]},
+        {"deadline": 0.001, "delays": 0.01, "period": 0.05},
+    ],
+)
+def test_each_method_is_used_and_reaches_the_goal(slider, method):
+    plant = settle(slider, ps.Controller(slider, **SETTINGS, **method))
+    usual = settle(slider, ps.Controller(slider, **SETTINGS))
+    assert abs(plant.state[0]) < 0.1 and plant.breaches == 0
+    assert (plant.cost != usual.cost) or "tube" in method
+
+
+def test_setters_equal_arguments_and_questions_are_answered(slider):
+    changed, members = ps.Controller(slider, **SETTINGS), [ps.Member(weight=2), ps.Member({"goal": [1]})]
+    changed.set_bounds(-1, 1)
+    changed.set_rate_limits([(-9, 9)])
+    changed.set_noise(0.3)
+    changed.set_temperature(0.5)
+    changed.set_weights(ps.Weights.tsallis(0.9))
+    changed.set_samples(300)
+    changed.set_ensemble(members, ps.Risk.worst())
+    changed.set_backend("cpu")
+    changed.set_time(4)
+    built = ps.Controller(slider, dt=0.05, horizon=30, low=-1, high=1, rate_limits=[(-9, 9)], noise=0.3, temperature=0.5, weights=ps.Weights.tsallis(0.9), samples=300, ensemble=members, risk=ps.Risk.worst())
+    np.testing.assert_array_equal(changed.step([2, 0]).plan, built.step([2, 0], time=4).plan)
+    best = built.diagnostics(3).best_paths
+    assert best[0].score <= best[2].score and best[0].states.shape == (31, 2)
+    assert len(built.fan(7)) == 7 and built.gain().shape == built.gain([0.1, 0.1]).shape == (1, 2)
+
+    stuck = ps.Controller(slider, **SETTINGS, fallback=lambda x, t: -0.1 * x[1:])
+    assert stuck.step([0, 9]).control == pytest.approx(-0.9)
+
+
+def test_instances_have_their_own_data_and_plans(slider):
+    fleet = ps.Controller(slider, **SETTINGS, instances=3, noise=[0.5])
+    fleet.data.set_parameter("goal", 5)
+    fleet.instance(-1).set_parameter("goal", -5)
+    assert [np.sign(own.control[0]) for own in fleet.step_many(np.zeros((3, 2)))] == [1, 1, -1]
+    assert fleet.data.parameter("goal") == [5]
+
+    fleet.set_noise(0)
+    fleet.reset()
+    fleet.set_previous_control([0])
+    fleet.instance(1).set_plan([[0.25]])
+    assert [own.control[0] for own in fleet.step_many(np.zeros((3, 2)))] == [0, 0.25, 0]
+
+
+def test_ask_and_tell():
+    controller = ps.Controller.without_model(2, dt=0.1, horizon=4, low=-1, high=1, rounds=8)
+    command, asked = None, 0
+    while command is None:
+        sequences, asked = controller.ask(), asked + 1
+        command = controller.tell(((sequences - [0.5, -0.25]) ** 2).sum(axis=(1, 2)))
+    assert sequences.shape == (1024, 4, 2) and asked == 8
+    np.testing.assert_allclose(command.control, [0.5, -0.25], atol=0.05)
+    with pytest.raises(ps.InvalidError, match="call ask first"):
+        controller.tell([0.0])
+
+
+def test_the_update_is_that_of_pytorch_mppi_from_the_same_samples(backend):
+    paths, steps, temperature = 500, 12, 3.0
+    covariance = np.array([[0.5, 0.1], [0.1, 0.3]])
+    start, plan = np.array([0.8, -0.2]), np.linspace([0.3, -0.4], [-0.2, 0.1], steps)
+
+    def dynamics(xp, x, u):
+        return [x[0] + 0.1 * x[1] + 0.05 * u[1], x[1] + 0.1 * (u[0] - xp.sin(x[0]))]
+
+    model = ps.Model(
+        2,
+        2,
+        step=lambda x, u, t: dynamics(np, x, u),
+        cost=lambda x, u, t: 0.1 * u @ u,
+        arrival_cost=lambda x, t: x @ x,
+        terminal=lambda x: 5 * x[0] ** 2,
+    )
+    ours = ps.Controller(model, dt=0.1, horizon=steps, samples=paths, low=-9, high=9, backend=backend, sampling=ps.Sampling.white(), noise=np.linalg.cholesky(covariance), temperature=temperature, control_cost=temperature)
+    ours.set_plan(plan)
+    command = ours.step(start)
+    samples = np.array([path.controls for path in ours.fan(paths)])
+
+    theirs = MPPI(
+        lambda x, u: torch.stack(dynamics(torch, x.T, u.T), dim=1),
+        lambda x, u: (x * x).sum(1) + 0.1 * (u * u).sum(1),
+        nx=2,
+        noise_sigma=torch.tensor(covariance),
+        num_samples=paths,
+        horizon=steps,
+        lambda_=temperature,
+        terminal_state_cost=lambda x, u: 5 * x[..., -1, 0] ** 2,
+        U_init=torch.tensor(plan),
+        u_max=torch.full((2,), 9.0),
+    )
+    theirs._sample_noise = lambda shape: torch.tensor(samples - plan)
+    theirs.command(torch.tensor(start), shift_nominal_trajectory=False)
+    assert abs(samples).max() < 9 and abs(command.plan - plan).max() > 0.1
+    # Scores of up to 100 temperatures round by 1e-5 in f32, and so do the weights.
+    np.testing.assert_allclose(command.plan, theirs.U, atol=1e-12 if backend == "reference" else 1e-5)

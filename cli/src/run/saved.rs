@@ -1,0 +1,78 @@
+//! A saved model, as its own plant.
+
+use std::collections::VecDeque;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use pathsum::{Backend, SavedModel, Simulator};
+use pathsum_plot::Panel;
+
+use super::outcome::Outcome;
+use crate::timing::progress;
+
+/// A picture has no room for more states and controls than this.
+const MOST_PANELS: usize = 18;
+
+pub struct Run<'a> {
+    pub file: &'a Path,
+    pub start: Option<&'a [f64]>,
+    pub cycles: usize,
+}
+
+impl Run<'_> {
+    /// The plant takes one step in each cycle, and gets each control as late as the settings say.
+    pub fn run(self, backend: Backend, seed: Option<u64>, plot: &Path) -> Result<Outcome> {
+        ensure!((1..=10_000_000).contains(&self.cycles), "--cycles must be from 1 to 10000000");
+        let mut saved = SavedModel::load(self.file)?;
+        if let Some(settings) = &mut saved.controller {
+            (settings.seed, settings.instances, settings.period) =
+                (seed.unwrap_or(settings.seed), 1, None);
+        }
+        let mut controller = saved.controller(backend)?;
+        let (states, controls, settings) =
+            (saved.system.states, saved.system.controls, controller.settings());
+        let dt = settings.dt.unwrap_or_default();
+        let mut plant =
+            Simulator::of_system(&saved.system, self.start.unwrap_or(&vec![0.0; states]), dt)?;
+        let delay = |j: usize| {
+            settings.delays.as_ref().map_or(0, |delays| (delays[j] / dt).round() as usize)
+        };
+        let mut on_their_way: Vec<VecDeque<f64>> =
+            (0..controls).map(|j| vec![0.0; delay(j)].into()).collect();
+
+        let names =
+            (0..states).map(|i| format!("x{i}")).chain((0..controls).map(|j| format!("u{j}")));
+        let mut outcome = Outcome::new(&self.file.display().to_string(), names);
+        for _ in progress(self.cycles).wrap_iter(0..self.cycles) {
+            let command = outcome.timings.time(|| controller.step(plant.state()))?;
+            outcome.note(&plant, command);
+            let arrives = |(line, &sent): (&mut VecDeque<f64>, &f64)| {
+                line.push_back(sent);
+                line.pop_front()
+            };
+            plant.step(
+                &on_their_way
+                    .iter_mut()
+                    .zip(&command.control)
+                    .filter_map(arrives)
+                    .collect::<Vec<_>>(),
+            )?;
+            if plant.has_ended() {
+                break;
+            }
+        }
+
+        let panel = |(column, name): (usize, &String)| {
+            Panel::new(name, "time (s)", "")
+                .line("", outcome.rows.iter().map(|row| (row[0], row[column])))
+        };
+        let panels: Vec<_> = (1..).zip(&outcome.columns).take(MOST_PANELS).map(panel).collect();
+        pathsum_plot::save(plot, &outcome.title, panels.len().min(3), &panels)?;
+        let (seconds, cost, breaches) = (plant.time(), plant.cost(), plant.breaches());
+        outcome.verdict = format!(
+            "a cost of {cost:.4} in {seconds:.2} s, with {breaches} steps that broke a constraint"
+        );
+        outcome.finished_at = plant.has_ended().then_some(seconds);
+        Ok(outcome.close(&controller, &plant))
+    }
+}

@@ -1,0 +1,173 @@
+//! Checking a sampler's settings and putting it together, and reading them back from it.
+
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+
+use super::Sampler;
+use super::engines::Engines;
+use crate::backend::{Backend, Key};
+use crate::error::{Error, Result, require_count, require_positive, require_within};
+use crate::graph::{Function, Symbol, Symbols};
+use crate::limits;
+use crate::model::System;
+use crate::program::{Observation, Problem, Purpose, Settings, Spread};
+
+/// What a [`SamplerBuilder`](super::SamplerBuilder) sets, with sizes as plain numbers. Each field
+/// is that of the builder's method of the same name, and each function takes the state, the control
+/// and the time.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub struct SamplerSettings {
+    pub alpha: f64,
+    pub sigma: Option<Spread>,
+    pub noise: Option<Spread>,
+    pub dt: Option<f64>,
+    pub steps: Option<usize>,
+    pub time: f64,
+    pub bounds: Option<Vec<RangeInclusive<f64>>>,
+    pub prior_mean: Option<Vec<Vec<f64>>>,
+    pub proposal_mean: Option<Vec<Vec<f64>>>,
+    #[serde(skip)]
+    pub proposal_feedback: Option<Function>,
+    /// A matrix, row by row. [`Spread::into_function`] makes a constant one.
+    #[serde(skip)]
+    pub proposal_sigma: Option<Function>,
+    #[serde(skip)]
+    pub observations: Vec<Observation>,
+    pub standard_errors: bool,
+    /// It belongs to a machine, and so is never saved.
+    #[serde(skip)]
+    pub backend: Backend,
+    pub seed: u64,
+    /// The [round](Sampler::round) of the first call.
+    pub round: u64,
+    /// How often the posterior has [become the prior](super::Iteration::PosteriorBecomesPrior).
+    pub posteriors: u64,
+}
+
+impl Default for SamplerSettings {
+    fn default() -> Self {
+        Self {
+            alpha: 1.0,
+            sigma: None,
+            noise: None,
+            dt: None,
+            steps: None,
+            time: 0.0,
+            bounds: None,
+            prior_mean: None,
+            proposal_mean: None,
+            proposal_feedback: None,
+            proposal_sigma: None,
+            observations: vec![],
+            standard_errors: true,
+            backend: Backend::Auto,
+            seed: 0,
+            round: 0,
+            posteriors: 0,
+        }
+    }
+}
+
+impl SamplerSettings {
+    pub(crate) fn functions_mut(&mut self) -> impl Iterator<Item = &mut Function> {
+        let laws = [&mut self.proposal_feedback, &mut self.proposal_sigma].into_iter().flatten();
+        laws.chain(self.observations.iter_mut().map(|observation| &mut observation.function))
+    }
+
+    fn check_functions(&self, system: &System) -> Result<()> {
+        system.check()?;
+        require_count("the number of states", limits::STATES, system.states)?;
+        let controls = system.controls;
+        system.check_part("the proposal's feedback", self.proposal_feedback.as_ref(), controls)?;
+        system.check_part("the proposal's sigma", self.proposal_sigma.as_ref(), controls.pow(2))?;
+        let mut names = std::collections::HashSet::new();
+        for Observation { name, function, .. } in &self.observations {
+            system.check_part(name, Some(function), 1)?;
+            if !names.insert(name) {
+                return Err(Error::Model(format!(
+                    "two observed quantities are both named {name:?}"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks the settings and compiles the model.
+    pub fn build(&self, system: &System) -> Result<Sampler> {
+        self.check_functions(system)?;
+        let (name, sigma) = match (&self.sigma, &self.noise) {
+            (Some(sigma), None) => ("sigma", sigma),
+            (None, Some(noise)) => ("noise", noise),
+            (None, None) => return Err(Error::Missing("sigma (or noise)")),
+            _ => return Err(Error::Misuse("give sigma or noise, not both")),
+        };
+        let (dt, steps) =
+            (self.dt.ok_or(Error::Missing("dt"))?, self.steps.ok_or(Error::Missing("steps"))?);
+        require_positive("dt", dt)?;
+        require_count("the number of steps", limits::STEPS, steps)?;
+        let (sigma, sigma_is_diagonal) = sigma.clone().invertible(name, system.controls)?;
+        let problem = Problem {
+            system: system.clone(),
+            settings: Settings::declare(&mut Symbols::default(), system.controls)?,
+            steps,
+            sigma_is_per_step: self.noise.is_some(),
+            sigma_is_diagonal,
+            bounded: self.bounds.is_some(),
+            proposal_feedback: self.proposal_feedback.clone(),
+            proposal_sigma: self.proposal_sigma.clone(),
+            observations: self.observations.clone(),
+        };
+        let (program, mut symbols) = (problem.lower(Purpose::Estimate)?, problem.symbols()?);
+        let values = steps * program.roots.outputs.len();
+        require_within("steps × averaged values", limits::HORIZON_VALUES, values)?;
+        symbols.set_numbers(problem.settings.dt, &[dt])?;
+        symbols.set_numbers(problem.settings.sigma, &sigma)?;
+        symbols.set_numbers(problem.settings.sharpness, &[1.0 + self.posteriors as f64])?;
+
+        let engines = Engines::new(Purpose::Estimate.into(), program, self.backend.clone())?;
+        let (key, errors) = (Key { seed: self.seed, round: self.round }, self.standard_errors);
+        let mut sampler = Sampler { problem, symbols, engines, key, errors, progress: None };
+        sampler.set_alpha(self.alpha)?;
+        sampler.set_time(self.time)?;
+        self.bounds.iter().try_for_each(|bounds| sampler.set_bounds(bounds))?;
+        self.prior_mean.iter().try_for_each(|rows| sampler.set_prior_mean(rows))?;
+        self.proposal_mean.iter().try_for_each(|rows| sampler.set_proposal_mean(rows))?;
+        Ok(sampler)
+    }
+}
+
+impl Sampler {
+    /// The settings, with every change that has been made to them.
+    pub fn settings(&self) -> SamplerSettings {
+        let Self { problem, symbols, .. } = self;
+        let (at, number) = (problem.settings, |symbol| symbols.numbers(symbol)[0]);
+        let split = |numbers: &[f64]| numbers.chunks(self.controls()).map(Vec::from).collect();
+        let rows = |symbol: Symbol| Some(split(&symbols.rows(symbol).numbers));
+        let spread = Some(Spread::Full(split(symbols.numbers(at.sigma))));
+        let (sigma, noise) =
+            if problem.sigma_is_per_step { (None, spread) } else { (spread, None) };
+        let ranges = symbols.numbers(at.low).iter().zip(symbols.numbers(at.high));
+        SamplerSettings {
+            alpha: number(at.alpha),
+            sigma,
+            noise,
+            dt: Some(number(at.dt)),
+            steps: Some(problem.steps),
+            time: self.time(),
+            bounds: problem.bounded.then(|| ranges.map(|(&low, &high)| low..=high).collect()),
+            prior_mean: rows(at.prior_mean),
+            proposal_mean: rows(at.proposal_mean),
+            proposal_feedback: problem.proposal_feedback.clone(),
+            proposal_sigma: problem.proposal_sigma.clone(),
+            observations: problem.observations.clone(),
+            standard_errors: self.errors,
+            backend: self.engines.backend().clone(),
+            seed: self.key.seed,
+            round: self.key.round,
+            posteriors: (number(at.sharpness) - 1.0) as u64,
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Estimates in parts, for work that is spread over machines.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Estimate, Sampler};
+use crate::backend::{self, Moments, WeightSums};
+use crate::error::{Error, Result, require};
+use crate::program::Purpose;
+
+/// What parts of one estimate have in common.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Source {
+    seed: u64,
+    round: u64,
+    /// The start's place in its batch.
+    number: usize,
+    start: Vec<f64>,
+    temperature: f64,
+    has_errors: bool,
+}
+
+/// The sums over some of an estimate's paths. Send it between machines with serde; both must have
+/// the same version of pathsum.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Partial {
+    source: Source,
+    /// In order, and apart.
+    paths: Vec<Range<usize>>,
+    weights: WeightSums,
+    moments: Vec<Moments>,
+}
+
+impl Partial {
+    /// The number of paths that it covers.
+    pub fn samples(&self) -> u64 {
+        self.weights.paths
+    }
+
+    /// Adds other paths of the same estimate. Any order gives the same result, up to f64 rounding.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        if self.source != other.source || self.moments.len() != other.moments.len() {
+            return Err(Error::Misuse(
+                "parts merge only if they are of one sampler, round and start",
+            ));
+        }
+        let mut paths = [&self.paths[..], &other.paths].concat();
+        paths.sort_by_key(|range| range.start);
+        if paths.array_windows().any(|[before, after]| before.end > after.start) {
+            return Err(Error::Misuse("the parts overlap, so some paths would count twice"));
+        }
+        paths.dedup_by(|after, before| {
+            (before.end == after.start).then(|| before.end = after.end).is_some()
+        });
+        let mut sums = self.sums();
+        sums.merge(&other.sums());
+        (self.paths, self.weights, self.moments) = (paths, sums.weights, sums.moments);
+        Ok(())
+    }
+
+    fn sums(&self) -> backend::Partial {
+        backend::Partial {
+            weights: self.weights,
+            moments: self.moments.clone(),
+            ..Default::default()
+        }
+    }
+}
+
+impl Sampler {
+    /// The sums over a range of the paths that the next [`estimate`](Self::estimate) would draw. It
+    /// uses up no round, so call [`next_round`](Self::next_round) when all parts are done.
+    pub fn partial(&mut self, start: &[f64], paths: Range<usize>) -> Result<Partial> {
+        Ok(self.partials(&[start], 0, paths)?.remove(0))
+    }
+
+    /// As [`partial`](Self::partial), for those starts of an [`estimate_many`](Self::estimate_many)
+    /// that come from place `first` on.
+    pub fn partials(
+        &mut self,
+        starts: &[impl AsRef<[f64]>],
+        first: usize,
+        paths: Range<usize>,
+    ) -> Result<Vec<Partial>> {
+        require(!paths.is_empty(), "the range of paths", "not empty", format_args!("{paths:?}"))?;
+        self.set_starts(Purpose::Estimate, starts, first, paths.end)?;
+        let (key, temperature, has_errors) = (self.key, self.temperature(), self.errors);
+        let sums = self.dispatch(key, paths.clone(), self.usual_extra())?.partials();
+        let part = |(number, (start, sums)): (usize, (&[f64], &backend::Partial))| Partial {
+            source: Source {
+                seed: key.seed,
+                round: key.round,
+                number,
+                start: start.into(),
+                temperature,
+                has_errors,
+            },
+            paths: vec![paths.clone()],
+            weights: sums.weights,
+            moments: sums.moments.clone(),
+        };
+        Ok((first..).zip(starts.iter().map(AsRef::as_ref).zip(sums)).map(part).collect())
+    }
+
+    /// The estimate from all paths of a part, which must be of this sampler or of a copy of it.
+    pub fn finish(&mut self, partial: &Partial) -> Result<Estimate> {
+        let columns = self.engines.get(&self.problem, Purpose::Estimate.into())?.program.columns();
+        let Source { temperature, has_errors, .. } = partial.source;
+        if (partial.moments.len(), temperature, has_errors)
+            != (columns, self.temperature(), self.errors)
+        {
+            return Err(Error::Misuse("the part is of a sampler with other settings"));
+        }
+        let mut estimate = Estimate::default();
+        self.report(&partial.sums(), &mut estimate).map(|()| estimate)
+    }
+}

@@ -1,0 +1,140 @@
+//! All that a file holds, in format 1.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::SavedModel;
+use super::data::{self, Datum};
+use super::listing::Listing;
+use crate::control::ControllerSettings;
+use crate::error::{Error, Result};
+use crate::graph::{Function, Symbols};
+use crate::model::{Integrator, Motion, Named, System};
+use crate::program::{Observation, Span};
+use crate::sampler::SamplerSettings;
+
+#[derive(Serialize, Deserialize)]
+pub struct Contents {
+    states: usize,
+    controls: usize,
+    motion: StoredMotion,
+    /// The optional functions of the model and of the settings.
+    parts: BTreeMap<String, Listing>,
+    observations: Vec<(String, Span, Listing)>,
+    data: Vec<Datum>,
+    controller: Option<ControllerSettings>,
+    sampler: Option<SamplerSettings>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum StoredMotion {
+    Diffusion(Listing, Listing, Integrator),
+    Discrete(Listing),
+    Flow(Listing, Integrator),
+}
+
+enum Slot<'a> {
+    Named(&'a mut Option<Named>),
+    Plain(&'a mut Option<Function>),
+}
+
+/// Each optional function, under the name that it is stored by.
+fn slots(model: &mut SavedModel) -> Vec<(&'static str, Slot<'_>)> {
+    let SavedModel { system, controller, sampler } = model;
+    let mut slots = vec![
+        ("cost", Slot::Named(&mut system.cost)),
+        ("arrival_cost", Slot::Named(&mut system.arrival_cost)),
+        ("terminal", Slot::Named(&mut system.terminal)),
+        ("change_cost", Slot::Named(&mut system.change_cost)),
+        ("constraints", Slot::Named(&mut system.constraints)),
+        ("step_constraints", Slot::Named(&mut system.step_constraints)),
+        ("ends_when", Slot::Plain(&mut system.ends_when)),
+        ("prior_mean", Slot::Plain(&mut system.prior_mean)),
+    ];
+    if let Some(ControllerSettings { projection, fallback, .. }) = controller {
+        slots
+            .extend([("projection", Slot::Plain(projection)), ("fallback", Slot::Plain(fallback))]);
+    }
+    if let Some(SamplerSettings { proposal_feedback, proposal_sigma, .. }) = sampler {
+        slots.push(("proposal_feedback", Slot::Plain(proposal_feedback)));
+        slots.push(("proposal_sigma", Slot::Plain(proposal_sigma)));
+    }
+    slots
+}
+
+impl Contents {
+    pub fn new(mut model: SavedModel) -> Result<Self> {
+        model.system.check()?;
+        let mut all = Symbols::default();
+        let mut list =
+            |function: &Function, names: &[String]| Listing::new(function, names, &mut all);
+        let motion = match &model.system.motion {
+            Motion::Diffusion { drift, gain, integrator } => {
+                StoredMotion::Diffusion(list(drift, &[])?, list(gain, &[])?, *integrator)
+            }
+            Motion::Discrete(step) => StoredMotion::Discrete(list(step, &[])?),
+            Motion::Flow(rates, integrator) => StoredMotion::Flow(list(rates, &[])?, *integrator),
+        };
+        let (mut parts, mut observations) = (BTreeMap::new(), vec![]);
+        for (name, slot) in slots(&mut model) {
+            let listing = match slot {
+                Slot::Named(Some(Named { names, function })) => list(function, names)?,
+                Slot::Plain(Some(function)) => list(function, &[])?,
+                _ => continue,
+            };
+            parts.insert(name.into(), listing);
+        }
+        for Observation { name, span, function } in
+            model.sampler.iter().flat_map(|own| &own.observations)
+        {
+            observations.push((name.clone(), *span, list(function, &[])?));
+        }
+        let SavedModel { system: System { states, controls, .. }, controller, sampler } = model;
+        Ok(Self {
+            states,
+            controls,
+            motion,
+            parts,
+            observations,
+            data: data::store(&all)?,
+            controller,
+            sampler,
+        })
+    }
+
+    pub fn restore(mut self) -> Result<SavedModel> {
+        let all = data::restore(self.data)?;
+        let restore = |listing: &Listing| listing.restore(&all, Symbols::default());
+        // The dynamics keep all data, since some is only ever read when a grid or a network is replaced.
+        let with_all = |listing: &Listing| listing.restore(&all, all.clone());
+        let motion = match &self.motion {
+            StoredMotion::Diffusion(drift, gain, integrator) => Motion::Diffusion {
+                drift: with_all(drift)?,
+                gain: restore(gain)?,
+                integrator: *integrator,
+            },
+            StoredMotion::Discrete(step) => Motion::Discrete(with_all(step)?),
+            StoredMotion::Flow(rates, integrator) => Motion::Flow(with_all(rates)?, *integrator),
+        };
+        let system = System::new(self.states, self.controls, motion)?;
+        let mut model = SavedModel { system, controller: self.controller, sampler: self.sampler };
+        for (name, slot) in slots(&mut model) {
+            let Some(listing) = self.parts.remove(name) else { continue };
+            let function = restore(&listing)?;
+            match slot {
+                Slot::Named(part) => *part = Some(Named { names: listing.names, function }),
+                Slot::Plain(part) => *part = Some(function),
+            }
+        }
+        if let Some(name) = self.parts.keys().next() {
+            return Err(Error::Model(format!("it has an unknown part, {name:?}")));
+        }
+        if let Some(sampler) = &mut model.sampler {
+            for (name, span, listing) in self.observations {
+                sampler.observations.push(Observation { name, span, function: restore(&listing)? });
+            }
+        }
+        model.system.check().map(|()| model)
+    }
+}

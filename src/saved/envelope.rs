@@ -1,0 +1,69 @@
+//! The bytes of a file: a mark, a version, a length and a CRC-32, all little-endian, and then CBOR.
+
+use std::io::Read;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Result, require_within};
+use crate::limits;
+
+const MARK: &[u8; 8] = b"PATHSUM\0";
+const VERSION: u32 = 1;
+const HEADER: usize = 24;
+
+pub fn seal(contents: &impl Serialize) -> Result<Vec<u8>> {
+    let mut bytes = vec![0; HEADER];
+    ciborium::into_writer(contents, &mut bytes).map_err(|error| Error::Model(error.to_string()))?;
+    let (header, body) = bytes.split_at_mut(HEADER);
+    require_within("the size of the saved model", limits::MODEL_BYTES, body.len())?;
+    let (length, sum) = (body.len() as u64, crc32fast::hash(body));
+    header.copy_from_slice(
+        &[&MARK[..], &VERSION.to_le_bytes(), &length.to_le_bytes(), &sum.to_le_bytes()].concat(),
+    );
+    Ok(bytes)
+}
+
+pub fn open<T: DeserializeOwned>(mut source: impl Read) -> Result<T, String> {
+    let mut take = |most: u64| {
+        let mut bytes = vec![];
+        source
+            .by_ref()
+            .take(most)
+            .read_to_end(&mut bytes)
+            .map(|_| bytes)
+            .map_err(|error| error.to_string())
+    };
+    let header = take(HEADER as u64)?;
+    if !header.starts_with(MARK) {
+        return Err("this is not a saved pathsum model".into());
+    }
+    let damaged = |how: &str| Err(format!("the saved model is damaged: {how}"));
+    if header.len() < HEADER {
+        return damaged("it is cut short");
+    }
+    let number =
+        |bytes: &[u8]| bytes.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte));
+    let [version, length, sum] = [8..12, 12..20, 20..24].map(|field| number(&header[field]));
+    if version > VERSION.into() {
+        return Err(format!(
+            "the model was saved in format {version} by a newer pathsum, and this one reads up to format {VERSION}"
+        ));
+    }
+    if length > limits::MODEL_BYTES as u64 {
+        return Err(format!(
+            "the saved model has {length} bytes, above the limit of {}",
+            limits::MODEL_BYTES
+        ));
+    }
+    let body = take(length + 1)?;
+    match (body.len() as u64).cmp(&length) {
+        std::cmp::Ordering::Less => damaged("it is cut short"),
+        std::cmp::Ordering::Greater => damaged("there are bytes past its end"),
+        _ if version == 0 || u64::from(crc32fast::hash(&body)) != sum => {
+            damaged("its checksum is wrong")
+        }
+        _ => ciborium::from_reader(&body[..])
+            .map_err(|error| format!("the saved model is malformed: {error}")),
+    }
+}

@@ -1,0 +1,55 @@
+//! Estimates in parts, and stopping long work.
+
+use pathsum::{Backend, Error, Partial, interruptible};
+
+use crate::support::{assert_close, assert_fails, particle_sampler};
+
+on_every_backend!(any_ranges_merge_into_the_whole_estimate, long_work_stops_when_asked);
+
+fn any_ranges_merge_into_the_whole_estimate(backend: Backend) {
+    let builder = particle_sampler(backend).observe_steps("x", |[x], _, _| x).seed(3);
+    let (mut sampler, starts) = (builder.clone().build().unwrap(), [[1.0], [-2.0], [0.5]]);
+    let part = |paths| -> Partial {
+        let part =
+            builder.clone().build().unwrap().partials(&starts[1..], 1, paths).unwrap().remove(1);
+        serde_json::from_str(&serde_json::to_string(&part).unwrap()).unwrap()
+    };
+    let mut merged = part(5001..20_000);
+    for paths in [0..1, 130..5001, 1..130] {
+        merged.merge(&part(paths)).unwrap();
+    }
+    assert_fails(merged.merge(&part(19_999..20_001)), "overlap");
+    assert_fails(
+        merged.merge(&sampler.partial(&[0.5], 20_000..20_001).unwrap()),
+        "one sampler, round and start",
+    );
+    assert_fails(sampler.partial(&[0.5], 5..5), "not empty");
+
+    let found = sampler.finish(&merged).unwrap();
+    let whole = sampler.estimate_many(&starts, 20_000).unwrap().remove(2).unwrap();
+    assert_eq!(found.samples, 20_000);
+    // The paths are the same, and only the order of the f32 sums differs.
+    for (what, found, whole) in [
+        ("log Z", found.log_z, whole.log_z),
+        ("the control", found.plan[4][0], whole.plan[4][0]),
+        ("its error", found.control_error[0], whole.control_error[0]),
+        (
+            "the observed mean",
+            found.means("x").unwrap()[3].value,
+            whole.means("x").unwrap()[3].value,
+        ),
+    ] {
+        assert_close(what, found, whole, 1e-6);
+    }
+    sampler.set_alpha(1.0).unwrap();
+    assert_fails(sampler.finish(&merged), "other settings");
+}
+
+fn long_work_stops_when_asked(backend: Backend) {
+    let mut sampler = particle_sampler(backend).build().unwrap();
+    let before = sampler.estimate(&[1.0], 1000).unwrap();
+    let outcome = interruptible(|| true, || sampler.estimate(&[1.0], 4_000_000_000));
+    assert_eq!(outcome, Err(Error::Interrupted));
+    sampler.reseed(0, 0);
+    assert_eq!(interruptible(|| false, || sampler.estimate(&[1.0], 1000)), Ok(before));
+}

@@ -1,0 +1,241 @@
+//! Saved models.
+
+use std::time::Duration;
+
+use ciborium::Value;
+use pathsum::{
+    Activation, Backend, Controller, Diffusion, Expr, Grid, Input, Integrator, Iteration, Member,
+    Model, Network, Outside, Parameter, Risk, Sampler, Sampling, SavedModel, Temperature, Weights,
+};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use crate::support::{assert_close, assert_fails};
+
+on_every_backend!(a_loaded_controller_and_sampler_give_the_same_bits);
+
+/// It was written in format 1 from [`controller`] and [`sampler`], and must never be written again.
+const FORMAT_1: &[u8] = include_bytes!("../saved/format_1.pathsum");
+
+fn network(scale: f32) -> Network<2, 1> {
+    let layers = [
+        (vec![scale, -0.3, 0.2, 0.9, 0.4, 0.1], vec![0.1, 0.0, -0.2]),
+        (vec![0.5, -0.4, 0.3], vec![0.05]),
+    ];
+    Network::new("drag", &layers, Activation::Silu).unwrap()
+}
+
+fn hill(height: f32) -> Grid<2> {
+    let grid =
+        Grid::new("hill", [3, 2], vec![0.0, height, 0.5, 1.0, 0.25, 0.0], Outside::Value(3.0));
+    grid.unwrap().resolution(2.0).origin([-3.0, -2.0]).yaw(0.1).half_precision().unwrap()
+}
+
+/// It has every part, every kind of data and every operation.
+fn model() -> Model<2, 2> {
+    let (mass, goal) = (Parameter::new("mass", 2.0), Input::new("goal", &[[1.0], [1.5]]));
+    let wall = Grid::new("wall", [2], vec![0.0, f32::INFINITY], Outside::Edge)
+        .unwrap()
+        .nearest()
+        .resolution(9.0);
+    let odd = |x: Expr| {
+        let smooth = x.sin() * x.cos() + x.tanh() - x.atan()
+            + (x.abs() + 1.0).ln().sqrt()
+            + (-x).exp().min(2.0);
+        smooth
+            + x.floor()
+            + x.round_ties_even()
+            + (x.is_finite() & x.le(0.3) | x.eq(1.0)).select(1.0, x.max(0.0))
+    };
+    Model::continuous(
+        |[x, v], [push, brake], _| [v, (push - brake) / mass.get() - network(0.7).apply([x, v])[0]],
+        Integrator::Rk4(2),
+    )
+    .cost(|[x, v], [push, _], t| {
+        [("hill", hill(2.0).at([x, v])), ("odd", 0.01 * odd(x + t) * push)]
+    })
+    .arrival_cost(|[x, _], _| (x - goal.get()[0]).square() + wall.at([x]))
+    .terminal(|[x, v]| hill(2.0).at([v, x]))
+    .change_cost(|[push, _]| 0.1 * push.square())
+    .constraints(|[_, v], _| [("speed", 3.0 - v.abs())])
+    .step_constraints(|[from, _], [to, _], _| (to - from).lt(1.0))
+    .ends_when(|[x, _], _| x.gt(5.0))
+    .prior_mean(|[_, v], _| [-0.1 * v, 0.0.into()])
+}
+
+fn controller(backend: Backend) -> Controller {
+    let member =
+        Member::default().parameter("mass", [2.5]).input("goal", &[[0.9]]).offset([0.1, 0.0]);
+    let mut controller =
+        (Controller::builder(&model()).dt(0.1).horizon(12).period(0.05).samples(200).rounds(2))
+            .bounds([-1.0..=1.0, 0.0..=f64::INFINITY])
+            .rate_limits([-9.0..=9.0, -5.0..=5.0])
+            .noise([[0.5, 0.0], [0.1, 0.3]])
+            .projection(|[push, brake], _| [push, brake.min(2.0)])
+            .fallback(|[_, v], _| [-v, v.abs()])
+            .delays([0.1, 0.0])
+            .sampling(Sampling::correlated(0.4).antithetic(true).anneal(0.7))
+            .ensemble(&[Member::default(), member.weight(2.0)], Risk::Cvar(0.5))
+            .candidates(1)
+            .control_cost(0.01)
+            .escapes(true)
+            .backend(backend)
+            .seed(11)
+            .build()
+            .unwrap();
+    controller.set_weights(Weights::Tsallis(0.8)).unwrap();
+    controller.set_temperature(Temperature::Information(2.0)).unwrap();
+    controller.set_bounds(&[-2.0..=2.0, 0.0..=3.0]).unwrap();
+    change(&mut controller.data());
+    controller
+}
+
+fn change(data: &mut pathsum::Data) {
+    data.set_parameter("mass", [1.5]).unwrap();
+    data.set_input("goal", &[[0.5], [0.7], [2.0]]).unwrap();
+    data.set_network(&network(-0.2)).unwrap();
+    data.set_grid(&hill(4.0)).unwrap();
+    data.patch_grid("hill", [1, 1], [1, 1], &[0.75]).unwrap();
+}
+
+fn sampler(backend: Backend) -> Sampler {
+    let builder =
+        Sampler::builder(&model()).sigma([0.3, 0.1]).alpha(2.0).dt(0.1).steps(8).time(0.3).seed(4);
+    let builder =
+        builder.proposal_feedback(|[x, _], _| [-0.2 * x, 0.0.into()]).proposal_sigma([0.32, 0.1]);
+    let builder =
+        builder.observe_end("end", |[x, _]| x).observe_steps("push", |_, [push, _], _| push);
+    let mut sampler = builder.bounds([-4.0..=4.0, -4.0..=4.0]).backend(backend).build().unwrap();
+    change(&mut sampler.data());
+    sampler.iterate(Iteration::PosteriorBecomesPrior, &[0.0; 2], 500).unwrap();
+    sampler
+}
+
+fn both(backend: &Backend) -> SavedModel {
+    let mut saved = SavedModel::from(&controller(backend.clone()));
+    saved.sampler = Some(sampler(backend.clone()).settings());
+    saved
+}
+
+fn a_loaded_controller_and_sampler_give_the_same_bits(backend: Backend) {
+    let bytes = both(&backend).to_bytes().unwrap();
+    let saved = SavedModel::from_bytes(&bytes).unwrap();
+    assert_eq!(saved.to_bytes().unwrap(), bytes);
+    let (mut first, mut second) =
+        (controller(backend.clone()), saved.controller(backend.clone()).unwrap());
+    for _ in 0..3 {
+        assert_eq!(first.step(&[0.2, 0.1]).unwrap(), second.step(&[0.2, 0.1]).unwrap());
+        for own in [&mut first, &mut second] {
+own.data().set_network(&network(0.1)).unwrap();
+}
+    }
+    let estimate = |mut sampler: Sampler| sampler.estimate(&[0.2, 0.1], 300).unwrap();
+    assert_eq!(estimate(sampler(backend.clone())), estimate(saved.sampler(backend).unwrap()));
+}
+
+#[test]
+fn a_file_of_format_1_opens_whole() {
+    let saved = SavedModel::from_bytes(FORMAT_1).unwrap();
+    let (mut old, mut new) =
+        (saved.controller(Backend::Reference).unwrap(), controller(Backend::Reference));
+    assert_eq!(old.step(&[0.2, 0.1]).unwrap(), new.step(&[0.2, 0.1]).unwrap());
+    let log_z = |mut sampler: Sampler| sampler.estimate(&[0.2, 0.1], 300).unwrap().log_z;
+    // The proposal mean in the file was computed with another machine's f64 functions.
+    assert_close(
+        "log Z",
+        log_z(saved.sampler(Backend::Reference).unwrap()),
+        log_z(sampler(Backend::Reference)),
+        1e-12,
+    );
+}
+
+#[test]
+fn the_other_motions_and_settings_come_back() {
+    let drifting =
+        Diffusion::new(|[x], _| [-x], |[x], _| [[1.0 + x * x]]).integrator(Integrator::Euler(3));
+    let builder = Controller::builder(&drifting.cost(|[x], _| x * x)).dt(0.1).horizon(5).noise(0.4);
+    let mut first =
+        builder.clone().tube([0.5]).tube_gain([[-1.0]]).weights(Weights::Elite(9)).build().unwrap();
+    let reload = |own: &Controller| {
+        SavedModel::from_bytes(&SavedModel::from(own).to_bytes().unwrap()).unwrap()
+    };
+    assert_eq!(reload(&first).controller(Backend::Auto).unwrap().step(&[1.0]), first.step(&[1.0]));
+    assert_fails(reload(&first).sampler(Backend::Auto), "without a sampler's settings");
+
+    let deadline = Duration::from_micros(1500);
+    assert_eq!(
+        reload(&builder.deadline(deadline).build().unwrap()).controller.unwrap().deadline,
+        Some(deadline)
+    );
+}
+
+#[test]
+fn saving_replaces_a_file_whole_or_not_at_all() {
+    let (folder, mut saved) = (tempfile::tempdir().unwrap(), both(&Backend::Cpu));
+    let file = folder.path().join("robot.pathsum");
+    std::fs::write(&file, "old").unwrap();
+    saved.save(&file).unwrap();
+    saved.system.states = 3;
+    assert_fails(saved.save(&file), "must have 3 entries");
+    assert_eq!(SavedModel::load(&file).unwrap().system.states, 2);
+    assert_fails(both(&Backend::Cpu).save(folder.path().join("no/such")), "no/such");
+    assert_fails(SavedModel::load(folder.path().join("missing")), "missing");
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn a_damaged_oversized_or_newer_file_says_so() {
+    let changed = |at: usize, byte: u8| {
+        let mut bytes = FORMAT_1.to_vec();
+        bytes[at] ^= byte;
+        SavedModel::from_bytes(&bytes)
+    };
+    assert_fails(changed(0, 1), "not a saved pathsum model");
+    assert_fails(changed(8, 3), "format 2 by a newer pathsum");
+    assert_fails(changed(18, 1), "above the limit");
+    assert_fails(SavedModel::from_bytes(&[FORMAT_1, b"\n"].concat()), "past its end");
+    for at in 8..FORMAT_1.len() {
+        assert!(changed(at, 1 << (at % 8)).is_err());
+        assert_fails(SavedModel::from_bytes(&FORMAT_1[..at]), "cut short");
+    }
+}
+
+/// Every integer, float and flag in some CBOR.
+fn leaves(value: &mut Value) -> Vec<&mut Value> {
+    match value {
+        Value::Array(items) => items.iter_mut().flat_map(leaves).collect(),
+        Value::Map(pairs) => pairs.iter_mut().flat_map(|(_, value)| leaves(value)).collect(),
+        Value::Integer(_) | Value::Float(_) | Value::Bool(_) => vec![value],
+        _ => vec![],
+    }
+}
+
+#[test]
+fn a_wrong_file_with_a_right_checksum_is_refused_or_runs() {
+    let original: Value = ciborium::from_reader(&FORMAT_1[24..]).unwrap();
+    let (mut random, mut refused) = (Xoshiro256PlusPlus::seed_from_u64(0), 0);
+    for _ in 0..1500 {
+        let (mut contents, mut body) = (original.clone(), vec![]);
+        let mut leaves = leaves(&mut contents);
+        let (leaf, pick) =
+            (leaves.swap_remove(random.random_range(0..leaves.len())), random.random_range(0..5));
+        *leaf = match leaf {
+            Value::Integer(_) => [0u64, 1, 2, 7, 1 << 62][pick].into(),
+            Value::Float(_) => [0.0, -1.0, 1e300, f64::INFINITY, f64::NAN][pick].into(),
+            _ => (leaf.as_bool() == Some(false)).into(),
+        };
+        ciborium::into_writer(&contents, &mut body).unwrap();
+        let (length, sum) =
+            ((body.len() as u64).to_le_bytes(), crc32fast::hash(&body).to_le_bytes());
+        let loaded = SavedModel::from_bytes(&[&FORMAT_1[..12], &length, &sum, &body].concat());
+        let outcome = loaded.and_then(|mut saved| {
+            // As many rounds as that would be a true wish, and a long wait.
+            saved.controller.iter_mut().for_each(|settings| settings.rounds = Some(1));
+            saved.sampler(Backend::Cpu)?.estimate(&[0.2, 0.1], 10)?;
+            Ok(saved.controller(Backend::Cpu)?.step(&[0.2, 0.1])?.control.clone())
+        });
+        refused += usize::from(outcome.is_err());
+        assert!(outcome.unwrap_or_default().iter().all(|control| control.is_finite()));
+    }
+    assert!((300..1200).contains(&refused), "{refused}");
+}
