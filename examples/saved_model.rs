@@ -19,7 +19,8 @@ fn main() -> anyhow::Result<()> {
     if let Some(settings) = &mut saved.controller {
         settings.seed = 7;
     }
-    let mut controller = saved.controller(arguments.next().as_deref().unwrap_or("auto").parse()?)?;
+    let mut controller =
+        saved.controller(arguments.next().as_deref().unwrap_or("auto").parse()?)?;
     let mut state = vec![0.0; saved.system.states];
     for _ in 0..50 {
         let command = controller.step(&state)?;

@@ -1,12 +1,19 @@
 #!/usr/bin/env bash
-# Runs every test and every example. Where there is no adapter, it first installs lavapipe, a
-# Vulkan driver that runs shaders on the CPU.
+# Runs every test and every example. It installs the Python tests' packages into target/python, and
+# where there is no adapter, lavapipe: a Vulkan driver that runs shaders on the CPU.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # Mesa complains on every start without this.
 export XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-/tmp}
 
-cargo build --locked --bins --examples
+[ -x target/python/bin/python ] || python3 -m venv target/python
+export PATH=$PWD/target/python/bin:$PATH PYO3_PYTHON=$PWD/target/python/bin/python
+export PYO3_BUILD_EXTENSION_MODULE=1
+pip install --quiet --disable-pip-version-check -r bindings/python/tests/requirements.txt &
+installing=$!
+
+# One build of the whole workspace serves every language.
+cargo build --locked --workspace --lib --bins --examples
 built=$(cd "${CARGO_TARGET_DIR:-target}/debug" && pwd)
 
 if ! "$built/pathsum" run --backend gpu --plot "$built/probe.png" >/dev/null 2>&1; then
@@ -24,4 +31,10 @@ fi
 for example in examples/*.rs; do
     (cd "$built" && "examples/$(basename "$example" .rs)")
 done
-cargo test --locked "$@"
+cargo test --locked --workspace
+
+wait $installing
+rm -f bindings/python/pathsum/_native.abi3.so
+find "$built" -maxdepth 1 \( -name lib_native.so -o -name lib_native.dylib \) \
+    -exec cp {} bindings/python/pathsum/_native.abi3.so \;
+PYTHONPATH=$PWD/bindings/python pytest --quiet

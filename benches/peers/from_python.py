@@ -36,13 +36,30 @@ def sampler(name: str) -> ps.Sampler:
 
     def mlp(layers: list[tuple[np.ndarray, np.ndarray]]) -> Any:
         parts = ("weight", "bias")
-        named = {f"{i}.{part}": a for i, layer in enumerate(layers) for part, a in zip(parts, layer)}
+        named = {
+            f"{i}.{part}": a for i, layer in enumerate(layers) for part, a in zip(parts, layer)
+        }
         return ps.Network("dynamics", named, "tanh")
 
     work = WORKLOADS[name]
     dynamics, cost = work.build(Ops(np, np.clip, grid, mlp))
-    model = ps.Model(len(work.x0), len(work.sigma), step=lambda x, u, t: dynamics(x, u), arrival_cost=lambda x, t: cost(x))
-    return ps.Sampler(model, dt=0.02, steps=work.horizon, alpha=work.temperature, noise=work.sigma, low=work.low, high=work.high, standard_errors=False, backend="cpu")
+    model = ps.Model(
+        len(work.x0),
+        len(work.sigma),
+        step=lambda x, u, t: dynamics(x, u),
+        arrival_cost=lambda x, t: cost(x),
+    )
+    return ps.Sampler(
+        model,
+        dt=0.02,
+        steps=work.horizon,
+        alpha=work.temperature,
+        noise=work.sigma,
+        low=work.low,
+        high=work.high,
+        standard_errors=False,
+        backend="cpu",
+    )
 
 
 def seconds(call: Callable[..., Any], *arguments: Any) -> float:
@@ -78,11 +95,15 @@ def cluster() -> None:
         with LocalCluster(n_workers=workers, **options) as local, Client(local) as client:
             distributed.estimate(client, own, start, 2_000_000, "cpu")
             times.append(seconds(distributed.estimate, client, own, start, 90_000_000, "cpu"))
-    print(f"one worker: {times[0]:.2f} s, two: {times[1]:.2f} s, {times[0] / times[1]:.2f} times as fast")
+    print(
+        f"one worker: {times[0]:.2f} s, two: {times[1]:.2f} s, {times[0] / times[1]:.2f} times as fast"
+    )
 
 
 if __name__ == "__main__":
-    starts = [float(subprocess.check_output([sys.executable, "-c", FIRST_COMMAND])) for _ in range(5)]
+    starts = [
+        float(subprocess.check_output([sys.executable, "-c", FIRST_COMMAND])) for _ in range(5)
+    ]
     print(f"import, trace and first command: {median(starts):.3f} s")
     workloads(sys.argv[1])
     cluster()

@@ -9,9 +9,10 @@ include(GNUInstallDirs)
 
 set(PATHSUM_PROFILE release CACHE STRING "The cargo profile: release or dev")
 set(PATHSUM_TARGET_DIR "${root}/target" CACHE PATH "Where cargo builds")
+set(PATHSUM_PACKAGES --package pathsum-c CACHE STRING "What cargo builds, to share an earlier build")
 find_program(CARGO cargo REQUIRED)
 add_custom_target(libraries ALL USES_TERMINAL VERBATIM
-    COMMAND "${CARGO}" build --locked --package pathsum-c --profile ${PATHSUM_PROFILE}
+    COMMAND "${CARGO}" build --locked ${PATHSUM_PACKAGES} --profile ${PATHSUM_PROFILE}
         --manifest-path "${root}/Cargo.toml" --target-dir "${PATHSUM_TARGET_DIR}")
 
 string(REGEX REPLACE "^dev$" debug built "${PATHSUM_PROFILE}")

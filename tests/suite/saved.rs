@@ -126,8 +126,8 @@ fn a_loaded_controller_and_sampler_give_the_same_bits(backend: Backend) {
     for _ in 0..3 {
         assert_eq!(first.step(&[0.2, 0.1]).unwrap(), second.step(&[0.2, 0.1]).unwrap());
         for own in [&mut first, &mut second] {
-own.data().set_network(&network(0.1)).unwrap();
-}
+            own.data().set_network(&network(0.1)).unwrap();
+        }
     }
     let estimate = |mut sampler: Sampler| sampler.estimate(&[0.2, 0.1], 300).unwrap();
     assert_eq!(estimate(sampler(backend.clone())), estimate(saved.sampler(backend).unwrap()));

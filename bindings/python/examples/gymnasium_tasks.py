@@ -56,7 +56,9 @@ def mean_return(name: str, model: ps.Model, horizon: int, limit: float, samples:
     """The mean return of the episodes with seeds 0 to 49."""
 
     def controller(seed: int) -> ps.Controller:
-        return ps.Controller(model, dt=0.05, horizon=horizon, low=-limit, high=limit, samples=samples, seed=seed)
+        return ps.Controller(
+            model, dt=0.05, horizon=horizon, low=-limit, high=limit, samples=samples, seed=seed
+        )
 
     return float(np.mean([episode(name, controller(seed), seed) for seed in range(50)]))
 

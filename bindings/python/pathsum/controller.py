@@ -139,14 +139,30 @@ class Controller(_Instances):
             return None if function is None else trace(name, function, takes, sizes, (controls,))
 
         settings = given(
-            dt=dt, horizon=horizon, bounds=ranges(low, high, controls), samples=samples, period=period,
-            rate_limits=rate_limits, projection=law("projection", projection, "ux"),
+            dt=dt,
+            horizon=horizon,
+            bounds=ranges(low, high, controls),
+            samples=samples,
+            period=period,
+            rate_limits=rate_limits,
+            projection=law("projection", projection, "ux"),
             delays=None if delays is None else each(delays, controls),
-            fallback=law("fallback", fallback, "xt"), escapes=escapes, deadline=deadline, noise=noise,
-            sampling=sampling, weights=weights, temperature=temperature, control_cost=control_cost,
-            candidates=candidates, rounds=rounds, ensemble=None if ensemble is None else (ensemble, risk),
-            tube=None if tube is None else each(tube, states), tube_gain=tube_gain, instances=instances,
-            backend=(backend, threads, adapter), seed=seed,
+            fallback=law("fallback", fallback, "xt"),
+            escapes=escapes,
+            deadline=deadline,
+            noise=noise,
+            sampling=sampling,
+            weights=weights,
+            temperature=temperature,
+            control_cost=control_cost,
+            candidates=candidates,
+            rounds=rounds,
+            ensemble=None if ensemble is None else (ensemble, risk),
+            tube=None if tube is None else each(tube, states),
+            tube_gain=tube_gain,
+            instances=instances,
+            backend=(backend, threads, adapter),
+            seed=seed,
         )
         self._native = _native.Controller(saved, settings)
         self._controls, self._which = controls, (0, self._native.describe()[1])
@@ -183,7 +199,9 @@ class Controller(_Instances):
         """The back end and its hardware. "auto" decides in the first cycle."""
         return self._native.describe()[0]
 
-    def set_backend(self, backend: str, threads: int | None = None, adapter: int | None = None) -> None:
+    def set_backend(
+        self, backend: str, threads: int | None = None, adapter: int | None = None
+    ) -> None:
         """Moves to another back end, with the plan, the settings and the data."""
         self._native.set("backend", (backend, threads, adapter))
 

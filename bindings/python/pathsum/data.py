@@ -96,7 +96,9 @@ class Network:
         else:
             tensors = weights if isinstance(weights, Mapping) else weights.state_dict()
             arrays = {key: _to_numpy(tensor) for key, tensor in tensors.items()}
-            packed = _native.Network.pack([(key, a.shape, a.tobytes()) for key, a in arrays.items()])
+            packed = _native.Network.pack(
+                [(key, a.shape, a.tobytes()) for key, a in arrays.items()]
+            )
         self.name = name
         self._native = _native.Network(name, packed, prefix, layers, activation)
 

@@ -128,7 +128,14 @@ class MarkovProblem:
         """The probability of each next state, given the values of the next step."""
         return dict(self._native.policy(state, values))
 
-    def sample_path(self, start: int, values: ArrayLike, exits: Sequence[int] = (), most_steps: int = 10_000, seed: int = 0) -> list[int]:
+    def sample_path(
+        self,
+        start: int,
+        values: ArrayLike,
+        exits: Sequence[int] = (),
+        most_steps: int = 10_000,
+        seed: int = 0,
+    ) -> list[int]:
         """Follows the policy of any of the solutions, to an exit or to the end of the horizon."""
         rows = np.atleast_2d(np.asarray(values, dtype=float))
         if np.ndim(values) == 2:
@@ -139,7 +146,9 @@ class MarkovProblem:
 class ExplicitTree:
     """A node from its beta and, for each edge, the prior, the cost and the child, or None for a leaf."""
 
-    def __init__(self, beta: float, edges: Iterable[tuple[float, float, ExplicitTree | None]]) -> None:
+    def __init__(
+        self, beta: float, edges: Iterable[tuple[float, float, ExplicitTree | None]]
+    ) -> None:
         listed = [(prior, cost, child and child._native) for prior, cost, child in edges]
         self._native = _native.ExplicitTree(beta, listed)
 
@@ -223,7 +232,9 @@ class Rejection:
         """The best of some draws by Gumbel noise, which needs no bound."""
         return self._native.best_of(_proposal(proposal), beta, draws)
 
-    def coin(self, proposal: Proposal, beta: float, bounds: tuple[float, float], other_beta: float) -> bool:
+    def coin(
+        self, proposal: Proposal, beta: float, bounds: tuple[float, float], other_beta: float
+    ) -> bool:
         """A success at `other_beta`, from trials at `beta`."""
         return self._native.coin(_proposal(proposal), beta, bounds, other_beta)
 

@@ -42,7 +42,9 @@ def _part(job: tuple[bytes, bytes, str], starts: Any, first: int, paths: range) 
     return _of_thread.sampler.partials(starts, first, paths)
 
 
-def _merged_parts(client: Client, sampler: Sampler, starts: Any, samples: int, backend: str) -> list[Partial]:
+def _merged_parts(
+    client: Client, sampler: Sampler, starts: Any, samples: int, backend: str
+) -> list[Partial]:
     # The sampler checks the starts and the number of paths, before any worker is troubled.
     if samples < 1:
         raise InvalidError(f"the number of samples must be at least 1, but is {samples}")
@@ -55,7 +57,14 @@ def _merged_parts(client: Client, sampler: Sampler, starts: Any, samples: int, b
     job = client.submit(_unpack, sampler._native.saved().to_bytes(), backend, pure=False)
     groups = [
         [
-            client.submit(_part, job, starts[first : first + together], first, range(at, min(at + length, samples)), pure=False)
+            client.submit(
+                _part,
+                job,
+                starts[first : first + together],
+                first,
+                range(at, min(at + length, samples)),
+                pure=False,
+            )
             for at in range(0, samples, length)
         ]
         for first in range(0, len(starts), together)
@@ -68,12 +77,18 @@ def _merged_parts(client: Client, sampler: Sampler, starts: Any, samples: int, b
     return [functools.reduce(Partial.merge, parts) for group in done for parts in zip(*group)]
 
 
-def estimate(client: Client, sampler: Sampler, start: ArrayLike, samples: int, backend: str = "auto") -> Estimate:
+def estimate(
+    client: Client, sampler: Sampler, start: ArrayLike, samples: int, backend: str = "auto"
+) -> Estimate:
     """As `sampler.estimate`, on the cluster. By default each worker picks its own best back end."""
-    return sampler.finish(_merged_parts(client, sampler, np.array([start], float), samples, backend)[0])
+    return sampler.finish(
+        _merged_parts(client, sampler, np.array([start], float), samples, backend)[0]
+    )
 
 
-def estimate_many(client: Client, sampler: Sampler, starts: ArrayLike, samples: int, backend: str = "auto") -> list[Estimate | PathsumError]:
+def estimate_many(
+    client: Client, sampler: Sampler, starts: ArrayLike, samples: int, backend: str = "auto"
+) -> list[Estimate | PathsumError]:
     """As `sampler.estimate_many`, on the cluster."""
 
     def finish(partial: Partial) -> Estimate | PathsumError:
@@ -82,4 +97,7 @@ def estimate_many(client: Client, sampler: Sampler, starts: ArrayLike, samples: 
         except NumericalError as error:
             return error
 
-    return [finish(part) for part in _merged_parts(client, sampler, np.array(starts, float), samples, backend)]
+    return [
+        finish(part)
+        for part in _merged_parts(client, sampler, np.array(starts, float), samples, backend)
+    ]

@@ -11,10 +11,14 @@ from .errors import InvalidError, PathsumError, TraceError
 Function = Callable[..., Any]
 
 
-def _record(name: str, function: Function, takes: str, sizes: tuple[int, int], read: Function) -> Any:
+def _record(
+    name: str, function: Function, takes: str, sizes: tuple[int, int], read: Function
+) -> Any:
     """`takes` spells the function's arguments: x for the state, u for the control, t for the time."""
     if not callable(function):
-        raise InvalidError(f"{name} must be a function of ({', '.join(takes)}), but is {function!r}")
+        raise InvalidError(
+            f"{name} must be a function of ({', '.join(takes)}), but is {function!r}"
+        )
     states, controls = sizes
 
     def body(nodes: list[Any]) -> list[Any]:
@@ -39,7 +43,9 @@ def _record(name: str, function: Function, takes: str, sizes: tuple[int, int], r
     return _native.Function(states + controls + 1, body)
 
 
-def trace(name: str, function: Function, takes: str, sizes: tuple[int, int], shape: tuple[int, ...]) -> Any:
+def trace(
+    name: str, function: Function, takes: str, sizes: tuple[int, int], shape: tuple[int, ...]
+) -> Any:
     """Records a function whose result has this shape, give or take axes of length 1."""
 
     def read(result: Any) -> list[Any]:
@@ -54,10 +60,14 @@ def trace(name: str, function: Function, takes: str, sizes: tuple[int, int], sha
 
 def trace_condition(name: str, function: Function, sizes: tuple[int, int]) -> Any:
     """Records a function of (x, t) that says yes or no."""
-    return _record(name, function, "xt", sizes, lambda result: [_native.apply("truth", [tracing.node(result)])])
+    return _record(
+        name, function, "xt", sizes, lambda result: [_native.apply("truth", [tracing.node(result)])]
+    )
 
 
-def trace_terms(name: str, function: Function, takes: str, sizes: tuple[int, int]) -> tuple[list[str], Any]:
+def trace_terms(
+    name: str, function: Function, takes: str, sizes: tuple[int, int]
+) -> tuple[list[str], Any]:
     """Records costs or constraints, which may come as a dict. Gives the name of each result too."""
     names: list[str] = []
     are_margins = name.endswith("constraints")

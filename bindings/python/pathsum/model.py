@@ -21,18 +21,31 @@ class Dynamics:
     controls: int
     _native: Any
 
-    def _build(self, states: int, controls: int, integrator: str, substeps: int, takes: dict[str, str], given: dict[str, Function | None]) -> None:
+    def _build(
+        self,
+        states: int,
+        controls: int,
+        integrator: str,
+        substeps: int,
+        takes: dict[str, str],
+        given: dict[str, Function | None],
+    ) -> None:
         for name, size in [("states", states), ("controls", controls), ("substeps", substeps)]:
             if not hasattr(size, "__index__") or not 0 <= size <= 2**16:
                 raise InvalidError(f"{name} must be a count, but is {size!r}")
         sizes, parts = (states, controls), {}
-        shapes = {"gain": sizes, "prior_mean": (controls,)} | dict.fromkeys(["drift", "step", "rates"], (states,))
+        shapes = {"gain": sizes, "prior_mean": (controls,)} | dict.fromkeys(
+            ["drift", "step", "rates"], (states,)
+        )
         takes = {"terminal": "x", "change_cost": "u"} | takes
         for name, function in given.items():
             if function is None:
                 continue
             if name in shapes:
-                parts[name] = ([""], trace(name, function, takes.get(name, "xt"), sizes, shapes[name]))
+                parts[name] = (
+                    [""],
+                    trace(name, function, takes.get(name, "xt"), sizes, shapes[name]),
+                )
             elif name == "ends_when":
                 parts[name] = ([""], trace_condition(name, function, sizes))
             elif name == "step_constraints":
@@ -90,8 +103,26 @@ class Model(Dynamics):
         ends_when: Function | None = None,
         prior_mean: Function | None = None,
     ) -> None:
-        given = dict(step=step, rates=rates, cost=cost, arrival_cost=arrival_cost, terminal=terminal, change_cost=change_cost, constraints=constraints, step_constraints=step_constraints, ends_when=ends_when, prior_mean=prior_mean)
-        self._build(states, controls, integrator, substeps, dict.fromkeys(["step", "rates", "cost"], "xut"), given)
+        given = dict(
+            step=step,
+            rates=rates,
+            cost=cost,
+            arrival_cost=arrival_cost,
+            terminal=terminal,
+            change_cost=change_cost,
+            constraints=constraints,
+            step_constraints=step_constraints,
+            ends_when=ends_when,
+            prior_mean=prior_mean,
+        )
+        self._build(
+            states,
+            controls,
+            integrator,
+            substeps,
+            dict.fromkeys(["step", "rates", "cost"], "xut"),
+            given,
+        )
 
 
 class Diffusion(Dynamics):
@@ -122,7 +153,17 @@ class Diffusion(Dynamics):
         ends_when: Function | None = None,
         prior_mean: Function | None = None,
     ) -> None:
-        given = dict(drift=drift, gain=gain, cost=cost, terminal=terminal, change_cost=change_cost, constraints=constraints, step_constraints=step_constraints, ends_when=ends_when, prior_mean=prior_mean)
+        given = dict(
+            drift=drift,
+            gain=gain,
+            cost=cost,
+            terminal=terminal,
+            change_cost=change_cost,
+            constraints=constraints,
+            step_constraints=step_constraints,
+            ends_when=ends_when,
+            prior_mean=prior_mean,
+        )
         self._build(states, controls, integrator, substeps, {}, given)
 
 

@@ -94,19 +94,31 @@ class Sampler:
             return trace(name, value, "xt", sizes, shape) if callable(value) else value
 
         def observed(functions: Mapping[str, Function] | None, takes: str) -> list[Any]:
-            return [(name, trace(name, f, takes, sizes, ())) for name, f in (functions or {}).items()]
+            return [
+                (name, trace(name, f, takes, sizes, ())) for name, f in (functions or {}).items()
+            ]
 
         if callable(prior_mean):
             saved, prior_mean = saved.with_prior_mean(law("prior_mean", prior_mean, controls)), None
         self._controls, self._hardware = controls, (backend, threads, adapter)
         settings = given(
-            dt=dt, steps=steps, alpha=alpha, sigma=sigma, noise=noise, prior_mean=prior_mean,
-            bounds=ranges(low, high, controls), time=time, proposal_mean=proposal_mean,
+            dt=dt,
+            steps=steps,
+            alpha=alpha,
+            sigma=sigma,
+            noise=noise,
+            prior_mean=prior_mean,
+            bounds=ranges(low, high, controls),
+            time=time,
+            proposal_mean=proposal_mean,
             proposal_feedback=law("proposal_feedback", proposal_feedback, controls),
             proposal_sigma=law("proposal_sigma", proposal_sigma, controls, controls),
-            observe_end=observed(observe_end, "x"), observe_total=observed(observe_total, "xut"),
-            observe_steps=observed(observe_steps, "xut"), standard_errors=standard_errors,
-            backend=self._hardware, seed=seed,
+            observe_end=observed(observe_end, "x"),
+            observe_total=observed(observe_total, "xut"),
+            observe_steps=observed(observe_steps, "xut"),
+            standard_errors=standard_errors,
+            backend=self._hardware,
+            seed=seed,
         )
         self._native = _native.Sampler(saved, settings)
         self.data = Data(self._native)
@@ -115,12 +127,16 @@ class Sampler:
         """Estimates from `samples` paths that leave `start`, at `time` or else the sampler's."""
         return Estimate(**self._native.estimate(start, samples, time))
 
-    def estimate_many(self, starts: ArrayLike, samples: int, time: float | None = None) -> list[Estimate | PathsumError]:
+    def estimate_many(
+        self, starts: ArrayLike, samples: int, time: float | None = None
+    ) -> list[Estimate | PathsumError]:
         """Estimates from many starts in one run. One where no path survives has its exception."""
         results = self._native.estimate_many(starts, samples, time)
         return [Estimate(**own) if isinstance(own, dict) else own for own in results]
 
-    def gradient(self, start: ArrayLike, samples: int, time: float | None = None, step: float | None = None) -> Gradient:
+    def gradient(
+        self, start: ArrayLike, samples: int, time: float | None = None, step: float | None = None
+    ) -> Gradient:
         """The gradient of log Z: by differences if `step` is given or the cost can jump."""
         return Gradient(**self._native.gradient(start, samples, step, time))
 
@@ -144,7 +160,9 @@ class Sampler:
         """Picks `count` of `samples` paths by their weights."""
         return [Path(**own) for own in self._native.draw(start, samples, count)]
 
-    def draw_exactly(self, start: ArrayLike, bound: float, count: int, most_trials: int) -> ExactPaths:
+    def draw_exactly(
+        self, start: ArrayLike, bound: float, count: int, most_trials: int
+    ) -> ExactPaths:
         """Draws independent posterior paths by rejection. No path may cost less than `bound`."""
         paths, trials = self._native.draw_exactly(start, bound, count, most_trials)
         return ExactPaths([Path(**own) for own in paths], trials)
@@ -161,7 +179,9 @@ class Sampler:
         """As `partial`, for the starts of an `estimate_many` from place `first` on."""
         if paths.step != 1 or paths.start < 0:
             raise InvalidError(f"the paths must count up in steps of 1, but are {paths}")
-        return [Partial(own) for own in self._native.partials(starts, first, (paths.start, paths.stop))]
+        return [
+            Partial(own) for own in self._native.partials(starts, first, (paths.start, paths.stop))
+        ]
 
     def finish(self, partial: Partial) -> Estimate:
         """The estimate from all the paths of a part."""
@@ -185,7 +205,9 @@ class Sampler:
         """Chooses the noise of the next call."""
         self._native.reseed(seed, round)
 
-    def set_backend(self, backend: str, threads: int | None = None, adapter: int | None = None) -> None:
+    def set_backend(
+        self, backend: str, threads: int | None = None, adapter: int | None = None
+    ) -> None:
         """Moves to another back end, with all settings and data."""
         self._native.set("backend", (backend, threads, adapter))
         self._hardware = backend, threads, adapter
@@ -222,7 +244,9 @@ class Sampler:
         return sampler_from_bytes, (self._native.saved().to_bytes(), *self._hardware)
 
 
-def sampler_from_bytes(packed: bytes, backend: str, threads: int | None, adapter: int | None) -> Sampler:
+def sampler_from_bytes(
+    packed: bytes, backend: str, threads: int | None, adapter: int | None
+) -> Sampler:
     """A copy of the sampler that was packed, on some hardware."""
     saved = model_of(_native.Saved.from_bytes(packed))
     return Sampler(saved, backend=backend, threads=threads, adapter=adapter)

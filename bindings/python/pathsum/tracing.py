@@ -29,7 +29,9 @@ def _operator(name: str, reflected: bool = False) -> Callable[[Expr, Value], Any
             if not isinstance(other, np.ndarray):
                 return NotImplemented
         operands = (other, self) if reflected else (self, other)
-        return (_elementwise(name, 2) if isinstance(other, np.ndarray) else _scalar(name))(*operands)
+        return (_elementwise(name, 2) if isinstance(other, np.ndarray) else _scalar(name))(
+            *operands
+        )
 
     return method
 
@@ -139,7 +141,9 @@ def _traced(result: Any) -> Any:
     if isinstance(result, tuple | list) and not hasattr(result, "_fields"):
         return type(result)(_traced(part) for part in result)
     if isinstance(result, np.ndarray) and result.dtype == object:
-        return result.view(Array) if result.ndim else result[()]
+        return (
+            result[()] if not result.ndim and isinstance(result[()], Expr) else result.view(Array)
+        )
     return result
 
 
@@ -252,7 +256,9 @@ def _elementwise(name: str, count: int) -> Callable[..., Any]:
     return lambda *operands: _traced(_ufunc(name, count)(*map(_objects, operands)))
 
 
-def _call_ufunc(ufunc: np.ufunc, method: str, inputs: Sequence[Any], options: dict[str, Any]) -> Any:
+def _call_ufunc(
+    ufunc: np.ufunc, method: str, inputs: Sequence[Any], options: dict[str, Any]
+) -> Any:
     (out,) = options.pop("out", (None,))
     options.pop("dtype", None)
     # Products of matrices need only + and *, which NumPy does on objects by itself.

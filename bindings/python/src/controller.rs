@@ -7,7 +7,7 @@ use pathsum::{Command, Instance, SampledPath, Status};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
-use crate::convert::{Numbers, Record, list, rows, to_list, to_rows};
+use crate::convert::{Numbers, Record, list, rows};
 use crate::failure::{Result, invalid};
 use crate::model::Saved;
 use crate::settings;
@@ -96,7 +96,7 @@ impl Controller {
     }
 
     fn step<'py>(&self, py: Python<'py>, state: Numbers, time: Option<f64>) -> Result<Record<'py>> {
-        let state = to_list("the state", &state)?;
+        let state = state.list("the state")?;
         self.0.with(py, |own| Ok(Packed::new(&own.step_many(&[state], time)?[0])))?.record(py)
     }
 
@@ -106,7 +106,7 @@ impl Controller {
         states: Numbers,
         time: Option<f64>,
     ) -> Result<Vec<Record<'py>>> {
-        let states = to_rows("the states", &states)?;
+        let states = states.rows("the states")?;
         let commands: Vec<_> = self
             .0
             .with(py, |own| Ok(own.step_many(&states, time)?.iter().map(Packed::new).collect()))?;
@@ -119,7 +119,7 @@ impl Controller {
         state: Numbers,
         time: Option<f64>,
     ) -> Result<Bound<'py, PyAny>> {
-        let state = to_list("the state", &state)?;
+        let state = state.list("the state")?;
         let (values, shape) = self.0.with(py, |own| {
             own.ask(&state, time).map(|all| (all.as_slice().to_vec(), all.shape()))
         })?;
@@ -127,7 +127,7 @@ impl Controller {
     }
 
     fn tell<'py>(&self, py: Python<'py>, costs: Numbers) -> Result<Option<Record<'py>>> {
-        let costs = to_list("the costs", &costs)?;
+        let costs = costs.list("the costs")?;
         self.0
             .with(py, |own| Ok(own.tell(&costs)?.map(Packed::new)))?
             .map(|command| command.record(py))
@@ -169,7 +169,7 @@ impl Controller {
         name: &str,
         values: Numbers,
     ) -> Result<()> {
-        let values = to_list(name, &values)?;
+        let values = values.list(name)?;
         self.each(py, which, |mut own| own.set_parameter(name, &values))
     }
 
@@ -180,12 +180,12 @@ impl Controller {
         name: &str,
         rows: Numbers,
     ) -> Result<()> {
-        let rows = to_rows(name, &rows)?;
+        let rows = rows.rows(name)?;
         self.each(py, which, |mut own| own.set_input(name, &rows))
     }
 
     fn set_plan(&self, py: Python, which: (usize, usize), rows: Numbers) -> Result<()> {
-        let rows = to_rows("the plan", &rows)?;
+        let rows = rows.rows("the plan")?;
         self.each(py, which, |mut own| own.set_plan(&rows))
     }
 
@@ -196,7 +196,7 @@ impl Controller {
         number: usize,
         rows: Numbers,
     ) -> Result<()> {
-        let rows = to_rows("the candidate", &rows)?;
+        let rows = rows.rows("the candidate")?;
         self.each(py, which, |mut own| own.set_candidate(number, &rows))
     }
 
@@ -206,7 +206,7 @@ impl Controller {
         which: (usize, usize),
         control: Numbers,
     ) -> Result<()> {
-        let control = to_list("the previous control", &control)?;
+        let control = control.list("the previous control")?;
         self.each(py, which, |mut own| own.set_previous_control(&control))
     }
 

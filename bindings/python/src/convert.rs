@@ -2,7 +2,8 @@
 
 use numpy::ndarray::Array2;
 use numpy::{
-    AllowTypeChange, IntoPyArray, PyArray1, PyArray2, PyArrayLikeDyn, PyUntypedArrayMethods,
+    AllowTypeChange, Element, IntoPyArray, PyArray1, PyArray2, PyArrayLikeDyn,
+    PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -22,27 +23,56 @@ macro_rules! record {
     }};
 }
 
-/// Anything that NumPy can make into floats: a list, or an array of any type and strides.
-pub type Numbers<'py> = PyArrayLikeDyn<'py, f64, AllowTypeChange>;
+/// A copy of anything that NumPy can make into an array: a list, or an array of any type, strides
+/// and alignment. The values are row by row.
+pub struct Table<T> {
+    pub shape: Vec<usize>,
+    pub values: Vec<T>,
+}
 
-fn flat(name: &str, numbers: &Numbers, axes: usize) -> Result<Vec<f64>> {
-    if numbers.ndim() != axes && !numbers.is_empty() {
-        let (kind, shape) = (if axes == 1 { "numbers" } else { "rows" }, numbers.shape());
-        return Err(invalid(format!(
-            "{name} must be a list of {kind}, but has the shape {shape:?}"
-        )));
+pub type Numbers = Table<f64>;
+
+impl<'py, T: Element + Copy + 'py> FromPyObject<'_, 'py> for Table<T>
+where
+    T: FromPyObjectOwned<'py>,
+{
+    type Error = PyErr;
+
+    fn extract(given: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let array: PyArrayLikeDyn<T, AllowTypeChange> = given.extract()?;
+        if !array.is_c_contiguous() || !array.is_aligned() {
+            return array.call_method1("copy", ("C",))?.extract();
+        }
+        let values = if array.is_empty() { vec![] } else { array.as_slice()?.into() };
+        Ok(Self { shape: array.shape().into(), values })
     }
-    Ok(numbers.as_array().iter().copied().collect())
 }
 
-pub fn to_list(name: &str, numbers: &Numbers) -> Result<Vec<f64>> {
-    flat(name, numbers, 1)
+impl<T> Table<T> {
+    /// The size of a grid, with x first, which is NumPy's last axis.
+    pub fn size(&self) -> Vec<usize> {
+        self.shape.iter().rev().copied().collect()
+    }
 }
 
-pub fn to_rows(name: &str, numbers: &Numbers) -> Result<Vec<Vec<f64>>> {
-    let (values, count) = (flat(name, numbers, 2)?, numbers.shape()[0]);
-    let width = values.len() / count.max(1);
-    Ok((0..count).map(|row| values[row * width..][..width].to_vec()).collect())
+impl Numbers {
+    fn require_axes(&self, name: &str, axes: usize) -> Result<()> {
+        if self.shape.len() == axes || self.shape == [0] {
+            return Ok(());
+        }
+        let (kind, shape) = (if axes == 1 { "numbers" } else { "rows" }, &self.shape);
+        Err(invalid(format!("{name} must be a list of {kind}, but has the shape {shape:?}")))
+    }
+
+    pub fn list(self, name: &str) -> Result<Vec<f64>> {
+        self.require_axes(name, 1).map(|()| self.values)
+    }
+
+    pub fn rows(self, name: &str) -> Result<Vec<Vec<f64>>> {
+        self.require_axes(name, 2)?;
+        let width = self.shape.get(1).copied().unwrap_or(0);
+        Ok((0..self.shape[0]).map(|row| self.values[row * width..][..width].to_vec()).collect())
+    }
 }
 
 pub fn to_array<const N: usize, T>(name: &str, values: Vec<T>) -> Result<[T; N]> {

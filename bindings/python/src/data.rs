@@ -1,6 +1,5 @@
 //! Grids and networks, and changing the data of whatever owns some.
 
-use numpy::{PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pathsum::dynamic::Layers;
 use pathsum::{Activation, Data, Outside};
 use pyo3::prelude::*;
@@ -8,7 +7,7 @@ use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 
 use crate::controller::Controller;
-use crate::convert::{Numbers, to_array, to_list, to_rows};
+use crate::convert::{Numbers, Table, to_array};
 use crate::failure::{Result, invalid};
 use crate::model::Simulator;
 use crate::sampler::Sampler;
@@ -41,30 +40,19 @@ pub fn parameter(owner: Owner, name: &str) -> Result<Vec<f64>> {
 
 #[pyfunction]
 pub fn set_parameter(owner: Owner, name: &str, values: Numbers) -> Result<()> {
-    let values = to_list(name, &values)?;
+    let values = values.list(name)?;
     owner.with(|data| data.set_parameter(name, values))
 }
 
 #[pyfunction]
 pub fn set_input(owner: Owner, name: &str, rows: Numbers) -> Result<()> {
-    let rows = to_rows(name, &rows)?;
+    let rows = rows.rows(name)?;
     owner.with(|data| data.set_input(name, &rows))
 }
 
-/// An array's size and values with x first, which is NumPy's last axis.
-pub fn cells<T: numpy::Element + Copy>(array: &PyReadonlyArrayDyn<T>) -> (Vec<usize>, Vec<T>) {
-    (array.shape().iter().rev().copied().collect(), array.as_array().iter().copied().collect())
-}
-
 #[pyfunction]
-pub fn patch_grid(
-    owner: Owner,
-    name: &str,
-    corner: Vec<usize>,
-    values: PyReadonlyArrayDyn<f32>,
-) -> Result<()> {
-    let (size, values) = cells(&values);
-    owner.with(|data| data.patch_grid(name, corner, size, &values))
+pub fn patch_grid(owner: Owner, name: &str, corner: Vec<usize>, values: Table<f32>) -> Result<()> {
+    owner.with(|data| data.patch_grid(name, corner, values.size(), &values.values))
 }
 
 /// The attributes of `data.Grid`.
@@ -80,15 +68,17 @@ struct Placement {
 }
 
 impl Placement {
-    fn grid<const D: usize>(
-        self,
-        (size, values): (Vec<usize>, Vec<f32>),
-    ) -> Result<pathsum::Grid<D>> {
+    fn grid<const D: usize>(self, cells: Table<f32>) -> Result<pathsum::Grid<D>> {
         let outside = self.outside.map_or(Outside::Edge, Outside::Value);
-        let grid = (pathsum::Grid::new(self.name, to_array("the size", size)?, values, outside)?)
-            .origin(to_array("the origin", self.origin)?)
-            .cell_size(to_array("the resolution", self.resolution)?)
-            .yaw(self.yaw);
+        let grid = (pathsum::Grid::new(
+            self.name,
+            to_array("the size", cells.size())?,
+            cells.values,
+            outside,
+        )?)
+        .origin(to_array("the origin", self.origin)?)
+        .cell_size(to_array("the resolution", self.resolution)?)
+        .yaw(self.yaw);
         let grid = if self.nearest { grid.nearest() } else { grid };
         Ok(if self.half_precision { grid.half_precision()? } else { grid })
     }
@@ -116,11 +106,11 @@ pub struct Grid(AnyGrid);
 #[pymethods]
 impl Grid {
     #[new]
-    fn new(values: PyReadonlyArrayDyn<f32>, placement: Placement) -> Result<Self> {
-        Ok(Self(match values.ndim() {
-            1 => AnyGrid::Line(placement.grid(cells(&values))?),
-            2 => AnyGrid::Plane(placement.grid(cells(&values))?),
-            3 => AnyGrid::Space(placement.grid(cells(&values))?),
+    fn new(values: Table<f32>, placement: Placement) -> Result<Self> {
+        Ok(Self(match values.shape.len() {
+            1 => AnyGrid::Line(placement.grid(values)?),
+            2 => AnyGrid::Plane(placement.grid(values)?),
+            3 => AnyGrid::Space(placement.grid(values)?),
             axes => {
                 return Err(invalid(format!("a grid must have 1, 2 or 3 axes, but has {axes}")));
             }

@@ -1,12 +1,12 @@
 //! Choices, Markov problems and rejection samplers.
 
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::PyArray1;
 use pathsum::decision::rand::RngExt;
 use pathsum::decision::{self, Decision, Random, Transitions};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
-use crate::convert::{Numbers, Record, list, rows, to_list, to_rows};
+use crate::convert::{Numbers, Record, Table, list, rows};
 use crate::failure::{Result, invalid};
 use crate::threads::{Callbacks, Shared, detached};
 use crate::trees::on_tree;
@@ -31,10 +31,7 @@ impl Choice {
 impl Choice {
     #[new]
     fn new(prior: Numbers, costs: Numbers) -> Result<Self> {
-        Ok(Self(decision::Choice::new(
-            &to_list("the prior", &prior)?,
-            &to_list("the costs", &costs)?,
-        )?))
+        Ok(Self(decision::Choice::new(&prior.list("the prior")?, &costs.list("the costs")?)?))
     }
 
     fn solve<'py>(&self, py: Python<'py>, beta: f64) -> Result<Record<'py>> {
@@ -86,15 +83,15 @@ impl MarkovProblem {
     #[new]
     fn new(
         py: Python,
-        starts: PyReadonlyArray1<usize>,
-        targets: PyReadonlyArray1<usize>,
+        starts: Table<usize>,
+        targets: Table<usize>,
         probabilities: Numbers,
         costs: Numbers,
         alpha: f64,
     ) -> Result<Self> {
-        let (starts, targets) = (starts.as_array().to_vec(), targets.as_array().to_vec());
+        let (starts, targets) = (starts.values, targets.values);
         let (probabilities, costs) =
-            (to_list("the transitions", &probabilities)?, to_list("the costs", &costs)?);
+            (probabilities.list("the transitions")?, costs.list("the costs")?);
         if !starts.is_sorted() || starts.last() > Some(&targets.len().min(probabilities.len())) {
             return Err(invalid("the sparse matrix of the transitions is inconsistent".into()));
         }
@@ -111,7 +108,7 @@ impl MarkovProblem {
         terminal: Numbers,
         steps: usize,
     ) -> Result<Bound<'py, PyAny>> {
-        let terminal = to_list("the terminal costs", &terminal)?;
+        let terminal = terminal.list("the terminal costs")?;
         Ok(rows(py, &self.with(py, |own| own.finite_horizon(&terminal, steps))?).into_any())
     }
 
@@ -121,7 +118,7 @@ impl MarkovProblem {
         terminal: Numbers,
         steps: usize,
     ) -> Result<Bound<'py, PyArray1<f64>>> {
-        let terminal = to_list("the terminal costs", &terminal)?;
+        let terminal = terminal.list("the terminal costs")?;
         Ok(list(py, &self.with(py, |own| own.first_values(&terminal, steps))?))
     }
 
@@ -139,7 +136,7 @@ impl MarkovProblem {
     }
 
     fn policy(&self, py: Python, state: usize, values: Numbers) -> Result<Vec<(usize, f64)>> {
-        let values = to_list("the values", &values)?;
+        let values = values.list("the values")?;
         self.with(py, |own| own.policy(state, &values))
     }
 
@@ -153,7 +150,7 @@ impl MarkovProblem {
         exits: Vec<usize>,
         seed: u64,
     ) -> Result<Vec<usize>> {
-        let values = to_rows("the values", &values)?;
+        let values = values.rows("the values")?;
         self.with(py, |own| own.sample_path(start, values.iter().cycle().take(steps), &exits, seed))
     }
 }

@@ -7,7 +7,7 @@ use pathsum::dynamic::{Motion, Named, System};
 use pathsum::{Integrator, SavedModel};
 use pyo3::prelude::*;
 
-use crate::convert::{Numbers, Record, list, to_list};
+use crate::convert::{Numbers, Record, list};
 use crate::failure::{Result, invalid};
 use crate::threads::{Shared, detached};
 use crate::tracing::Function;
@@ -109,17 +109,17 @@ impl Simulator {
     #[new]
     fn new(model: &Saved, state: Numbers, dt: f64) -> Result<Self> {
         let simulator =
-            pathsum::Simulator::of_system(&model.0.system, &to_list("the state", &state)?, dt)?;
+            pathsum::Simulator::of_system(&model.0.system, &state.list("the state")?, dt)?;
         Ok(Self(Shared::new(simulator)))
     }
 
     fn step(&self, py: Python, control: Numbers) -> Result<()> {
-        let control = to_list("the control", &control)?;
+        let control = control.list("the control")?;
         self.0.with(py, |own| own.step(&control).map(|_| ()))
     }
 
     fn set_state(&self, py: Python, state: Numbers) -> Result<()> {
-        let state = to_list("the state", &state)?;
+        let state = state.list("the state")?;
         self.0.with(py, |own| own.set_state(&state))
     }
 

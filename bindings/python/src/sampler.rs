@@ -4,7 +4,7 @@ use pathsum::{Estimate, GradientMethod, Iteration, Path, PathId};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::convert::{Numbers, Record, list, rows, to_list, to_rows};
+use crate::convert::{Numbers, Record, list, rows};
 use crate::failure::{Failure, Result, invalid};
 use crate::model::Saved;
 use crate::settings;
@@ -67,8 +67,7 @@ impl Sampler {
         samples: usize,
         time: Option<f64>,
     ) -> Result<Record<'py>> {
-        let (start, mut result) =
-            (to_list("the state", &start)?, std::mem::take(&mut *self.1.lock()));
+        let (start, mut result) = (start.list("the state")?, std::mem::take(&mut *self.1.lock()));
         self.at(py, time, |own| own.estimate_into(&start, samples, &mut result))?;
         let record = estimate(py, &result);
         *self.1.lock() = result;
@@ -82,7 +81,7 @@ impl Sampler {
         samples: usize,
         time: Option<f64>,
     ) -> Result<Vec<Bound<'py, PyAny>>> {
-        let starts = to_rows("the starts", &starts)?;
+        let starts = starts.rows("the starts")?;
         let estimates = self.at(py, time, |own| own.estimate_many(&starts, samples))?;
         estimates.into_iter().map(|own| estimate_or_exception(py, own)).collect()
     }
@@ -95,7 +94,7 @@ impl Sampler {
         step: Option<f64>,
         time: Option<f64>,
     ) -> Result<Record<'py>> {
-        let start = to_list("the state", &start)?;
+        let start = start.list("the state")?;
         let own = self.at(py, time, |own| match step {
             Some(step) => own.gradient_by_differences(&start, samples, step),
             None => own.gradient(&start, samples),
@@ -123,12 +122,12 @@ impl Sampler {
                 )));
             }
         };
-        let start = to_list("the state", &start)?;
+        let start = start.list("the state")?;
         estimate(py, &self.0.with(py, |own| own.iterate(iteration, &start, samples))?)
     }
 
     fn scores<'py>(&self, py: Python<'py>, start: Numbers, samples: usize) -> Result<Record<'py>> {
-        let start = to_list("the state", &start)?;
+        let start = start.list("the state")?;
         let scores = self.0.with(py, |own| own.scores(&start, samples))?;
         let (costs, log_weights): (Vec<_>, Vec<_>) =
             scores.iter().map(|own| (own.cost, own.log_weight)).unzip();
@@ -144,7 +143,7 @@ impl Sampler {
         samples: usize,
         count: usize,
     ) -> Result<Vec<Record<'py>>> {
-        let start = to_list("the state", &start)?;
+        let start = start.list("the state")?;
         self.0
             .with(py, |own| own.draw(&start, samples, count))?
             .iter()
@@ -160,7 +159,7 @@ impl Sampler {
         count: usize,
         most_trials: usize,
     ) -> Result<(Vec<Record<'py>>, u64)> {
-        let start = to_list("the state", &start)?;
+        let start = start.list("the state")?;
         let exact = self.0.with(py, |own| own.draw_exactly(&start, bound, count, most_trials))?;
         Ok((exact.paths.iter().map(|own| path(py, own)).collect::<Result<_>>()?, exact.trials))
     }
@@ -172,7 +171,7 @@ impl Sampler {
         round: u64,
         index: u32,
     ) -> Result<Record<'py>> {
-        let start = to_list("the state", &start)?;
+        let start = start.list("the state")?;
         path(py, &self.0.with(py, |own| own.replay(&start, PathId { round, index }))?)
     }
 
@@ -183,7 +182,7 @@ impl Sampler {
         first: usize,
         paths: (usize, usize),
     ) -> Result<Vec<Partial>> {
-        let starts = to_rows("the starts", &starts)?;
+        let starts = starts.rows("the starts")?;
         Ok(self
             .0
             .with(py, |own| own.partials(&starts, first, paths.0..paths.1))?
@@ -211,10 +210,14 @@ impl Sampler {
             "bounds" => {
                 set!(self.0, py, settings::ranges(value)?, |own, bounds| own.set_bounds(&bounds))
             }
-            "prior_mean" => set!(self.0, py, to_rows(name, &value.extract()?)?, |own, rows| own
-                .set_prior_mean(&rows)),
-            "proposal_mean" => set!(self.0, py, to_rows(name, &value.extract()?)?, |own, rows| own
-                .set_proposal_mean(&rows)),
+            "prior_mean" => {
+                set!(self.0, py, value.extract::<Numbers>()?.rows(name)?, |own, rows| own
+                    .set_prior_mean(&rows))
+            }
+            "proposal_mean" => {
+                set!(self.0, py, value.extract::<Numbers>()?.rows(name)?, |own, rows| own
+                    .set_proposal_mean(&rows))
+            }
             "backend" => set!(self.0, py, settings::backend(value.extract()?)?, |own, backend| own
                 .set_backend(backend)),
             _ => Err(invalid(format!("a sampler has no setting {name}"))),

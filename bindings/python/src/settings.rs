@@ -8,7 +8,7 @@ use pathsum::{Backend, CpuOptions, Member, Risk, Sampling, Spread, Temperature, 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::convert::{Numbers, Record, to_list, to_rows};
+use crate::convert::{Numbers, Record};
 use crate::failure::{Result, invalid};
 use crate::tracing::Function;
 
@@ -53,16 +53,16 @@ pub fn adapters(py: Python<'_>) -> PyResult<Vec<Record<'_>>> {
 
 pub fn spread(value: Value) -> Result<Spread> {
     let numbers: Numbers = value.extract()?;
-    Ok(match numbers.as_array().ndim() {
-        0 => Spread::Scalar(numbers.as_array().sum()),
-        1 => Spread::Diagonal(to_list("it", &numbers)?),
-        _ => Spread::Full(to_rows("it", &numbers)?),
+    Ok(match numbers.shape.len() {
+        0 => Spread::Scalar(numbers.values[0]),
+        1 => Spread::Diagonal(numbers.list("it")?),
+        _ => Spread::Full(numbers.rows("it")?),
     })
 }
 
 pub fn ranges(value: Value) -> Result<Vec<RangeInclusive<f64>>> {
     let range = |pair| crate::convert::to_array("each range", pair).map(|[low, high]| low..=high);
-    to_rows("it", &value.extract()?)?.into_iter().map(range).collect()
+    value.extract::<Numbers>()?.rows("it")?.into_iter().map(range).collect()
 }
 
 pub fn temperature(value: Value) -> Result<Temperature> {
@@ -112,13 +112,13 @@ fn member(value: Value) -> Result<Member> {
     let named =
         |field| value.getattr(field)?.extract::<std::collections::BTreeMap<String, Numbers>>();
     for (name, values) in named("parameters")? {
-        member = member.parameter(&name, values.as_array().iter().copied().collect::<Vec<_>>());
+        member = member.parameter(&name, values.values);
     }
     for (name, rows) in named("inputs")? {
-        member = member.input(&name, &to_rows(&name, &rows)?);
+        member = member.input(&name, &rows.rows(&name)?);
     }
     match value.getattr("offset")?.extract::<Option<Numbers>>()? {
-        Some(offset) => Ok(member.offset(to_list("the offset", &offset)?)),
+        Some(offset) => Ok(member.offset(offset.list("the offset")?)),
         None => Ok(member),
     }
 }
@@ -153,9 +153,7 @@ fn each(settings: &Bound<PyDict>, mut set: impl FnMut(&str, Value) -> Result<()>
 
 pub fn update_controller(own: &mut ControllerSettings, settings: &Bound<PyDict>) -> Result<()> {
     each(settings, |name, value| {
-        let list = || {
-            Ok::<_, PyErr>(Some(value.extract::<Numbers>()?.as_array().iter().copied().collect()))
-        };
+        let list = || Ok::<_, PyErr>(Some(value.extract::<Numbers>()?.values));
         match name {
             "dt" => own.dt = value.extract()?,
             "horizon" => own.horizon = value.extract()?,
@@ -218,8 +216,8 @@ pub fn update_sampler(
             "steps" => own.steps = value.extract()?,
             "time" => own.time = value.extract()?,
             "bounds" => own.bounds = Some(ranges(value)?),
-            "prior_mean" => own.prior_mean = Some(to_rows("it", &value.extract()?)?),
-            "proposal_mean" => own.proposal_mean = Some(to_rows("it", &value.extract()?)?),
+            "prior_mean" => own.prior_mean = Some(value.extract::<Numbers>()?.rows("it")?),
+            "proposal_mean" => own.proposal_mean = Some(value.extract::<Numbers>()?.rows("it")?),
             "proposal_feedback" => own.proposal_feedback = function(value)?,
             "proposal_sigma" if value.is_instance_of::<Function>() => {
                 own.proposal_sigma = function(value)?

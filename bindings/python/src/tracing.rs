@@ -4,7 +4,7 @@ use pathsum::{Condition, Expr, Term, dynamic};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
-use crate::convert::{Numbers, to_list, to_rows};
+use crate::convert::Numbers;
 use crate::failure::{Failure, Result, TraceError};
 
 /// What `tracing.Expr` wraps.
@@ -58,6 +58,17 @@ pub fn apply(name: &str, operands: Vec<Node>) -> Result<Node> {
         ($($name:literal => $result:expr,)*) => {
             match name { $($name => Node::from($result),)* _ => return Err(unknown()) }
         };
+    }
+    // As a constraint, a condition must hold, while the number 0 would pass. So what NumPy keeps
+    // boolean stays a condition.
+    let condition = |index: usize| operands.get(index).and_then(|node| node.condition);
+    match (name, condition(0), condition(1), condition(2)) {
+        ("multiply" | "minimum", Some(a), Some(b), _) => return Ok((a & b).into()),
+        ("maximum", Some(a), Some(b), _) => return Ok((a | b).into()),
+        ("where", _, Some(a), Some(b)) => {
+            return Ok(operands[0].truth().select(a, b).ne(0.0).into());
+        }
+        _ => {}
     }
     Ok(match operands[..] {
         [node @ Node { value: x, condition }] => by_name! {
@@ -128,12 +139,12 @@ pub fn compute<T: IntoIterator<Item = Expr>>(
 
 #[pyfunction]
 pub fn read_parameter(py: Python, name: &str, initial: Numbers) -> Result<Py<PyAny>> {
-    let initial = to_list(name, &initial)?;
+    let initial = initial.list(name)?;
     compute(py, || dynamic::parameter(name, &initial))
 }
 
 #[pyfunction]
 pub fn read_input(py: Python, name: &str, initial: Numbers) -> Result<Py<PyAny>> {
-    let rows = to_rows(name, &initial)?;
+    let rows = initial.rows(name)?;
     compute(py, || dynamic::input(name, rows.first().map_or(0, Vec::len), &rows))
 }

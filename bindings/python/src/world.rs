@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use numpy::{PyArray1, PyArrayMethods, PyReadonlyArrayDyn};
+use numpy::{PyArray1, PyArrayMethods};
 use pathsum::Expr;
 use pathsum::world::{self, Mover, Obstacles, RaceCar, SpeedLimits, Vehicle};
 use pyo3::prelude::*;
 
-use crate::convert::{Record, rows, to_array};
-use crate::data::{Owner, cells};
+use crate::convert::{Record, Table, rows, to_array};
+use crate::data::Owner;
 use crate::failure::{Result, invalid};
 use crate::threads::{Shared, detached};
 use crate::tracing::{Node, compute, exprs};
@@ -21,9 +21,8 @@ fn pose(nodes: Vec<Node>) -> Result<[Expr; 3]> {
     to_array("a pose", exprs(nodes))
 }
 
-fn occupancies(array: &PyReadonlyArrayDyn<i8>) -> Result<([usize; 2], Vec<i8>)> {
-    let (size, cells) = cells(array);
-    Ok((to_array("the shape of a map's cells", size)?, cells))
+fn occupancies(cells: Table<i8>) -> Result<([usize; 2], Vec<i8>)> {
+    Ok((to_array("the shape of a map's cells", cells.size())?, cells.values))
 }
 
 /// What makes the same map in Python.
@@ -38,8 +37,8 @@ pub struct Map(world::Map);
 #[pymethods]
 impl Map {
     #[new]
-    fn new(cells: PyReadonlyArrayDyn<i8>, resolution: f64, origin: [f64; 3]) -> Result<Self> {
-        let (size, cells) = occupancies(&cells)?;
+    fn new(cells: Table<i8>, resolution: f64, origin: [f64; 3]) -> Result<Self> {
+        let (size, cells) = occupancies(cells)?;
         Ok(Self(world::Map::new(size, resolution, origin, cells)?))
     }
 
@@ -150,8 +149,8 @@ impl DistanceField {
         owner.with(|data| field.send(data))
     }
 
-    fn patch(&self, owner: Owner, corner: [usize; 2], cells: PyReadonlyArrayDyn<i8>) -> Result<()> {
-        let (size, cells) = occupancies(&cells)?;
+    fn patch(&self, owner: Owner, corner: [usize; 2], cells: Table<i8>) -> Result<()> {
+        let (size, cells) = occupancies(cells)?;
         owner.with(|data| Ok(self.0.locked(|own| Ok(own.patch(data, corner, size, &cells)?))))?
     }
 }

@@ -27,7 +27,9 @@ def particle():
         cost=lambda x, t: 0.5 * x[0] ** 2,
         terminal=lambda x: x @ x,
     )
-    return lambda **more: ps.Sampler(model, **{"alpha": 0.5, "sigma": [[1.2]], "dt": 0.2, "steps": 5} | more)
+    return lambda **more: ps.Sampler(
+        model, **{"alpha": 0.5, "sigma": [[1.2]], "dt": 0.2, "steps": 5} | more
+    )
 
 
 @pytest.fixture

@@ -17,13 +17,33 @@ def run(*command, **options):
 
 
 @pytest.fixture(scope="module")
-def programs(root, tmp_path_factory):
+def target(root):
+    return root / os.environ.get("CARGO_TARGET_DIR", "target")
+
+
+@pytest.fixture(scope="module")
+def programs(root, target, tmp_path_factory):
     folder = tmp_path_factory.mktemp("c")
-    target = root / os.environ.get("CARGO_TARGET_DIR", "target")
-    run("cmake", "-S", root / "bindings/c", "-B", folder / "library", "-DPATHSUM_PROFILE=dev", f"-DPATHSUM_TARGET_DIR={target}")
+    as_tested = ["-DPATHSUM_PROFILE=dev", "-DPATHSUM_PACKAGES=--workspace;--lib;--examples"]
+    run(
+        "cmake",
+        "-S",
+        root / "bindings/c",
+        "-B",
+        folder / "library",
+        *as_tested,
+        f"-DPATHSUM_TARGET_DIR={target}",
+    )
     run("cmake", "--build", folder / "library")
     run("cmake", "--install", folder / "library", "--prefix", folder / "prefix")
-    run("cmake", "-S", root / "bindings/c/tests", "-B", folder / "tests", f"-DCMAKE_PREFIX_PATH={folder}/prefix")
+    run(
+        "cmake",
+        "-S",
+        root / "bindings/c/tests",
+        "-B",
+        folder / "tests",
+        f"-DCMAKE_PREFIX_PATH={folder}/prefix",
+    )
     run("cmake", "--build", folder / "tests")
     return folder / "tests"
 
@@ -35,7 +55,7 @@ def test_the_readme_swings_up_in_cpp_what_it_saved_in_python(root, programs, tmp
     run(programs / "example/swing_up", cwd=tmp_path)
 
 
-def test_one_file_and_seed_give_the_same_bits_in_rust_python_and_c(root, programs, backend):
+def test_one_file_and_seed_give_the_same_bits_in_rust_python_and_c(root, target, programs, backend):
     file = root / "tests/saved/format_1.pathsum"
     controller, state, in_python = ps.load(file).controller(backend=backend, seed=7), [0, 0], []
     for _ in range(50):
@@ -43,7 +63,7 @@ def test_one_file_and_seed_give_the_same_bits_in_rust_python_and_c(root, program
         state = command.path[1]
         in_python.append(command.control[0])
     in_c = run(programs / "commands", file, backend).split()
-    in_rust = run("cargo", "run", "--quiet", "--locked", "--example", "saved_model", "--", file, backend, cwd=root).split()
+    in_rust = run(target / "debug/examples/saved_model", file, backend).split()
     assert in_python == [float.fromhex(x) for x in in_c] == [float(x) for x in in_rust]
     assert len(set(in_python)) > 40
 

@@ -41,7 +41,10 @@ def test_a_command_has_its_plan_its_path_and_its_terms(slider, backend):
         {"weights": ps.Weights.tsallis(0.5), "temperature": ps.Temperature.information(3)},
         {"temperature": ps.Temperature.ess(30), "control_cost": 0.001},
         {"rate_limits": [(-20, 20)], "projection": lambda u, x: np.clip(u, -1.5, 1.5)},
-        {"ensemble": [ps.Member(), ps.Member({"goal": 0.02}, offset=[0, 0.01])], "risk": ps.Risk.cvar(0.5)},
+        {
+            "ensemble": [ps.Member(), ps.Member({"goal": 0.02}, offset=[0, 0.01])],
+            "risk": ps.Risk.cvar(0.5),
+        },
         {"tube": 0.5, "tube_gain": [[-2, -2]]},
         {"deadline": 0.001, "delays": 0.01, "period": 0.05},
     ],
@@ -54,7 +57,10 @@ def test_each_method_is_used_and_reaches_the_goal(slider, method):
 
 
 def test_setters_equal_arguments_and_questions_are_answered(slider):
-    changed, members = ps.Controller(slider, **SETTINGS), [ps.Member(weight=2), ps.Member({"goal": [1]})]
+    changed, members = (
+        ps.Controller(slider, **SETTINGS),
+        [ps.Member(weight=2), ps.Member({"goal": [1]})],
+    )
     changed.set_bounds(-1, 1)
     changed.set_rate_limits([(-9, 9)])
     changed.set_noise(0.3)
@@ -64,7 +70,20 @@ def test_setters_equal_arguments_and_questions_are_answered(slider):
     changed.set_ensemble(members, ps.Risk.worst())
     changed.set_backend("cpu")
     changed.set_time(4)
-    built = ps.Controller(slider, dt=0.05, horizon=30, low=-1, high=1, rate_limits=[(-9, 9)], noise=0.3, temperature=0.5, weights=ps.Weights.tsallis(0.9), samples=300, ensemble=members, risk=ps.Risk.worst())
+    built = ps.Controller(
+        slider,
+        dt=0.05,
+        horizon=30,
+        low=-1,
+        high=1,
+        rate_limits=[(-9, 9)],
+        noise=0.3,
+        temperature=0.5,
+        weights=ps.Weights.tsallis(0.9),
+        samples=300,
+        ensemble=members,
+        risk=ps.Risk.worst(),
+    )
     np.testing.assert_array_equal(changed.step([2, 0]).plan, built.step([2, 0], time=4).plan)
     best = built.diagnostics(3).best_paths
     assert best[0].score <= best[2].score and best[0].states.shape == (31, 2)
@@ -116,7 +135,19 @@ def test_the_update_is_that_of_pytorch_mppi_from_the_same_samples(backend):
         arrival_cost=lambda x, t: x @ x,
         terminal=lambda x: 5 * x[0] ** 2,
     )
-    ours = ps.Controller(model, dt=0.1, horizon=steps, samples=paths, low=-9, high=9, backend=backend, sampling=ps.Sampling.white(), noise=np.linalg.cholesky(covariance), temperature=temperature, control_cost=temperature)
+    ours = ps.Controller(
+        model,
+        dt=0.1,
+        horizon=steps,
+        samples=paths,
+        low=-9,
+        high=9,
+        backend=backend,
+        sampling=ps.Sampling.white(),
+        noise=np.linalg.cholesky(covariance),
+        temperature=temperature,
+        control_cost=temperature,
+    )
     ours.set_plan(plan)
     command = ours.step(start)
     samples = np.array([path.controls for path in ours.fan(paths)])
@@ -137,4 +168,6 @@ def test_the_update_is_that_of_pytorch_mppi_from_the_same_samples(backend):
     theirs.command(torch.tensor(start), shift_nominal_trajectory=False)
     assert abs(samples).max() < 9 and abs(command.plan - plan).max() > 0.1
     # Scores of up to 100 temperatures round by 1e-5 in f32, and so do the weights.
-    np.testing.assert_allclose(command.plan, theirs.U, atol=1e-12 if backend == "reference" else 1e-5)
+    np.testing.assert_allclose(
+        command.plan, theirs.U, atol=1e-12 if backend == "reference" else 1e-5
+    )

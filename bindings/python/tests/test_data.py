@@ -32,7 +32,9 @@ def test_parameters_and_inputs_are_numbers_outside_a_model():
 
 def test_a_grid_is_indexed_as_numpy_has_it():
     z, y, x = np.mgrid[:2, :3, :4]
-    grid = ps.Grid("g", x + 10 * y + 100 * z, resolution=[1, 2, 4], origin=[-0.5, -1, -2], outside=-1)
+    grid = ps.Grid(
+        "g", x + 10 * y + 100 * z, resolution=[1, 2, 4], origin=[-0.5, -1, -2], outside=-1
+    )
     plant = reader(grid.at)
     assert grid.at([2.5, 3, 1]) == plant.step([2.5, 3, 1])[0] == 2.5 + 15 + 25
     assert grid.at([9, 0, 0]) == -1
@@ -40,14 +42,20 @@ def test_a_grid_is_indexed_as_numpy_has_it():
     assert plant.step([3, 2, 0]) == 6
     plant.data.set_grid(ps.Grid("g", np.full((1, 1, 1), 3), outside=0))
     assert plant.step([0.5] * 3) == 3
-    assert ps.Grid("line", [0.1, np.inf], nearest=True, half_precision=True).at(0.9) == np.float16(0.1)
+    assert ps.Grid("line", [0.1, np.inf], nearest=True, half_precision=True).at(0.9) == np.float16(
+        0.1
+    )
 
 
-@pytest.mark.parametrize("name, layer", [("tanh", torch.nn.Tanh), ("ReLU", torch.nn.ReLU), ("silu", torch.nn.SiLU)])
+@pytest.mark.parametrize(
+    "name, layer", [("tanh", torch.nn.Tanh), ("ReLU", torch.nn.ReLU), ("silu", torch.nn.SiLU)]
+)
 def test_a_network_is_its_pytorch_module(name, layer):
     def module():
         hidden = [part for _ in range(6) for part in (layer(), torch.nn.Linear(5, 5))]
-        return torch.nn.Sequential(torch.nn.Linear(3, 5), *hidden, layer(), torch.nn.Linear(5, 2, bias=False))
+        return torch.nn.Sequential(
+            torch.nn.Linear(3, 5), *hidden, layer(), torch.nn.Linear(5, 2, bias=False)
+        )
 
     torch.manual_seed(0)
     first, second, point = module(), module(), torch.tensor([0.5, -1.0, 2.0])
@@ -65,11 +73,15 @@ def test_a_file_holds_the_data_and_the_settings_as_they_are_now(slider, tmp_path
     controller.set_samples(99)
     controller.save(tmp_path / "slider.pathsum")
     saved = ps.load(tmp_path / "slider.pathsum")
-    np.testing.assert_array_equal(saved.controller().step([0, 0]).plan, controller.step([0, 0]).plan)
+    np.testing.assert_array_equal(
+        saved.controller().step([0, 0]).plan, controller.step([0, 0]).plan
+    )
     assert saved.controller(horizon=5).step([0, 0]).plan.shape == (5, 1)
 
     model = pickle.loads(pickle.dumps(saved.model))
-    assert isinstance(model, ps.Model) and ps.Simulator(model, [0, 0], 1).data.parameter("goal") == 4
+    assert (
+        isinstance(model, ps.Model) and ps.Simulator(model, [0, 0], 1).data.parameter("goal") == 4
+    )
     model.save(tmp_path / "bare.pathsum")
     with pytest.raises(ps.InvalidError, match="dt has no default"):
         ps.load(tmp_path / "bare.pathsum").controller()

@@ -38,8 +38,12 @@ def test_samplers_follow_the_posterior_from_a_choice_or_a_function():
 
     sampler = Rejection(seed=1)
     for proposal in [Choice(PRIOR, COSTS), propose]:
-        assert_follows([sampler.choose(proposal, 1.5, 0).value for _ in range(1000)], posterior(1.5))
-        assert_follows([sampler.choose_within(proposal, 1.5, 0, 0).value for _ in range(300)], PRIOR)
+        assert_follows(
+            [sampler.choose(proposal, 1.5, 0).value for _ in range(1000)], posterior(1.5)
+        )
+        assert_follows(
+            [sampler.choose_within(proposal, 1.5, 0, 0).value for _ in range(300)], PRIOR
+        )
         assert sampler.best_of(proposal, np.inf, 300) == 0
         coins = [int(sampler.coin(proposal, 1, (0, 2), 1)) for _ in range(500)]
         assert_follows(coins, np.array([1, 0]) + np.array([-1, 1]) * (PRIOR @ np.exp(-COSTS)))
@@ -49,7 +53,9 @@ def test_samplers_follow_the_posterior_from_a_choice_or_a_function():
         Rejection(most_draws=10).choose(Choice(PRIOR, COSTS), 1, -50)
 
 
-@pytest.mark.parametrize("kind", [np.asarray, scipy.sparse.csr_array, scipy.sparse.csc_matrix, scipy.sparse.coo_array])
+@pytest.mark.parametrize(
+    "kind", [np.asarray, scipy.sparse.csr_array, scipy.sparse.csc_matrix, scipy.sparse.coo_array]
+)
 def test_markov_problems_are_linear_in_the_desirability(kind):
     random = np.random.default_rng(0)
     moves = random.random((8, 8)) * (random.random((8, 8)) < 0.4) + np.roll(np.eye(8), 1, axis=1)
@@ -57,15 +63,21 @@ def test_markov_problems_are_linear_in_the_desirability(kind):
     problem, linear = MarkovProblem(kind(moves), costs, 2), np.exp(-costs / 2)[:, None] * moves
 
     values = problem.finite_horizon(np.zeros(8), 3)
-    np.testing.assert_allclose(np.exp(-values[0] / 2), np.linalg.matrix_power(linear, 3).sum(axis=1))
+    np.testing.assert_allclose(
+        np.exp(-values[0] / 2), np.linalg.matrix_power(linear, 3).sum(axis=1)
+    )
     np.testing.assert_allclose(problem.first_values(np.zeros(8), 3), values[0])
-    assert problem.average_cost().rate == pytest.approx(-2 * np.log(abs(np.linalg.eigvals(linear)).max()))
+    assert problem.average_cost().rate == pytest.approx(
+        -2 * np.log(abs(np.linalg.eigvals(linear)).max())
+    )
     assert len(problem.sample_path(0, values)) == 4
 
     values = problem.first_exit(np.array([7]))
     np.testing.assert_allclose(np.exp(-values[:7] / 2), linear[:7] @ np.exp(-values / 2))
     assert problem.sample_path(0, values, exits=[7])[-1] == 7
-    assert problem.policy(0, values)[1] == pytest.approx(linear[0, 1] * np.exp((values[0] - values[1]) / 2))
+    assert problem.policy(0, values)[1] == pytest.approx(
+        linear[0, 1] * np.exp((values[0] - values[1]) / 2)
+    )
     with pytest.raises(ps.InvalidError, match="row 0"):
         MarkovProblem(kind(2 * moves), costs, 1)
     with pytest.raises(ps.InvalidError, match="square"):

@@ -31,7 +31,9 @@ def test_an_estimate_and_a_batch_equal_the_local_ones(client, particle):
     for alpha, samples in [(0.5, 3_000_001), (2, 10)]:
         remote.set_alpha(alpha)
         local.set_alpha(alpha)
-        assert_same(distributed.estimate(client, remote, [1], samples), local.estimate([1], samples))
+        assert_same(
+            distributed.estimate(client, remote, [1], samples), local.estimate([1], samples)
+        )
 
     starts = np.linspace(-2, 2, 101)[:, None]
     found = distributed.estimate_many(client, remote, starts, 5000)

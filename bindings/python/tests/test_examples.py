@@ -22,7 +22,9 @@ def test_the_pole_ends_upright(root, name):
     assert example(root, name) < 0.1
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/pytorch_mppi.md", "docs/embedding.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/pytorch_mppi.md", "docs/embedding.md"]
+)
 def test_the_manual_runs(root, page, tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (root / page).read_text(), re.DOTALL)
     assert blocks

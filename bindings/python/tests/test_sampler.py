@@ -28,7 +28,9 @@ def test_an_estimate_meets_the_oracle(particle, backend, proposal):
     e = particle(backend=backend, **proposal).estimate([1.0], samples=40_000, time=0.0)
     assert abs(e.log_z - LOG_Z) < 4 * e.log_z_error < 0.03
     assert abs(e.control[0] - CONTROL) < 4 * e.control_error[0] < 0.1
-    assert e.value == pytest.approx(-0.5 * e.log_z) and e.kl == pytest.approx((e.value - e.cost) / 0.5)
+    assert e.value == pytest.approx(-0.5 * e.log_z) and e.kl == pytest.approx(
+        (e.value - e.cost) / 0.5
+    )
     assert e.is_reliable and e.plan.shape == (5, 1) and 100 < e.ess < e.samples == 40_000
 
 
@@ -48,14 +50,21 @@ def test_a_prior_mean_is_a_sequence_or_a_function_and_a_wall_is_infinite(backend
 def test_lists_and_arrays_of_any_type_and_strides_are_the_same(particle):
     wide = np.arange(12.0).reshape(3, 4) / 4
     for starts in [wide[::-1, 2:3], np.asfortranarray(wide)[::-1, 2:3].astype(np.float32)]:
-        found, expected = (particle().estimate_many(own, 64) for own in (starts, [[2.5], [1.5], [0.5]]))
+        found, expected = (
+            particle().estimate_many(own, 64) for own in (starts, [[2.5], [1.5], [0.5]])
+        )
         assert_same(found[2], expected[2])
-    for start in [(1,), np.array([1]), wide[1, ::9], torch.ones(1)]:
+    unaligned = np.frombuffer(b"." + np.float64(1).tobytes(), offset=1)
+    for start in [unaligned, (1,), np.array([1]), wide[1, ::9], torch.ones(1)]:
         assert_same(particle().estimate(start, np.int64(64)), particle().estimate([1.0], 64))
 
 
 def test_gradients_iterations_observations_and_paths(particle):
-    sampler = particle(observe_end={"end": lambda x: x[0]}, observe_steps={"u": lambda x, u, t: u}, observe_total={"sum": lambda x, u, t: u[0]})
+    sampler = particle(
+        observe_end={"end": lambda x: x[0]},
+        observe_steps={"u": lambda x, u, t: u},
+        observe_total={"sum": lambda x, u, t: u[0]},
+    )
     e = sampler.estimate([1], 10_000)
     np.testing.assert_allclose(e.observed["u"][:, :1], e.plan, atol=1e-5)
     assert e.observed["sum"][0, 0] == pytest.approx(e.plan.sum(), abs=1e-5)
@@ -84,7 +93,16 @@ def test_setters_equal_arguments(particle):
     changed.set_time(3)
     changed.set_backend("cpu", threads=1)
     changed.reseed(9)
-    built = particle(alpha=2, sigma=0.7, low=[-1], high=2, prior_mean=[[0.1]], proposal_mean=[[0.2]], time=3, seed=9)
+    built = particle(
+        alpha=2,
+        sigma=0.7,
+        low=[-1],
+        high=2,
+        prior_mean=[[0.1]],
+        proposal_mean=[[0.2]],
+        time=3,
+        seed=9,
+    )
     assert_same(changed.estimate([1], 500), built.estimate([1], 500))
     assert "1 thread" in changed.backend and changed.round == 1
 

@@ -8,7 +8,7 @@ import scipy.special
 
 import pathsum as ps
 
-POINTS = [[0.3, -0.7, 1.9], [-0.45, 0.2, 2.6], [0.0, 0.9, 1.25]]
+POINTS = [[0.3, -0.7, 1.9], [-0.45, 0.23, 2.6], [0.0, 0.9, 1.25]]
 MATRIX = np.array([[2.0, 0.5, 0.0], [0.1, 1.0, -1.0], [0.0, 0.3, 3.0]])
 
 UNARY = """negative positive abs fabs square floor ceil rint trunc sign exp exp2 expm1 log1p cbrt sin cos
@@ -34,20 +34,81 @@ FUNCTIONS = {
         name: lambda x, f=getattr(np, name): [f(x[0], x[1]), *f(x, 0.9), *f(MATRIX[1], x[1])]
         for name in BINARY.split()
     },
-    "operators": lambda x: [1 - x[0], 2 / x[2], x[1] % -0.4, 7 // x[2], -x[0] + abs(x[1]), round(x[2], 1)],
-    "powers": lambda x: [x[1] ** 3, x[2] ** 0.5, x[2] ** x[1], 2 ** x[0], np.float32(2) * x[1] ** -2],
-    "logic": lambda x: [(x[0] > 0) & (x[1] < 0), (x[0] > 0) | (x[2] > 2), ~(x[0] >= 0), *((x > 0) & (x < 1))],
-    "reductions": lambda x: [x.sum(), np.prod(x), x.max(), np.min(x), x.mean(), sum(x), (x > 0).all(), np.any(x > 2)],
-    "along an axis": lambda x: [*np.outer(x, x).sum(axis=0), *(MATRIX * x).max(axis=1), *np.cumsum(x), *np.diff(x)],
-    "products": lambda x: [*(MATRIX @ x), *(x @ MATRIX), x @ MATRIX @ x, np.dot(x, x), *np.cross(x, MATRIX[0])],
-    "norms": lambda x: [*(np.linalg.norm(x, order) for order in (None, 1, np.inf)), *np.linalg.norm(MATRIX * x, axis=1)],
-    "solving": lambda x: [*np.linalg.solve(MATRIX + np.diag(x * x), x), *np.linalg.inv(MATRIX * x[2])[0]],
-    "clipping": lambda x: [np.clip(x[0], 0, 0.1), *np.clip(x, -0.5, [0.1, 0.5, 2]), *x.clip(max=0.5), *np.round(x, 1)],
-    "choosing": lambda x: [ps.where(x[0] > 0, 1, x[1]), *np.where(x > 0, x, -1), np.select([x[0] > 0, x[0] < 0], [x[1], 5], 9)],
-    "joining": lambda x: np.sin(np.concatenate([x, [1.0], np.stack([x[0], 2.0]), np.hstack([x[1], x])])),
-    "plain arrays": lambda x: [*np.cos(np.array([x[0], x[1]])), *(np.array([[x[0], 1], [0, x[1]]]) @ x[:2])],
+    "operators": lambda x: [
+        1 - x[0],
+        2 / x[2],
+        x[1] % -0.4,
+        7 // x[2],
+        -x[0] + abs(x[1]),
+        round(x[2], 1),
+    ],
+    "powers": lambda x: [
+        x[1] ** 3,
+        x[2] ** 0.5,
+        x[2] ** x[1],
+        2 ** x[0],
+        np.float32(2) * x[1] ** -2,
+    ],
+    "logic": lambda x: [
+        (x[0] > 0) & (x[1] < 0),
+        (x[0] > 0) | (x[2] > 2),
+        ~(x[0] >= 0),
+        *((x > 0) & (x < 1)),
+    ],
+    "reductions": lambda x: [
+        x.sum(),
+        np.prod(x),
+        x.max(),
+        np.min(x),
+        x.mean(),
+        sum(x),
+        (x > 0).all(),
+        np.any(x > 2),
+    ],
+    "along an axis": lambda x: [
+        *np.outer(x, x).sum(axis=0),
+        *(MATRIX * x).max(axis=1),
+        *np.cumsum(x),
+        *np.diff(x),
+    ],
+    "products": lambda x: [
+        *(MATRIX @ x),
+        *(x @ MATRIX),
+        x @ MATRIX @ x,
+        np.dot(x, x),
+        *np.cross(x, MATRIX[0]),
+    ],
+    "norms": lambda x: [
+        *(np.linalg.norm(x, order) for order in (None, 1, np.inf)),
+        *np.linalg.norm(MATRIX * x, axis=1),
+    ],
+    "solving": lambda x: [
+        *np.linalg.solve(MATRIX + np.diag(x * x), x),
+        *np.linalg.inv(MATRIX * x[2])[0],
+    ],
+    "clipping": lambda x: [
+        np.clip(x[0], 0, 0.1),
+        *np.clip(x, -0.5, [0.1, 0.5, 2]),
+        *x.clip(max=0.5),
+        *np.round(x, 1),
+    ],
+    "choosing": lambda x: [
+        ps.where(x[0] > 0, 1, x[1]),
+        *np.where(x > 0, x, -1),
+        np.select([x[0] > 0, x[0] < 0], [x[1], 5], 9),
+    ],
+    "joining": lambda x: np.sin(
+        np.concatenate([x, [1.0], np.stack([x[0], 2.0]), np.hstack([x[1], x])])
+    ),
+    "plain arrays": lambda x: [
+        *np.cos(np.array([x[0], x[1]])),
+        *(np.array([[x[0], 1], [0, x[1]]]) @ x[:2]),
+    ],
     "own arrays": lambda x: np.maximum(ps.array([[x[0], 1], [0, x[1]]]), 0.1).T.ravel(),
-    "tables": lambda x: [np.interp(x[0], [-0.4, 0.1, 0.2], [1, 3, -1]), np.polyval([2, 0, 1], x[1])],
+    "tables": lambda x: [
+        np.interp(x[0], [-0.4, 0.1, 0.2], [1, 3, -1]),
+        np.polyval([2, 0, 1], x[1]),
+    ],
     "einsum": lambda x: [*np.einsum("ij,j->i", MATRIX, x), np.trace(np.outer(x, x))],
     "helpers": lambda x: [ps.wrap_angle(3 * x[2]), *ps.sigmoid(x), scipy.special.expit(x[0])],
     "in place": in_place,
@@ -137,3 +198,18 @@ def test_each_part_of_a_model_is_charged_where_it_says():
     np.testing.assert_allclose(states, exact, rtol=1e-7)
     assert plant.cost == pytest.approx(exact[:2].sum() + 3 + 10 * exact[:3].sum() + 200)
     assert (plant.breaches, plant.has_ended, plant.time) == (3, True, 4.0)
+
+
+@pytest.mark.parametrize(
+    "holds",
+    [
+        lambda x, t: (x[0] > 0) * (x[1] > 0),
+        lambda x, t: (x > 0).min(),
+        lambda x, t: ps.where(x[0] > 0, x[1] > 0, False),
+    ],
+)
+def test_what_numpy_keeps_boolean_is_still_a_condition(holds):
+    plant = ps.Simulator(ps.Model(2, 2, lambda x, u, t: u, constraints=holds), [0, 0], 1)
+    for state in [[1, 1], [1, -1], [-1, 1]]:
+        plant.step(state)
+    assert plant.breaches == 2

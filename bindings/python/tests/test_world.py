@@ -45,16 +45,27 @@ def test_a_robot_leaves_a_dead_end_on_a_map_from_a_file(tmp_path):
 def test_a_track_reads_the_same_in_a_model_and_outside(tmp_path):
     angles = np.linspace(0, 2 * np.pi, 720, endpoint=False)
     rows = np.c_[4 * np.cos(angles), 4 * np.sin(angles), np.ones(720), np.full(720, 2)]
-    np.savetxt(tmp_path / "ring.csv", rows, delimiter=",", header="x_m,y_m,w_tr_right_m,w_tr_left_m")
+    np.savetxt(
+        tmp_path / "ring.csv", rows, delimiter=",", header="x_m,y_m,w_tr_right_m,w_tr_left_m"
+    )
     ring = world.Track.load("line", tmp_path / "ring.csv").limit_speeds(8, 4, 2, 4)
-    assert ring.is_closed and ring.has_widths and ring.duration == pytest.approx(2 * np.pi, abs=1e-3)
+    assert (
+        ring.is_closed and ring.has_widths and ring.duration == pytest.approx(2 * np.pi, abs=1e-3)
+    )
     assert ring.smoothed(0.2).length == pytest.approx(8 * np.pi, abs=1e-2)
     found = ring.locate(ring.pose(3.0, 0.5)[:2], last=2.9)
     assert found.is_on_track and ring.advance(3.0, found.progress) == pytest.approx(0, abs=3e-3)
 
     def facts(track, pose):
         here, dot = track.at(0.0), world.Footprint.circle(0.1)
-        return [here.lateral(pose[:2]), here.progress_at(pose[:2]), here.heading_error(pose[2]), here.curvature, here.speed, here.clearance(dot, pose)]
+        return [
+            here.lateral(pose[:2]),
+            here.progress_at(pose[:2]),
+            here.heading_error(pose[2]),
+            here.curvature,
+            here.speed,
+            here.clearance(dot, pose),
+        ]
 
     other = world.Track("line", [[0, 0], [1, 0]], widths=np.ones((2, 2)), speeds=[1, 1])
     plant = ps.Simulator(ps.Model(6, 3, lambda x, u, t: facts(other, u)), np.zeros(6), 1)
@@ -74,7 +85,9 @@ def test_vehicles_footprints_and_movers():
     assert world.Footprint.polygon(body.outline([0, 0, 0])[:4]).radius == body.radius
 
     people, dot = world.MovingObstacles("people", 2), world.Footprint.circle(0.25)
-    model = ps.Model(2, 3, lambda x, u, t: [people.clearance(dot, u), people.swept_clearance(dot, u, u)])
+    model = ps.Model(
+        2, 3, lambda x, u, t: [people.clearance(dot, u), people.swept_clearance(dot, u, u)]
+    )
     plant = ps.Simulator(model, [0, 0], 1)
     people.send(plant.data, [world.Mover.steady(0.25, [-3, 4], [6, 0], dt=1, steps=3)])
     np.testing.assert_allclose(plant.step([0, 0, 0]), [4.5, 3.5])

@@ -31,7 +31,9 @@ class Map:
     Row 0 is the lowest, as in ROS's OccupancyGrid, and `origin` is the pose of its outer corner.
     """
 
-    def __init__(self, cells: ArrayLike, resolution: float, origin: Sequence[float] = (0.0, 0.0, 0.0)) -> None:
+    def __init__(
+        self, cells: ArrayLike, resolution: float, origin: Sequence[float] = (0.0, 0.0, 0.0)
+    ) -> None:
         self.cells, self.resolution, self.origin = _occupancies(cells), resolution, tuple(origin)
         self.cells.flags.writeable = False
         self._native = _native.Map(self.cells, resolution, origin)
@@ -56,7 +58,14 @@ class Map:
     def grid(self, name: str, value: Callable[[Any], ArrayLike], **options: Any) -> Grid:
         """A `Grid` in the same place, of `value(cells)`: a cost, say, or a speed limit."""
         x, y, yaw = self.origin
-        return Grid(name, value(self.cells.astype(float)), resolution=self.resolution, origin=(x, y), yaw=yaw, **options)
+        return Grid(
+            name,
+            value(self.cells.astype(float)),
+            resolution=self.resolution,
+            origin=(x, y),
+            yaw=yaw,
+            **options,
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Map, (self.cells, self.resolution, self.origin)
@@ -69,8 +78,19 @@ class DistanceField:
     `unknown` cells and all space `off_map`.
     """
 
-    def __init__(self, name: str, map: Map, *, threshold: int | None = None, unknown: bool | None = None, off_map: bool | None = None, reach: float | None = None) -> None:
-        self._native = _native.DistanceField(name, map._native, (threshold, unknown, off_map, reach))
+    def __init__(
+        self,
+        name: str,
+        map: Map,
+        *,
+        threshold: int | None = None,
+        unknown: bool | None = None,
+        off_map: bool | None = None,
+        reach: float | None = None,
+    ) -> None:
+        self._native = _native.DistanceField(
+            name, map._native, (threshold, unknown, off_map, reach)
+        )
 
     def at(self, point: Value) -> Any:
         """The distance at (x, y)."""
@@ -80,9 +100,13 @@ class DistanceField:
         """A margin that is negative where an obstacle may overlap the footprint."""
         return values(self._native.clearance(footprint._native, nodes(pose)))[0]
 
-    def swept_clearance(self, footprint: Footprint, start: Value, end: Value, tests: int = 1) -> Any:
+    def swept_clearance(
+        self, footprint: Footprint, start: Value, end: Value, tests: int = 1
+    ) -> Any:
         """A margin for `step_constraints` that cannot jump a thin wall. More tests waste less room."""
-        return values(self._native.swept_clearance(footprint._native, nodes(start), nodes(end), tests))[0]
+        return values(
+            self._native.swept_clearance(footprint._native, nodes(start), nodes(end), tests)
+        )[0]
 
     def touches(self, footprint: Footprint, pose: ArrayLike) -> bool:
         """Whether the exact outline overlaps an obstacle. It cannot be traced."""
@@ -103,7 +127,9 @@ class CostToGo:
     As a cost, it leads out of dead ends with no planner.
     """
 
-    def __init__(self, name: str, field: DistanceField, goal: ArrayLike, radius: float, berth: float = 0.3) -> None:
+    def __init__(
+        self, name: str, field: DistanceField, goal: ArrayLike, radius: float, berth: float = 0.3
+    ) -> None:
         self._native = _native.CostToGo(name, field._native, goal, radius, berth)
 
     def at(self, point: Value) -> Any:

@@ -52,7 +52,9 @@ class Mover:
     path: ArrayLike
 
     @staticmethod
-    def steady(radius: float, position: ArrayLike, velocity: ArrayLike, dt: float, steps: int) -> Mover:
+    def steady(
+        radius: float, position: ArrayLike, velocity: ArrayLike, dt: float, steps: int
+    ) -> Mover:
         """One that keeps its velocity."""
         return Mover(radius, _native.MovingObstacles.steady(position, velocity, dt, steps))
 

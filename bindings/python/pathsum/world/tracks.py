@@ -30,7 +30,9 @@ class Station:
 
     def __init__(self, track: Any, progress: Value) -> None:
         self._track, self._progress = track, node(progress)
-        self.heading, self.curvature, self.speed, *self.widths = values(track.station([self._progress]))
+        self.heading, self.curvature, self.speed, *self.widths = values(
+            track.station([self._progress])
+        )
 
     def _relate(self, point: Value) -> Any:
         return values(self._track.relate(self._progress, nodes(point)))
@@ -64,8 +66,19 @@ class Track:
         duration: The seconds that it takes at its speeds, if it has any.
     """
 
-    def __init__(self, name: str, points: ArrayLike, *, widths: ArrayLike | None = None, speeds: ArrayLike | None = None, closed: bool = False) -> None:
-        lists = [own if own is None else np.asarray(own, float).tolist() for own in (points, widths, speeds)]
+    def __init__(
+        self,
+        name: str,
+        points: ArrayLike,
+        *,
+        widths: ArrayLike | None = None,
+        speeds: ArrayLike | None = None,
+        closed: bool = False,
+    ) -> None:
+        lists = [
+            own if own is None else np.asarray(own, float).tolist()
+            for own in (points, widths, speeds)
+        ]
         self._adopt(_native.Track(name, *lists, closed))
 
     def _adopt(self, native: Any) -> Track:
@@ -82,9 +95,13 @@ class Track:
         """The same line without the jitter of recorded points, over about this length."""
         return Track.__new__(Track)._adopt(self._native.smoothed(length))
 
-    def limit_speeds(self, speed: float, cornering: float, accelerating: float, braking: float) -> Track:
+    def limit_speeds(
+        self, speed: float, cornering: float, accelerating: float, braking: float
+    ) -> Track:
         """The same line with speeds that a vehicle can drive, given its limits in m/s and m/s^2."""
-        return Track.__new__(Track)._adopt(self._native.limit_speeds(speed, cornering, accelerating, braking))
+        return Track.__new__(Track)._adopt(
+            self._native.limit_speeds(speed, cornering, accelerating, braking)
+        )
 
     @property
     def points(self) -> Floats:
