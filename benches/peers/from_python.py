@@ -75,13 +75,16 @@ def workloads(command: str) -> None:
             rust, python = [], []
             # In turns, so that both see the same moods of the machine.
             for _ in range(5):
-                options = f"bench --json --backend cpu --seconds 0.2 --workloads {name} --samples {samples}"
-                row = json.loads(subprocess.check_output([command, *options.split()]))
+                options = f"--backend cpu --seconds 0.2 --workloads {name} --samples {samples}"
+                row = json.loads(
+                    subprocess.check_output([command, "bench", "--json", *options.split()])
+                )
                 rust.append(row["microseconds"])
                 calls = range(5 + int(2e5 / rust[-1]))
                 python.append(1e6 * median(seconds(own.estimate, start, samples) for _ in calls))
             print(
-                f"{name:10} {samples:6} paths: Rust {median(rust):8.1f} us, Python {median(python):8.1f} us;"
+                f"{name:10} {samples:6} paths: Rust {median(rust):8.1f} us,"
+                f" Python {median(python):8.1f} us;"
                 f" log Z {row['log_z']:.2f} and {own.estimate(start, samples).log_z:.2f}"
             )
 
@@ -95,9 +98,7 @@ def cluster() -> None:
         with LocalCluster(n_workers=workers, **options) as local, Client(local) as client:
             distributed.estimate(client, own, start, 2_000_000, "cpu")
             times.append(seconds(distributed.estimate, client, own, start, 90_000_000, "cpu"))
-    print(
-        f"one worker: {times[0]:.2f} s, two: {times[1]:.2f} s, {times[0] / times[1]:.2f} times as fast"
-    )
+    print(f"one worker: {times[0]:.2f} s; two: {times[1]:.2f} s, {times[0] / times[1]:.2f}x")
 
 
 if __name__ == "__main__":

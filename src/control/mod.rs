@@ -173,11 +173,6 @@ impl Controller {
         &self.settings
     }
 
-    /// The first instance's last command, if there has been a cycle since the last reset.
-    pub fn last_command(&self) -> Option<&Command> {
-        self.clock.is_settled.then(|| &self.commands[0])
-    }
-
     pub(crate) fn symbols(&self) -> &Symbols {
         &self.world.symbols
     }

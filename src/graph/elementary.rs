@@ -91,7 +91,7 @@ impl Expr {
         if exponent < 0 { power.recip() } else { power }
     }
 
-    /// A real power. The base may be negative only if the exponent is a constant integer.
+    /// A real power. The base may be negative only if the exponent is a whole number.
     pub fn powf(self, exponent: impl Into<Self>) -> Self {
         let exponent = exponent.into();
         match exponent.constant() {
@@ -101,7 +101,9 @@ impl Expr {
                 // Shaders have no logarithm of zero, so zero takes the limit instead.
                 let zero = self.eq(0.0);
                 let limit = exponent.lt(0.0).select(f64::INFINITY, exponent.eq(0.0));
-                zero.select(limit, (exponent * zero.select(1.0, self).ln()).exp())
+                let base = exponent.floor().eq(exponent).select(self.abs(), self);
+                let sign = exponent.rem_euclid(2.0).eq(1.0).select(self.signum(), 1.0);
+                zero.select(limit, sign * (exponent * zero.select(1.0, base).ln()).exp())
             }
         }
     }

@@ -132,7 +132,7 @@ impl Layers {
             return Err(Error::Weights(problem));
         }
         if layers.iter().any(|layer| letters(layer) != letters(layers[0])) {
-            let problem = format!("the order of {layers:?} is unknown; use from_named_layers");
+            let problem = format!("the order of {layers:?} is unknown; list the layers by name");
             return Err(Error::Weights(problem));
         }
         layers.sort_by_key(|layer| -> Vec<u64> {

@@ -1,13 +1,16 @@
 //! Estimates in parts, for work that is spread over machines.
 
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 
+use rustc_hash::{FxBuildHasher, FxHasher};
 use serde::{Deserialize, Serialize};
 
 use super::{Estimate, Sampler};
 use crate::backend::{self, Moments, WeightSums};
 use crate::error::{Error, Result, require};
-use crate::program::Purpose;
+use crate::graph::{Rows, Symbol, Value};
+use crate::program::{Program, Purpose};
 
 /// What parts of one estimate have in common.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,8 +20,7 @@ struct Source {
     /// The start's place in its batch.
     number: usize,
     start: Vec<f64>,
-    temperature: f64,
-    has_errors: bool,
+    sampler: u64,
 }
 
 /// The sums over some of an estimate's paths. Send it between machines with serde; both must have
@@ -85,7 +87,7 @@ impl Sampler {
     ) -> Result<Vec<Partial>> {
         require(!paths.is_empty(), "the range of paths", "not empty", format_args!("{paths:?}"))?;
         self.set_starts(Purpose::Estimate, starts, first, paths.end)?;
-        let (key, temperature, has_errors) = (self.key, self.temperature(), self.errors);
+        let (key, sampler) = (self.key, self.fingerprint());
         let sums = self.dispatch(key, paths.clone(), self.usual_extra())?.partials();
         let part = |(number, (start, sums)): (usize, (&[f64], &backend::Partial))| Partial {
             source: Source {
@@ -93,8 +95,7 @@ impl Sampler {
                 round: key.round,
                 number,
                 start: start.into(),
-                temperature,
-                has_errors,
+                sampler,
             },
             paths: vec![paths.clone()],
             weights: sums.weights,
@@ -103,13 +104,31 @@ impl Sampler {
         Ok((first..).zip(starts.iter().map(AsRef::as_ref).zip(sums)).map(part).collect())
     }
 
+    /// Tells apart samplers that differ in their operations, settings, parameters or inputs. It
+    /// leaves out grids and weights, which are large, and the order of the data, which a file changes.
+    fn fingerprint(&self) -> u64 {
+        let Program { graph, roots, steps, .. } = &self.engines.last().program;
+        let mut hasher = FxHasher::default();
+        for id in graph.live(roots.all()) {
+            let mut op = graph[id].op;
+            op.symbol_mut().into_iter().for_each(|symbol| *symbol = Symbol::default());
+            op.hash(&mut hasher);
+        }
+        let of_datum = |(_, name, value): (_, &str, &Value)| match value {
+            Value::Numbers(numbers) | Value::Rows(Rows { numbers, .. }) => {
+                FxBuildHasher.hash_one((name, bytemuck::cast_slice::<_, u64>(numbers)))
+            }
+            _ => 0,
+        };
+        let data = self.symbols.all().map(|symbol| of_datum(self.symbols.definition(symbol)));
+        (steps, self.errors, data.fold(0, u64::wrapping_add)).hash(&mut hasher);
+        hasher.finish()
+    }
+
     /// The estimate from all paths of a part, which must be of this sampler or of a copy of it.
     pub fn finish(&mut self, partial: &Partial) -> Result<Estimate> {
         let columns = self.engines.get(&self.problem, Purpose::Estimate.into())?.program.columns();
-        let Source { temperature, has_errors, .. } = partial.source;
-        if (partial.moments.len(), temperature, has_errors)
-            != (columns, self.temperature(), self.errors)
-        {
+        if (partial.moments.len(), partial.source.sampler) != (columns, self.fingerprint()) {
             return Err(Error::Misuse("the part is of a sampler with other settings"));
         }
         let mut estimate = Estimate::default();

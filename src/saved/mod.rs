@@ -111,7 +111,9 @@ impl SavedModel {
     /// Writes the file. If that fails or is cut short, any file that was there stays as it was.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let (path, bytes) = (path.as_ref(), self.to_bytes()?);
-        let written = AtomicWriteFile::open(path).and_then(|mut file| {
+        // A link is followed, and not replaced.
+        let target = path.canonicalize().unwrap_or(path.into());
+        let written = AtomicWriteFile::open(target).and_then(|mut file| {
             file.write_all(&bytes)?;
             file.commit()
         });

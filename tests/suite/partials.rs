@@ -25,6 +25,12 @@ fn any_ranges_merge_into_the_whole_estimate(backend: Backend) {
     );
     assert_fails(sampler.partial(&[0.5], 5..5), "not empty");
 
+    let mut noisier = builder.clone().sigma(2.0).build().unwrap();
+    assert_fails(
+        merged.merge(&noisier.partials(&starts[2..], 2, 20_000..20_001).unwrap()[0]),
+        "one sampler",
+    );
+
     let found = sampler.finish(&merged).unwrap();
     let whole = sampler.estimate_many(&starts, 20_000).unwrap().remove(2).unwrap();
     assert_eq!(found.samples, 20_000);

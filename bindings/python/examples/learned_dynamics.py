@@ -1,4 +1,4 @@
-"""Learns a pendulum's dynamics in PyTorch from random pushes, and swings it up on what it learned."""
+"""Learns a pendulum's dynamics in PyTorch, and swings it up on what it learned."""
 
 import numpy as np
 import torch

@@ -1,4 +1,4 @@
-"""Swings up a MuJoCo cart-pole. MuJoCo cannot be traced, so it scores the controller's sequences."""
+"""Swings up a MuJoCo cart-pole. It cannot be traced, so it scores the controller's sequences."""
 
 import mujoco
 import numpy as np

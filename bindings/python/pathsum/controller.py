@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from .data import Data, each
+from .data import Data
+from .errors import InvalidError
 from .functions import Function, trace
 from .methods import Member, Risk, Sampling, Temperature, Weights
 from .model import Dynamics, Model, native_of
 from .results import Command, Diagnostics, SampledPath, command_of
-from .settings import given, ranges
+from .settings import given, per_entry, ranges
 from .tracing import Floats
 
 
@@ -123,7 +124,7 @@ class Controller(_Instances):
         candidates: int | None = None,
         rounds: int | None = None,
         ensemble: Sequence[Member] | None = None,
-        risk: Risk = Risk.mean(),
+        risk: Risk | None = None,
         tube: ArrayLike | None = None,
         tube_gain: ArrayLike | None = None,
         instances: int | None = None,
@@ -138,15 +139,18 @@ class Controller(_Instances):
         def law(name: str, function: Function | None, takes: str) -> Any:
             return None if function is None else trace(name, function, takes, sizes, (controls,))
 
+        if tube_gain is not None and np.shape(np.atleast_2d(tube_gain)) != (controls, states):
+            raise InvalidError(f"tube_gain must have the shape {(controls, states)}")
         settings = given(
             dt=dt,
             horizon=horizon,
-            bounds=ranges(low, high, controls),
+            low=per_entry(low, controls),
+            high=per_entry(high, controls),
             samples=samples,
             period=period,
             rate_limits=rate_limits,
             projection=law("projection", projection, "ux"),
-            delays=None if delays is None else each(delays, controls),
+            delays=per_entry(delays, controls),
             fallback=law("fallback", fallback, "xt"),
             escapes=escapes,
             deadline=deadline,
@@ -157,8 +161,9 @@ class Controller(_Instances):
             control_cost=control_cost,
             candidates=candidates,
             rounds=rounds,
-            ensemble=None if ensemble is None else (ensemble, risk),
-            tube=None if tube is None else each(tube, states),
+            ensemble=ensemble,
+            risk=risk,
+            tube=per_entry(tube, states),
             tube_gain=tube_gain,
             instances=instances,
             backend=(backend, threads, adapter),
@@ -170,7 +175,7 @@ class Controller(_Instances):
 
     @staticmethod
     def without_model(controls: int, **settings: Any) -> Controller:
-        """A controller for a simulator that cannot be traced, whose costs come by `ask` and `tell`."""
+        """A controller for a simulator that cannot be traced, to use through `ask` and `tell`."""
         return Controller(Model(0, controls, step=lambda x, u, t: x), **settings)
 
     def step(self, state: ArrayLike, time: float | None = None) -> Command:
@@ -240,3 +245,6 @@ class Controller(_Instances):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model with its data and these settings, as they are now, but not the plan."""
         self._native.saved().save(path)
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a controller does not pickle; use `save` and `pathsum.load`")

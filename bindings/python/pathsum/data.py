@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
+from .errors import InvalidError
 from .tracing import Floats, Value, nodes, values
 
 
@@ -43,7 +44,7 @@ class Input:
 
 
 class Grid:
-    """A named table in 1, 2 or 3 dimensions, indexed as `values[x]`, `values[y, x]` or `values[z, y, x]`.
+    """A named table, indexed as `values[x]`, `values[y, x]` or `values[z, y, x]`.
 
     Values belong to the centres of the cells. `origin` is the outer corner of the first cell and
     `resolution` the size of one, as a number or in the order x, y, z. Beyond the edge it gives
@@ -101,6 +102,21 @@ class Network:
             )
         self.name = name
         self._native = _native.Network(name, packed, prefix, layers, activation)
+        if callable(weights) and not prefix and layers is None:
+            self._require_same_as(weights, activation)
+
+    def _require_same_as(self, module: Any, activation: str) -> None:
+        """Weights alone do not show which activations a module has."""
+        weight = next(module.parameters())
+        points = np.sin(np.arange(1.0, 1 + 4 * self._native.inputs())).reshape(4, -1)
+        expected = _to_numpy(module(weight.new_tensor(points)))
+        found = _native.Function(0, lambda _: nodes([self.apply(row) for row in points])).evaluate()
+        rounding = 1e-3 if weight.element_size() > 2 else 0.05
+        if not np.allclose(found, expected.ravel(), atol=rounding * abs(expected).max()):
+            raise InvalidError(
+                f"the module is not Linear layers with {activation} after each but the last; "
+                "give its state_dict, and write the rest as arithmetic"
+            )
 
     def apply(self, inputs: Value) -> Any:
         """The outputs for one list of inputs."""

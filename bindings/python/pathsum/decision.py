@@ -144,7 +144,9 @@ class MarkovProblem:
 
 
 class ExplicitTree:
-    """A node from its beta and, for each edge, the prior, the cost and the child, or None for a leaf."""
+    """A node from its beta, and each edge's prior, cost and child. A leaf is None."""
+
+    _native: Any
 
     def __init__(
         self, beta: float, edges: Iterable[tuple[float, float, ExplicitTree | None]]

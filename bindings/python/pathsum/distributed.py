@@ -18,6 +18,7 @@ from numpy.typing import ArrayLike
 from .errors import InvalidError, NumericalError, PathsumError
 from .results import Estimate
 from .sampler import Partial, Sampler, sampler_from_bytes
+from .settings import count
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -46,8 +47,8 @@ def _merged_parts(
     client: Client, sampler: Sampler, starts: Any, samples: int, backend: str
 ) -> list[Partial]:
     # The sampler checks the starts and the number of paths, before any worker is troubled.
-    if samples < 1:
-        raise InvalidError(f"the number of samples must be at least 1, but is {samples}")
+    if (samples := count("samples", samples)) < 1:
+        raise InvalidError("the number of samples must be at least 1")
     sampler.partials(starts[:1], 0, range(samples - 1, samples))
     tasks = TASKS_PER_THREAD * max(1, sum(client.nthreads().values()))
     share = max(FEWEST_PATHS, -(-len(starts) * samples // tasks))

@@ -10,11 +10,20 @@ from .errors import InvalidError, PathsumError, TraceError
 
 Function = Callable[..., Any]
 
+#: What NumPy says when it meets traced values in an array of its own.
+_OF_PLAIN_ARRAYS = (
+    "loop of ufunc",
+    "not supported for the input types",
+    "dtype('O')",
+    "'float' object has no attribute",
+    "'int' object has no attribute",
+)
+
 
 def _record(
     name: str, function: Function, takes: str, sizes: tuple[int, int], read: Function
 ) -> Any:
-    """`takes` spells the function's arguments: x for the state, u for the control, t for the time."""
+    """`takes` spells its arguments: x for the state, u for the control, t for the time."""
     if not callable(function):
         raise InvalidError(
             f"{name} must be a function of ({', '.join(takes)}), but is {function!r}"
@@ -28,13 +37,15 @@ def _record(
             result = function(*(given[letter] for letter in takes))
         except PathsumError:
             raise
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, AttributeError, IndexError) as error:
             # NumPy hides what a traced value says when it is put into an array of floats.
             if isinstance(error.__cause__, TraceError):
                 raise TraceError(str(error.__cause__)) from error
-            if "loop of ufunc" in str(error) or "not supported for the input types" in str(error):
+            if any(symptom in str(error) for symptom in _OF_PLAIN_ARRAYS):
                 advice = "make an array of traced values with pathsum.array, not with np.array"
                 raise TraceError(f"in {name}, {advice}") from error
+            if "arrays used as indices" in str(error):
+                raise TraceError(f"in {name}, choose with np.where and not with a mask") from error
             raise
         if result is None:
             raise TraceError(f"{name} returned nothing")

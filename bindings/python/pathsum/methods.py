@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 @dataclass(frozen=True)
 class Sampling:
-    """The kind of noise. Start from `Sampling()`, `white`, `correlated` or `knots`, and add the rest."""
+    """The kind of noise. Add to `Sampling()`, or to `white`, `correlated` or `knots`."""
 
     choices: tuple[tuple[str, float], ...] = ()
 
@@ -136,7 +136,7 @@ class Risk(_Method):
 
 @dataclass(frozen=True)
 class Member:
-    """One version of the world in an ensemble: its own parameters, inputs and offset of the start."""
+    """One version of the world, with its own parameters, inputs and offset of the start."""
 
     parameters: Mapping[str, ArrayLike] = field(default_factory=dict)
     inputs: Mapping[str, ArrayLike] = field(default_factory=dict)

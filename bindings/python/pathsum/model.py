@@ -15,7 +15,7 @@ from .tracing import Floats
 
 
 class Dynamics:
-    """A `Model` or a `Diffusion`. It holds its traced functions and not the Python ones, so it pickles."""
+    """A `Model` or a `Diffusion`. It keeps only the traces of its functions, so it pickles."""
 
     states: int
     controls: int

@@ -14,7 +14,7 @@ from .errors import InvalidError, PathsumError
 from .functions import Function, trace
 from .model import Dynamics, model_of, native_of
 from .results import Estimate, ExactPaths, Gradient, Path, Scores
-from .settings import given, ranges
+from .settings import count, given, per_entry, ranges
 
 
 class Partial:
@@ -108,7 +108,8 @@ class Sampler:
             sigma=sigma,
             noise=noise,
             prior_mean=prior_mean,
-            bounds=ranges(low, high, controls),
+            low=per_entry(low, controls),
+            high=per_entry(high, controls),
             time=time,
             proposal_mean=proposal_mean,
             proposal_feedback=law("proposal_feedback", proposal_feedback, controls),
@@ -125,20 +126,20 @@ class Sampler:
 
     def estimate(self, start: ArrayLike, samples: int, time: float | None = None) -> Estimate:
         """Estimates from `samples` paths that leave `start`, at `time` or else the sampler's."""
-        return Estimate(**self._native.estimate(start, samples, time))
+        return Estimate(**self._native.estimate(start, count("samples", samples), time))
 
     def estimate_many(
         self, starts: ArrayLike, samples: int, time: float | None = None
     ) -> list[Estimate | PathsumError]:
         """Estimates from many starts in one run. One where no path survives has its exception."""
-        results = self._native.estimate_many(starts, samples, time)
+        results = self._native.estimate_many(starts, count("samples", samples), time)
         return [Estimate(**own) if isinstance(own, dict) else own for own in results]
 
     def gradient(
         self, start: ArrayLike, samples: int, time: float | None = None, step: float | None = None
     ) -> Gradient:
         """The gradient of log Z: by differences if `step` is given or the cost can jump."""
-        return Gradient(**self._native.gradient(start, samples, step, time))
+        return Gradient(**self._native.gradient(start, count("samples", samples), step, time))
 
     def iterate(self, iteration: str, start: ArrayLike, samples: int) -> Estimate:
         """Estimates, and hands something on to the next round.
@@ -146,7 +147,7 @@ class Sampler:
         "adapt_proposal" gives the same answer with smaller errors, "posterior_becomes_prior" closes
         in on the cheapest paths, and "mean_becomes_prior" descends the noise-smoothed cost.
         """
-        return Estimate(**self._native.iterate(iteration, start, samples))
+        return Estimate(**self._native.iterate(iteration, start, count("samples", samples)))
 
     def restart_iterations(self) -> None:
         """Returns to the temperature alpha, and draws paths around the prior mean again."""
@@ -154,7 +155,7 @@ class Sampler:
 
     def scores(self, start: ArrayLike, samples: int) -> Scores:
         """Rolls paths out, and gives the cost and the weight of each."""
-        return Scores(**self._native.scores(start, samples))
+        return Scores(**self._native.scores(start, count("samples", samples)))
 
     def draw(self, start: ArrayLike, samples: int, count: int) -> list[Path]:
         """Picks `count` of `samples` paths by their weights."""

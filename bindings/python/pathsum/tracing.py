@@ -80,17 +80,16 @@ class Expr:
     def __bool__(self) -> bool:
         return bool(
             self._constant(
-                "a traced value has no truth, so it cannot steer `if`, `and`, `or`, `min` or `max`. "
-                "Write pathsum.where(condition, a, b), `&`, `|`, np.minimum or np.maximum. To "
-                "compare or clip an array, make it with pathsum.array and not with np.array"
+                "a traced value has no truth, so it cannot steer `if`, `and`, `or`, `min` or "
+                "`max`. Write pathsum.where(condition, a, b), `&`, `|`, np.minimum or np.maximum. "
+                "To compare or clip an array, make it with pathsum.array and not with np.array"
             )
         )
 
     def __float__(self) -> float:
         return self._constant(
-            "a traced value is no float, so it cannot go into `math` or into an array of floats. "
-            "Write np.sin for math.sin, and so on; make arrays with pathsum.array([...]) or "
-            "np.zeros_like(x)"
+            "a traced value is no float. Write np.sin for math.sin, and so on; leave out "
+            "dtype=float; and make arrays to fill with pathsum.array or np.zeros_like(x)"
         )
 
     def __index__(self) -> NoReturn:
@@ -111,9 +110,12 @@ class Expr:
 
     def __getattr__(self, name: str) -> Any:
         # On a plain array of objects, np.sin calls each entry's `sin`.
-        if not isinstance(getattr(np, name, None), np.ufunc):
+        if isinstance(getattr(np, name, None), np.ufunc):
+            return functools.partial(_scalar(name), self)
+        # Like NumPy's own numbers, it has the methods of an array.
+        if name.startswith("_") or not hasattr(Array, name):
             raise AttributeError(f"a traced value has no attribute {name!r}")
-        return functools.partial(_scalar(name), self)
+        return getattr(_objects(self).view(Array), name)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         return _call_ufunc(ufunc, method, inputs, options)
@@ -125,6 +127,11 @@ class Expr:
 class Array(np.ndarray):
     """An array whose entries may be traced."""
 
+    def astype(self, dtype: Any, *more: Any, **options: Any) -> Any:
+        """The entries as numbers or as conditions, which stay traced."""
+        name = {"f": "number", "b": "truth", "i": "trunc"}.get(np.dtype(dtype).kind)
+        return _elementwise(name, 1)(self) if name else super().astype(dtype, *more, **options)
+
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         return _call_ufunc(ufunc, method, inputs, options)
 
@@ -133,6 +140,8 @@ class Array(np.ndarray):
 
 
 def _objects(value: Value) -> NDArray[Any]:
+    if isinstance(value, np.matrix):
+        raise TraceError("np.matrix cannot be traced. Write np.array, and @ for products")
     return np.asarray(value, dtype=object)
 
 
@@ -149,17 +158,16 @@ def _traced(result: Any) -> Any:
 
 def array(values: Value) -> Any:
     """As `np.array`, for entries that may be traced. All of NumPy's comparisons then work on it."""
-    entries = np.array(values, dtype=object)
-    is_traced = any(isinstance(entry, Expr) for entry in entries.flat)
-    return _traced(entries) if is_traced else np.array(values, dtype=float)
+    return (
+        _traced(np.array(values, dtype=object)) if _native.is_tracing() else np.array(values, float)
+    )
 
 
 def _compute(name: str, *operands: Value) -> Any:
     """A native operation on each entry, which on plain numbers gives plain numbers."""
     with np.errstate(all="ignore"):
         result = _elementwise(name, len(operands))(*operands)
-    is_traced = any(isinstance(entry, Expr) for each in operands for entry in _objects(each).flat)
-    return result if is_traced else _objects(result).astype(float)[()]
+    return result if _native.is_tracing() else _objects(result).astype(float)[()]
 
 
 def where(condition: Value, then: Value, otherwise: Value) -> Any:
@@ -261,40 +269,58 @@ def _call_ufunc(
 ) -> Any:
     (out,) = options.pop("out", (None,))
     options.pop("dtype", None)
+    mask, operands = options.pop("where", True), [_objects(each) for each in inputs]
+    if mask is not True and (method != "__call__" or out is None):
+        raise TraceError(f"in np.{ufunc.__name__}, choose with np.where and not with where=")
+    if method != "__call__" and ufunc.__name__.startswith("logical"):
+        operands[0] = _objects(_elementwise("truth", 1)(operands[0]))
     # Products of matrices need only + and *, which NumPy does on objects by itself.
     own = ufunc if ufunc.signature else _ufunc(ufunc.__name__, ufunc.nin)
     # Folding a constant such as 1/0 sets flags that NumPy would take for its own.
     with np.errstate(all="ignore"):
-        result = _traced(getattr(own, method)(*map(_objects, inputs), **options))
+        result = _traced(getattr(own, method)(*operands, **options))
     if out is None:
         return result
-    out[...] = result
+    out[...] = result if mask is True else where(mask, result, out)
     return out
 
 
 def _norm(x: Value, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
-    x, along = _objects(x).view(Array), {"axis": axis, "keepdims": keepdims}
-    if ord not in (None, "fro") and axis is None and x.ndim > 1:
+    x, along = np.atleast_1d(_objects(x)).view(Array), {"axis": axis, "keepdims": keepdims}
+    if ord not in (None, "fro") and (x.ndim > 1 if axis is None else np.size(axis) > 1):
         raise TraceError("of a traced matrix, only the Frobenius norm can be taken")
     if ord in (None, "fro", 2):
         return np.sqrt((x * x).sum(**along))
-    return abs(x).max(**along) if ord == np.inf else (abs(x) ** ord).sum(**along) ** (1 / ord)
+    if abs(ord) == np.inf:
+        return abs(x).max(**along) if ord > 0 else abs(x).min(**along)
+    return (x != 0).sum(**along) if ord == 0 else (abs(x) ** ord).sum(**along) ** (1 / ord)
+
+
+def _determinant(matrix: Value) -> Any:
+    rows = _objects(matrix)
+    if rows.shape != (len(rows),) * 2 or len(rows) > 7:
+        raise TraceError("a traced determinant needs a square matrix of at most 7 rows")
+    minors = (_determinant(np.delete(rows[1:], j, axis=1)) for j in range(len(rows)))
+    return sum((-1) ** j * rows[0, j] * minor for j, minor in enumerate(minors)) if len(rows) else 1
 
 
 def _solve(matrix: Value, right: Value) -> Any:
+    if _objects(matrix).shape != (len(right),) * 2:
+        raise TraceError(f"solving for {len(right)} unknowns needs a square matrix of that size")
     if np.ndim(_objects(right)) == 2:
         return np.stack([_solve(matrix, column) for column in _objects(right).T], axis=1)
     return values(_native.solve(nodes(matrix), nodes(right)))
 
 
 def _interp(x: Value, xp: Value, fp: Value) -> Any:
+    xp, fp = 1.0 * array(xp), 1.0 * array(fp)
     shares = (np.clip((x - low) / (high - low), 0, 1) for low, high in zip(xp[:-1], xp[1:]))
     return sum((share * rise for share, rise in zip(shares, np.diff(fp))), fp[0])
 
 
 def _select(conditions: Value, choices: Value, default: Value = 0) -> Any:
     pairs = reversed(list(zip(conditions, choices, strict=True)))
-    return functools.reduce(lambda rest, pair: where(*pair, rest), pairs, default)
+    return functools.reduce(lambda rest, pair: where(pair[0], pair[1], rest), pairs, default)
 
 
 #: The functions whose own code would ask a traced value for its truth or for a float.
@@ -303,10 +329,12 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.select: _select,
     np.interp: _interp,
     np.round: lambda x, decimals=0: _traced(np.frompyfunc(round, 2, 1)(_objects(x), decimals)),
+    np.linalg.det: _determinant,
     np.linalg.norm: _norm,
     np.linalg.solve: _solve,
     np.linalg.inv: lambda matrix: _solve(matrix, np.eye(len(matrix))),
 }
+_FACTORISATIONS = {"cholesky", "eig", "eigh", "eigvals", "lstsq", "pinv", "qr", "slogdet", "svd"}
 
 
 def _call_function(function: Any, args: Sequence[Any], options: dict[str, Any]) -> Any:
@@ -318,6 +346,8 @@ def _call_function(function: Any, args: Sequence[Any], options: dict[str, Any]) 
             return type(value)(map(as_arrays, value))
         return _objects(value).view(Array) if isinstance(value, Expr) else value
 
+    if function.__module__ == "numpy.linalg" and function.__name__ in _FACTORISATIONS:
+        raise TraceError(f"np.linalg.{function.__name__} cannot be traced; solve and inv can")
     # An array's own method runs NumPy's code, without coming back here.
     run = np.ndarray.__array_function__
     return _traced(run(np.empty(0), function, (np.ndarray,), as_arrays(tuple(args)), options))

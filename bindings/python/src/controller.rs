@@ -82,7 +82,7 @@ impl Controller {
     #[new]
     fn new(py: Python, saved: &Saved, given: &Bound<PyDict>) -> Result<Self> {
         let mut own = saved.0.controller.clone().unwrap_or_default();
-        settings::update_controller(&mut own, given)?;
+        settings::update_controller(&mut own, saved.0.system.controls, given)?;
         Ok(Self(Shared::new(detached(py, || own.build(&saved.0.system))?)))
     }
 

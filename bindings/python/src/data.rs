@@ -176,6 +176,10 @@ impl Network {
             .map_err(|error| invalid(error.to_string()))
     }
 
+    fn inputs(&self) -> usize {
+        self.0.sizes()[0]
+    }
+
     fn apply(&self, py: Python, inputs: Vec<Node>) -> Result<Py<PyAny>> {
         compute(py, || self.0.apply(&exprs(inputs)))
     }

@@ -32,7 +32,7 @@ mod _native {
     #[pymodule_export]
     use crate::settings::adapters;
     #[pymodule_export]
-    use crate::tracing::{Function, Node, apply, read_input, read_parameter, solve};
+    use crate::tracing::{Function, Node, apply, is_tracing, read_input, read_parameter, solve};
     #[pymodule_export]
     use crate::trees::{ExplicitTree, solve_tree};
     #[pymodule_export]

@@ -125,15 +125,37 @@ fn member(value: Value) -> Result<Member> {
 
 /// From a pair of the members and the risk.
 pub fn ensemble(value: Value) -> Result<(Vec<Member>, Risk)> {
-    let (members, Method { kind, value }): (Vec<Bound<PyAny>>, _) = value.extract()?;
-    let risk = match &*kind {
+    let (members, rule): (Vec<Bound<PyAny>>, Bound<PyAny>) = value.extract()?;
+    Ok((members.iter().map(member).collect::<Result<_>>()?, risk(&rule)?))
+}
+
+fn risk(value: Value) -> Result<Risk> {
+    let Method { kind, value } = value.extract()?;
+    Ok(match &*kind {
         "mean" => Risk::Mean,
         "worst" => Risk::Worst,
         "cvar" => Risk::Cvar(value),
         "free_energy" => Risk::FreeEnergy(value),
         _ => return unknown("risk", &kind),
-    };
-    Ok((members.iter().map(member).collect::<Result<_>>()?, risk))
+    })
+}
+
+/// Sets the low or the high side of the bounds, and keeps the other.
+fn bound(
+    bounds: &mut Option<Vec<RangeInclusive<f64>>>,
+    controls: usize,
+    side: &str,
+    value: Value,
+) -> Result<()> {
+    let ends = value.extract::<Numbers>()?.values;
+    if ends.len() != controls {
+        return Err(invalid(format!("it must have {controls} entries")));
+    }
+    let bounds = bounds.get_or_insert(vec![f64::NEG_INFINITY..=f64::INFINITY; controls]);
+    for (range, end) in bounds.iter_mut().zip(ends) {
+        *range = if side == "low" { end..=*range.end() } else { *range.start()..=end };
+    }
+    Ok(())
 }
 
 fn function(value: Value) -> Result<Option<pathsum::dynamic::Function>> {
@@ -151,14 +173,18 @@ fn each(settings: &Bound<PyDict>, mut set: impl FnMut(&str, Value) -> Result<()>
     })
 }
 
-pub fn update_controller(own: &mut ControllerSettings, settings: &Bound<PyDict>) -> Result<()> {
+pub fn update_controller(
+    own: &mut ControllerSettings,
+    controls: usize,
+    settings: &Bound<PyDict>,
+) -> Result<()> {
     each(settings, |name, value| {
         let list = || Ok::<_, PyErr>(Some(value.extract::<Numbers>()?.values));
         match name {
             "dt" => own.dt = value.extract()?,
             "horizon" => own.horizon = value.extract()?,
             "period" => own.period = value.extract()?,
-            "bounds" => own.bounds = Some(ranges(value)?),
+            "low" | "high" => bound(&mut own.bounds, controls, name, value)?,
             "rate_limits" => own.rate_limits = Some(ranges(value)?),
             "projection" => own.projection = function(value)?,
             "delays" => own.delays = list()?,
@@ -176,7 +202,18 @@ pub fn update_controller(own: &mut ControllerSettings, settings: &Bound<PyDict>)
             "control_cost" => own.control_cost = value.extract()?,
             "samples" => own.samples = value.extract()?,
             "rounds" => own.rounds = value.extract()?,
-            "ensemble" => own.ensemble = Some(ensemble(value)?),
+            "ensemble" => {
+                let members = value
+                    .extract::<Vec<Bound<PyAny>>>()?
+                    .iter()
+                    .map(member)
+                    .collect::<Result<_>>()?;
+                own.ensemble.get_or_insert((vec![], Risk::Mean)).0 = members;
+            }
+            "risk" => {
+                own.ensemble.as_mut().ok_or_else(|| invalid("there is no ensemble".into()))?.1 =
+                    risk(value)?
+            }
             "tube" => own.tube = list()?,
             "tube_gain" => own.tube_gain = list()?,
             "instances" => own.instances = value.extract()?,
@@ -193,9 +230,18 @@ pub fn update_sampler(
     controls: usize,
     settings: &Bound<PyDict>,
 ) -> Result<()> {
+    // A saved spread gives way to either kind of new one.
+    if settings.contains("sigma")? || settings.contains("noise")? {
+        (own.sigma, own.noise) = (None, None);
+    }
+    if settings.contains("prior_mean")? {
+        own.proposal_mean = None;
+    }
     each(settings, |name, value| {
         let mut observe = |span| {
             let named: Vec<(String, Function)> = value.extract()?;
+            own.observations
+                .retain(|old| old.span != span || named.iter().all(|new| new.0 != old.name));
             own.observations.extend(
                 named.into_iter().map(|(name, Function(function))| Observation {
                     name,
@@ -215,7 +261,7 @@ pub fn update_sampler(
             "dt" => own.dt = value.extract()?,
             "steps" => own.steps = value.extract()?,
             "time" => own.time = value.extract()?,
-            "bounds" => own.bounds = Some(ranges(value)?),
+            "low" | "high" => bound(&mut own.bounds, controls, name, value)?,
             "prior_mean" => own.prior_mean = Some(value.extract::<Numbers>()?.rows("it")?),
             "proposal_mean" => own.proposal_mean = Some(value.extract::<Numbers>()?.rows("it")?),
             "proposal_feedback" => own.proposal_feedback = function(value)?,

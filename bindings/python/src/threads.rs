@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use parking_lot::ReentrantMutex;
 use pyo3::prelude::*;
@@ -54,7 +55,12 @@ impl<T: Send> Shared<T> {
 
     /// As [`Self::with`], for a thread that has let go of the interpreter's lock already.
     pub fn locked<R>(&self, work: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
-        let turn = self.0.lock();
+        let turn = loop {
+            match self.0.try_lock_for(Duration::from_millis(50)) {
+                Some(turn) => break turn,
+                None => Python::attach(|py| py.check_signals())?,
+            }
+        };
         let busy = |_| {
             invalid("a callback or a signal handler used an object that is still at work".into())
         };

@@ -59,18 +59,7 @@ pub fn apply(name: &str, operands: Vec<Node>) -> Result<Node> {
             match name { $($name => Node::from($result),)* _ => return Err(unknown()) }
         };
     }
-    // As a constraint, a condition must hold, while the number 0 would pass. So what NumPy keeps
-    // boolean stays a condition.
-    let condition = |index: usize| operands.get(index).and_then(|node| node.condition);
-    match (name, condition(0), condition(1), condition(2)) {
-        ("multiply" | "minimum", Some(a), Some(b), _) => return Ok((a & b).into()),
-        ("maximum", Some(a), Some(b), _) => return Ok((a | b).into()),
-        ("where", _, Some(a), Some(b)) => {
-            return Ok(operands[0].truth().select(a, b).ne(0.0).into());
-        }
-        _ => {}
-    }
-    Ok(match operands[..] {
+    let mut result = match operands[..] {
         [node @ Node { value: x, condition }] => by_name! {
             "negative" => -x, "absolute" => x.abs(), "reciprocal" => x.recip(),
             "square" => x.square(), "sqrt" => x.sqrt(),
@@ -80,7 +69,7 @@ pub fn apply(name: &str, operands: Vec<Node>) -> Result<Node> {
             "arcsin" => x.asin(), "arccos" => x.acos(), "arctan" => x.atan(),
             "sinh" => x.sinh(), "cosh" => x.cosh(), "tanh" => x.tanh(),
             "expit" => x.sigmoid(), "wrap_angle" => x.wrap_angle(),
-            "isfinite" => x.is_finite(), "logical_not" => !node.truth(), "truth" => node.truth(),
+            "isfinite" => x.is_finite(), "logical_not" => !node.truth(), "truth" => node.truth(), "number" => x,
             "margin" => condition.map_or(x, Term::margin),
         },
         [first @ Node { value: a, .. }, second @ Node { value: b, .. }] => by_name! {
@@ -96,7 +85,21 @@ pub fn apply(name: &str, operands: Vec<Node>) -> Result<Node> {
             "where" => first.truth().select(b, c), "clip" => first.value.clamp(b, c),
         },
         _ => return Err(unknown()),
-    })
+    };
+    // As a constraint, a condition must hold, while the number 0 would pass. So what NumPy keeps
+    // boolean stays a condition.
+    let sources = &operands[usize::from(name == "where")..];
+    if matches!(name, "add" | "multiply" | "minimum" | "maximum" | "where")
+        && sources.iter().all(|node| node.condition.is_some())
+    {
+        result.condition = Some(result.truth());
+    }
+    Ok(result)
+}
+
+#[pyfunction]
+pub fn is_tracing() -> bool {
+    dynamic::is_tracing()
 }
 
 #[pyfunction]
@@ -121,6 +124,10 @@ impl Function {
         });
         raised?;
         Ok(Self(function?))
+    }
+
+    fn evaluate(&self) -> Result<Vec<f64>> {
+        Ok(self.0.evaluate(&[])?)
     }
 }
 

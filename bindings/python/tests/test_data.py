@@ -63,6 +63,8 @@ def test_a_network_is_its_pytorch_module(name, layer):
     np.testing.assert_allclose(plant.step(point), first(point).detach(), atol=1e-6)
     plant.data.set_network(ps.Network("net", second, name))
     np.testing.assert_allclose(plant.step(point), second(point).detach(), atol=1e-6)
+    with pytest.raises(ps.InvalidError, match="not Linear layers with sigmoid"):
+        ps.Network("net", first, "sigmoid")
     with pytest.raises(ps.InvalidError, match="must have 3 entries"):
         ps.Network("net", first, name)([1.0])
 
@@ -85,6 +87,19 @@ def test_a_file_holds_the_data_and_the_settings_as_they_are_now(slider, tmp_path
     model.save(tmp_path / "bare.pathsum")
     with pytest.raises(ps.InvalidError, match="dt has no default"):
         ps.load(tmp_path / "bare.pathsum").controller()
+
+
+def test_an_argument_replaces_only_its_own_saved_setting(root):
+    saved = ps.load(root / "tests/saved/format_1.pathsum")
+    plan = saved.controller(high=[0.5, 1], noise=50).step([4, 0]).plan
+    assert -2 <= plan.min() < -0.5 and plan[:, 0].max() <= 0.5
+    costs = [saved.controller(**own).step([0, 0]).cost for own in ({}, {"risk": ps.Risk.mean()})]
+    assert costs[0] != costs[1]
+    moved = [
+        saved.sampler(noise=1, prior_mean=[[1, 1]], **own)
+        for own in ({}, {"proposal_mean": [[1, 1]]})
+    ]
+    assert moved[0].estimate([0, 0], 1e3).log_z == moved[1].estimate([0, 0], 1000).log_z
 
 
 def test_a_bad_file_says_so(root, tmp_path):

@@ -11,12 +11,13 @@ import pathsum as ps
 POINTS = [[0.3, -0.7, 1.9], [-0.45, 0.23, 2.6], [0.0, 0.9, 1.25]]
 MATRIX = np.array([[2.0, 0.5, 0.0], [0.1, 1.0, -1.0], [0.0, 0.3, 3.0]])
 
-UNARY = """negative positive abs fabs square floor ceil rint trunc sign exp exp2 expm1 log1p cbrt sin cos
-tan arcsin arccos arctan sinh cosh tanh arcsinh arctanh deg2rad degrees isfinite logical_not"""
+UNARY = """negative positive abs fabs square floor ceil rint trunc sign exp exp2 expm1 log1p cbrt
+sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh arctanh deg2rad degrees isfinite
+logical_not"""
 POSITIVE = "sqrt reciprocal log log2 log10 arccosh"
-BINARY = """add subtract multiply divide floor_divide mod fmod hypot arctan2 minimum maximum fmin fmax
-logaddexp copysign heaviside less less_equal greater greater_equal equal not_equal logical_and
-logical_or logical_xor"""
+BINARY = """add subtract multiply divide floor_divide mod fmod hypot arctan2 minimum maximum fmin
+fmax logaddexp copysign heaviside less less_equal greater greater_equal equal not_equal
+logical_and logical_or logical_xor"""
 
 
 def in_place(x):
@@ -112,6 +113,27 @@ FUNCTIONS = {
     "einsum": lambda x: [*np.einsum("ij,j->i", MATRIX, x), np.trace(np.outer(x, x))],
     "helpers": lambda x: [ps.wrap_angle(3 * x[2]), *ps.sigmoid(x), scipy.special.expit(x[0])],
     "in place": in_place,
+    "masks": lambda x: [
+        *np.divide(1, x, out=np.zeros_like(x), where=x > 0),
+        np.any(x[1:2]),
+        np.sum(x > 0),
+    ],
+    "conversions": lambda x: [
+        *(x > 0).astype(float),
+        *x.astype(int),
+        (x @ x).T.item(),
+        x[0].clip(0, 0.1),
+    ],
+    "rare norms": lambda x: [
+        np.linalg.norm(x, -np.inf),
+        np.linalg.norm(x, 0),
+        np.linalg.norm(x[1]),
+    ],
+    "determinants": lambda x: [
+        np.linalg.det(MATRIX * x),
+        np.interp(x[0], [0, 1], np.uint8([200, 9])),
+    ],
+    "a parameter as a power": lambda x: x[1] ** ps.Parameter("powers", [2, 3, -1]).get(),
 }
 
 
@@ -146,6 +168,11 @@ def into_floats(x):
         (lambda x: np.clip(np.array([x[0]]), 0, 1), r"pathsum\.array"),
         (lambda x: [1, 2][x[0]], "Grid"),
         (lambda x: scipy.special.erf(x[0]), "erf cannot be traced"),
+        (lambda x: np.linalg.solve(np.array([[x[0]]]), np.array([x[1]])), r"pathsum\.array"),
+        (lambda x: np.linalg.pinv(np.diag(x)), "pinv cannot be traced"),
+        (lambda x: x[x > 0], r"np\.where"),
+        (lambda x: np.sum(x, where=x > 0), r"np\.where"),
+        (lambda x: np.diag(x) * MATRIX.view(np.matrix), r"np\.matrix"),
         (lambda x: None, "returned nothing"),
         (lambda x: "one", "expected a number"),
     ],
@@ -205,6 +232,7 @@ def test_each_part_of_a_model_is_charged_where_it_says():
     [
         lambda x, t: (x[0] > 0) * (x[1] > 0),
         lambda x, t: (x > 0).min(),
+        lambda x, t: (x[0] * x[1] > 0) + ps.array([False]),
         lambda x, t: ps.where(x[0] > 0, x[1] > 0, False),
     ],
 )

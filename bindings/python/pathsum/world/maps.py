@@ -103,7 +103,7 @@ class DistanceField:
     def swept_clearance(
         self, footprint: Footprint, start: Value, end: Value, tests: int = 1
     ) -> Any:
-        """A margin for `step_constraints` that cannot jump a thin wall. More tests waste less room."""
+        """A margin for `step_constraints` that cannot jump a wall. More tests waste less room."""
         return values(
             self._native.swept_clearance(footprint._native, nodes(start), nodes(end), tests)
         )[0]

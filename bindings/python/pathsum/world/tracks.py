@@ -26,7 +26,7 @@ class Location:
 
 
 class Station:
-    """A track at some progress, with its `heading`, `curvature`, `speed` and (right, left) `widths`."""
+    """A track at some progress, with its `heading`, `curvature`, `speed` and `widths`."""
 
     def __init__(self, track: Any, progress: Value) -> None:
         self._track, self._progress = track, node(progress)
@@ -117,7 +117,7 @@ class Track:
         return np.array(self._native.pose(progress, lateral))
 
     def locate(self, point: ArrayLike, last: float | None = None) -> Location:
-        """Finds a point on the track. Give its `last` progress, and the search stays on that stretch."""
+        """Finds a point on the track. With its `last` progress, it stays on that stretch."""
         return Location(**self._native.locate(point, last))
 
     def advance(self, start: float, end: float) -> float:
