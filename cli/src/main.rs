@@ -25,7 +25,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Control a simulated plant in closed loop, and plot the run
-    Run(run::Options),
+    Run(Box<run::Options>),
     /// List every adapter and vector level, and test each against the reference
     Check(check::Options),
     /// Time one MPPI iteration of each workload on each back end
@@ -37,7 +37,7 @@ enum Command {
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let out = &mut io::stdout();
-    let outcome = match arguments.command.unwrap_or(Command::Run(arguments.run)) {
+    let outcome = match arguments.command.unwrap_or(Command::Run(arguments.run.into())) {
         Command::Run(options) => run::run(&options, out),
         Command::Check(options) => check::run(&options, out),
         Command::Bench(options) => bench::run(&options, out),

@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use ciborium::Value;
+use pathsum::dynamic::Span;
 use pathsum::{
     Activation, Backend, Controller, Diffusion, Expr, Grid, Input, Integrator, Iteration, Member,
-    Model, Network, Outside, Parameter, Risk, Sampler, Sampling, SavedModel, Temperature, Weights,
+    Model, Network, Outside, Parameter, Risk, Sampler, Sampling, SavedModel, Simulator, Spread,
+    Temperature, Weights,
 };
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -147,6 +149,35 @@ fn a_file_of_format_1_opens_whole() {
         log_z(sampler(Backend::Reference)),
         1e-12,
     );
+}
+
+#[test]
+fn other_files_of_format_1_open_whole() {
+    let open = |bytes: &[u8]| SavedModel::from_bytes(bytes).unwrap();
+    let drifting = open(include_bytes!("../saved/format_1_diffusion.pathsum"));
+    let settings = drifting.controller.as_ref().unwrap();
+    assert_eq!(
+        (settings.sampling, settings.deadline),
+        (Sampling::default(), Some(Duration::from_millis(500)))
+    );
+    assert_eq!((&settings.tube, &settings.tube_gain), (&Some(vec![0.5]), &Some(vec![-1.0])));
+    let discrete = open(include_bytes!("../saved/format_1_discrete.pathsum"));
+    assert_eq!(discrete.controller.as_ref().unwrap().sampling, Sampling::white());
+    // The first is dx/dt = -x + 2u, and the second x <- x + 3u.
+    for (saved, next) in [(drifting, 1.5), (discrete, 4.0)] {
+        assert_eq!(
+            Simulator::of_system(&saved.system, &[1.0], 0.5).unwrap().step(&[1.0]).unwrap(),
+            [next]
+        );
+    }
+
+    let names = serde_json::json!([
+        ["Exponential", {"Elite": 1}, "Best"], ["Auto", {"Fixed": 1}, {"Ess": 1}],
+        ["Mean", "Worst", {"FreeEnergy": 1}], ["Identity", "Tanh", "Relu", "Sigmoid"],
+        [{"Scalar": 1}, {"Diagonal": [1]}], "Total"
+    ]);
+    type Variants = (Vec<Weights>, Vec<Temperature>, Vec<Risk>, Vec<Activation>, Vec<Spread>, Span);
+    assert_eq!(serde_json::from_value::<Variants>(names).unwrap().5, Span::Total);
 }
 
 #[test]

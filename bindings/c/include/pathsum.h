@@ -1,8 +1,8 @@
 // pathsum's C interface. It is generated from bindings/c/src, so edit that.
 //
 // A function that returns a PathsumResult changes nothing if it fails, and pathsum_last_error()
-// then says why. Every array comes with its number of entries, and may be null if that is 0 or where its
-// function says so. Text is UTF-8. One object may be used by one thread at a time.
+// then says why. Every array comes with its number of entries, and may be null if that is 0 or
+// its function says so. Text is UTF-8. One object may be used by one thread at a time.
 
 #ifndef PATHSUM_H
 #define PATHSUM_H

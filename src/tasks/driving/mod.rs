@@ -1,6 +1,7 @@
 //! A vehicle driven over a map or round a track, by a controller whose model is not quite right.
 
 mod courses;
+mod laps;
 mod navigation;
 mod race;
 
@@ -9,7 +10,7 @@ pub use race::Race;
 
 use std::time::{Duration, Instant};
 
-use self::race::Laps;
+use self::laps::Laps;
 use crate::world::{DistanceField, Footprint, Track};
 use crate::{Controller, Result, Simulator, Status};
 

@@ -1,5 +1,6 @@
 //! An F1TENTH car laps a track.
 
+use super::laps::Laps;
 use super::{Aim, DT, Drive, PLANT_DT};
 use crate::world::{DistanceField, Footprint, Map, RaceCar, SpeedLimits, Station, Track, Vehicle};
 use crate::{Backend, Controller, Error, Expr, Member, Model, Result, Risk, Simulator};
@@ -29,44 +30,6 @@ pub struct Race {
     pub map: Option<Map>,
     /// The number of laps, which for an open line must be 1.
     pub laps: usize,
-}
-
-/// Counts the laps.
-#[derive(Debug)]
-pub(super) struct Laps {
-    pub track: Track,
-    pub times: Vec<f64>,
-    wanted: usize,
-    has_widths: bool,
-    progress: f64,
-    /// The progress since the start.
-    covered: f64,
-}
-
-impl Laps {
-    pub fn progress(&self) -> f64 {
-        self.progress
-    }
-
-    /// Follows the car to a point, and tells whether the race is finished.
-    pub fn follow(&mut self, point: [f64; 2], time: f64) -> Result<bool> {
-        let progress = self.track.locate(point, Some(self.progress))?.progress;
-        self.covered += self.track.advance(self.progress, progress);
-        self.progress = progress;
-        // An open line ends at rest, and is done within a car's length of its end.
-        let short = if self.track.is_closed() { 0.0 } else { RaceCar::SIZE[0] };
-        if self.covered >= (self.times.len() + 1) as f64 * self.track.length() - short {
-            self.times.push(time - self.times.iter().sum::<f64>());
-        }
-        Ok(self.times.len() == self.wanted)
-    }
-
-    /// Whether any corner of the car is over an edge.
-    pub fn is_left_by(&self, outline: &[[f64; 2]]) -> Result<bool> {
-        outline.iter().filter(|_| self.has_widths).try_fold(false, |is_out, &corner| {
-            Ok(is_out || !self.track.locate(corner, Some(self.progress))?.is_on_track())
-        })
-    }
 }
 
 /// The state of the car, and its progress.
@@ -139,14 +102,7 @@ impl Race {
             footprint: body,
             walls,
             time_limit: 30.0 + 3.0 * seconds * self.laps as f64,
-            aim: Aim::Laps(Box::new(Laps {
-                has_widths: track.has_widths(),
-                track,
-                times: vec![],
-                wanted: self.laps,
-                progress: 0.0,
-                covered: 0.0,
-            })),
+            aim: Aim::Laps(Box::new(Laps::new(track, self.laps))),
             pending: vec![0.0; 2],
             record: Default::default(),
         })
