@@ -99,6 +99,13 @@ impl Cells {
         &self.storage
     }
 
+    pub fn bytes(&self) -> &[u8] {
+        match &self.storage {
+            Storage::Single(cells) => bytemuck::cast_slice(cells),
+            Storage::Half(cells) => bytemuck::cast_slice(cells),
+        }
+    }
+
     pub fn is_half(&self) -> bool {
         matches!(self.storage, Storage::Half(_))
     }
@@ -182,13 +189,6 @@ impl Cells {
 impl Cells {
     pub fn version(&self) -> u64 {
         self.version
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        match &self.storage {
-            Storage::Single(cells) => bytemuck::cast_slice(cells),
-            Storage::Half(cells) => bytemuck::cast_slice(cells),
-        }
     }
 
     /// Ranges of whole words, in bytes, that cover every change since `version`.

@@ -132,7 +132,9 @@ impl Layers {
             return Err(Error::Weights(problem));
         }
         if layers.iter().any(|layer| letters(layer) != letters(layers[0])) {
-            let problem = format!("the order of {layers:?} is unknown; list the layers by name");
+            let problem = format!(
+                "the order of {layers:?} is unknown; list the layers by name (in Rust, to from_named_layers)"
+            );
             return Err(Error::Weights(problem));
         }
         layers.sort_by_key(|layer| -> Vec<u64> {

@@ -104,8 +104,8 @@ impl Sampler {
         Ok((first..).zip(starts.iter().map(AsRef::as_ref).zip(sums)).map(part).collect())
     }
 
-    /// Tells apart samplers that differ in their operations, settings, parameters or inputs. It
-    /// leaves out grids and weights, which are large, and the order of the data, which a file changes.
+    /// Tells apart samplers that differ in their operations, settings or data. It leaves out the
+    /// order of the data, which a file changes.
     fn fingerprint(&self) -> u64 {
         let Program { graph, roots, steps, .. } = &self.engines.last().program;
         let mut hasher = FxHasher::default();
@@ -118,7 +118,10 @@ impl Sampler {
             Value::Numbers(numbers) | Value::Rows(Rows { numbers, .. }) => {
                 FxBuildHasher.hash_one((name, bytemuck::cast_slice::<_, u64>(numbers)))
             }
-            _ => 0,
+            Value::Cells(cells) => FxBuildHasher.hash_one((name, cells.size(), cells.bytes())),
+            Value::Layer(layer) => {
+                FxBuildHasher.hash_one((name, bytemuck::cast_slice::<_, u8>(&layer.packed)))
+            }
         };
         let data = self.symbols.all().map(|symbol| of_datum(self.symbols.definition(symbol)));
         (steps, self.errors, data.fold(0, u64::wrapping_add)).hash(&mut hasher);

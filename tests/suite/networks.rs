@@ -167,7 +167,7 @@ fn a_file_that_is_not_such_a_network_says_why() {
     assert!(load(&file(Dtype::F32, &[("0.weight", &[1], &[1.0])]), "").contains("shape [1]"));
     assert!(
         load(&file(Dtype::F32, &[("0.weight", &[1, 2], &[1.0; 2])]), "")
-            .contains("1 × 1 weights of layer 0")
+            .contains("the network's input")
     );
     assert!(load(&file(Dtype::F32, &[("0.weight", &[1, 1], &[f32::NAN])]), "").contains("NaN"));
     assert!(load(&file(Dtype::I32, &[one("0.weight")]), "").contains("I32"));

@@ -1,6 +1,8 @@
 //! Estimates in parts, and stopping long work.
 
-use pathsum::{Backend, Error, Partial, interruptible};
+use pathsum::{
+    Activation, Backend, Error, Grid, Model, Network, Outside, Partial, Sampler, interruptible,
+};
 
 use crate::support::{assert_close, assert_fails, particle_sampler};
 
@@ -49,6 +51,24 @@ fn any_ranges_merge_into_the_whole_estimate(backend: Backend) {
     }
     sampler.set_alpha(1.0).unwrap();
     assert_fails(sampler.finish(&merged), "other settings");
+}
+
+#[test]
+fn parts_over_other_grids_or_weights_do_not_merge() {
+    let part = |cell: f32, weight: f32, paths| {
+        let grid = Grid::new("hill", [2], vec![0.0, cell], Outside::Edge).unwrap();
+        let layers = [(vec![weight], vec![0.0])];
+        let network = Network::<1, 1>::new("drag", &layers, Activation::Tanh).unwrap();
+        let model =
+            Model::new(|[x], [u], _| [network.apply([x])[0] + u]).arrival_cost(|x, _| grid.at(x));
+        let builder = Sampler::builder(&model).sigma(1.0).alpha(1.0).dt(0.1).steps(2);
+        builder.backend(Backend::Cpu).build().unwrap().partial(&[0.5], paths).unwrap()
+    };
+    let mut first = part(1.0, 1.0, 0..10);
+    assert_fails(first.merge(&part(2.0, 1.0, 10..20)), "one sampler");
+    assert_fails(first.merge(&part(1.0, 2.0, 10..20)), "one sampler");
+    first.merge(&part(1.0, 1.0, 10..20)).unwrap();
+    assert_eq!(first.samples(), 20);
 }
 
 fn long_work_stops_when_asked(backend: Backend) {
