@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use super::Footprint;
 use crate::error::{Result, require, require_count, require_not_negative, require_within};
-use crate::graph::{Role, Rows, Value, declare};
+use crate::model::input;
 use crate::{Data, Expr, Vector, limits};
 
 /// A row holds, for each obstacle, its position, its move in that step, and its radius.
@@ -96,9 +96,7 @@ impl MovingObstacles {
         to: [Expr; 3],
         closest: impl Fn(Vector<2>, Vector<2>) -> Vector<2>,
     ) -> Expr {
-        let width = WIDTH * self.capacity;
-        let empty = Rows { width, numbers: ABSENT.repeat(self.capacity) };
-        let row = declare(Role::Input, &self.name, Ok(Value::Rows(empty))).row(width);
+        let row = input(&self.name, WIDTH * self.capacity, &[ABSENT.repeat(self.capacity)]);
         let mut least = Expr::from(f64::INFINITY);
         for ((start, own_radius), (end, _)) in footprint.discs(from).zip(footprint.discs(to)) {
             let (start, way) = (Vector(start), Vector(end) - Vector(start));

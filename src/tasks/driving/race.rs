@@ -2,6 +2,7 @@
 
 use super::laps::Laps;
 use super::{Aim, DT, Drive, PLANT_DT};
+use crate::error::require;
 use crate::world::{DistanceField, Footprint, Map, RaceCar, SpeedLimits, Station, Track, Vehicle};
 use crate::{Backend, Controller, Error, Expr, Member, Model, Result, Risk, Simulator};
 
@@ -49,20 +50,19 @@ struct Racer {
 impl Race {
     /// Measures the map, and builds the controller and the plant.
     pub fn set_up(&self, backend: Backend, seed: u64) -> Result<Drive> {
-        let most = if self.track.is_closed() { MOST_LAPS } else { 1 };
-        if !(1..=most).contains(&self.laps) {
-            let rule = if most == 1 {
-                "1 on an open line (repeat its first point to close it)"
-            } else {
-                "from 1 to 1000"
-            };
-            let (name, value) = ("the number of laps".into(), self.laps.to_string());
-            return Err(Error::Invalid { name, rule, value });
-        }
-        if self.track.length() < 2.0 * RaceCar::SIZE[0] {
-            let (name, value) = ("the line".into(), format!("{} m long", self.track.length()));
-            return Err(Error::Invalid { name, rule: "at least twice as long as the car", value });
-        }
+        let (most, rule) = match self.track.is_closed() {
+            true => (MOST_LAPS, "from 1 to 1000"),
+            false => (1, "1 on an open line (repeat its first point to close it)"),
+        };
+        require((1..=most).contains(&self.laps), "the number of laps", rule, self.laps)?;
+        let (length, rule) = (self.track.length(), "at least twice as long as the car");
+        require(
+            length >= 2.0 * RaceCar::SIZE[0],
+            "the line",
+            rule,
+            format_args!("{length} m long"),
+        )?;
+
         let car = RaceCar::default();
         let grip = car.grip();
         let limits = SpeedLimits {
