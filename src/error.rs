@@ -131,6 +131,15 @@ pub(crate) fn require_finite(name: impl Display, values: &[f64]) -> Result<()> {
     })
 }
 
+/// Checks the size of each value against a bound, which comes with its wording.
+pub(crate) fn require_at_most(
+    name: &str,
+    (bound, rule): (f64, &'static str),
+    values: &[f64],
+) -> Result<()> {
+    values.iter().try_for_each(|value| require(value.abs() <= bound, name, rule, value))
+}
+
 pub(crate) fn require_size(name: impl Display, expected: usize, actual: usize) -> Result<()> {
     if expected == actual {
         return Ok(());

@@ -23,6 +23,8 @@ pub const STATES: usize = 4096;
 pub const CONTROLS: usize = 256;
 /// Operations in one traced step, at any depth. A look-up or a dense layer counts as one.
 pub const NODES: usize = 1_000_000;
+/// Operations in one step on a GPU, where a driver's time to compile grows faster than they do.
+pub const GPU_NODES: usize = 20_000;
 /// Numbers along one horizon: steps × (controls + observed quantities), or steps × inputs.
 pub const HORIZON_VALUES: usize = 1 << 24;
 /// Numbers in the result of one call, such as a batch of estimates or a set of drawn paths.

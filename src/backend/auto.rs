@@ -2,16 +2,18 @@
 //!
 //! The first run that could gain from a GPU times both back ends on its own model, and fits a
 //! fixed cost and a cost per path to each. From then on the choice depends on a run's size alone,
-//! so a controller, whose runs are all one size, never changes back end.
+//! so a controller, whose runs are all one size, changes back end only if its GPU fails.
 
 use std::time::Instant;
 
 use super::{CpuOptions, Job, Partial, Runner, Weighing, cpu};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::program::{Kernel, Program};
 
 /// Less work than this takes a core about as long as a GPU's round trip, so no driver is loaded.
 const TOO_SMALL_FOR_A_GPU: usize = 1 << 22;
+/// A driver may take many seconds to compile more operations than this, which nobody asked for.
+const TOO_LARGE_FOR_A_DRIVER: usize = 10_000;
 /// A timing grows until it is this long, in seconds, or has this many paths.
 const LONG_ENOUGH: (f64, usize) = (0.005, 1 << 20);
 
@@ -43,11 +45,12 @@ impl Pace {
 
 struct Rival {
     runner: Box<dyn Runner>,
-    pace: Pace,
-    cpu_pace: Pace,
+    /// Its own and the CPU's. Without them, it always leads.
+    paces: Option<[Pace; 2]>,
 }
 
-type OpenRival = Box<dyn FnOnce() -> Option<Box<dyn Runner>> + Send>;
+/// Gives nothing if there is no hardware.
+type OpenRival = Box<dyn FnOnce() -> Option<Result<Box<dyn Runner>>> + Send>;
 
 pub(super) struct Auto {
     cpu: Box<dyn Runner>,
@@ -57,6 +60,8 @@ pub(super) struct Auto {
     open_gpu: Option<OpenRival>,
     gpu: Option<Rival>,
     gpu_leads: bool,
+    /// Once the GPU has failed, the description that says why.
+    failure: Option<String>,
 }
 
 impl Auto {
@@ -65,11 +70,29 @@ impl Auto {
         Ok(Self {
             work_per_path: kernel.work_per_step() * program.steps,
             columns: program.columns(),
+            open_gpu: hardware_gpu(program)
+                .filter(|_| kernel.operations() <= TOO_LARGE_FOR_A_DRIVER),
             cpu: cpu::compile(kernel, options)?,
-            open_gpu: hardware_gpu(program),
             gpu: None,
             gpu_leads: false,
+            failure: None,
         })
+    }
+
+    /// Takes this GPU without timing it.
+    #[cfg(feature = "gpu")]
+    pub fn preferring(mut self, gpu: Result<Box<dyn Runner>>) -> Self {
+        (self.open_gpu, self.gpu_leads) = (None, true);
+        self.admit(gpu.map(|runner| Rival { runner, paces: None }));
+        self
+    }
+
+    fn admit(&mut self, rival: Result<Rival>) {
+        self.gpu = rival.inspect_err(|error| self.note(error)).ok();
+    }
+
+    fn note(&mut self, error: &Error) {
+        self.failure = Some(format!("{}, in place of the GPU: {error}", self.cpu.description()));
     }
 
     fn pace(runner: &mut dyn Runner, run: &Job, columns: usize) -> Result<Pace> {
@@ -93,7 +116,9 @@ impl Auto {
 #[cfg(feature = "gpu")]
 fn hardware_gpu(program: &Program) -> Option<OpenRival> {
     let program = program.clone();
-    Some(Box::new(move || super::gpu::Device::hardware()?.compile(&program).ok()))
+    Some(Box::new(move || {
+        Some(super::gpu::Device::hardware()?.and_then(|device| device.compile(&program)))
+    }))
 }
 
 #[cfg(not(feature = "gpu"))]
@@ -105,36 +130,42 @@ impl Runner for Auto {
     fn prepare(&mut self, run: &Job) -> Result<()> {
         let paths = run.total_paths();
         let is_large = paths.saturating_mul(self.work_per_path) >= TOO_SMALL_FOR_A_GPU;
-        // A GPU that cannot open, compile or run this model just leaves the CPU as the faster.
-        if let Some(mut runner) = self.open_gpu.take_if(|_| is_large).and_then(|open| open())
-            && let Ok(pace) = Self::pace(&mut *runner, run, self.columns)
-        {
+        if let Some(opened) = self.open_gpu.take_if(|_| is_large).and_then(|open| open()) {
             let cpu_pace = Self::pace(&mut *self.cpu, run, self.columns)?;
-            self.gpu = Some(Rival { runner, pace, cpu_pace });
+            self.admit(opened.and_then(|mut runner| {
+                let pace = Self::pace(&mut *runner, run, self.columns)?;
+                Ok(Rival { runner, paces: Some([pace, cpu_pace]) })
+            }));
         }
-        let leads = |gpu: &Rival| gpu.pace.seconds(paths) < gpu.cpu_pace.seconds(paths);
-        self.gpu_leads = is_large && self.gpu.as_ref().is_some_and(leads);
+        let is_faster = |[gpu, cpu]: [Pace; 2]| is_large && gpu.seconds(paths) < cpu.seconds(paths);
+        self.gpu_leads = self.gpu.as_ref().is_some_and(|gpu| gpu.paces.is_none_or(is_faster));
         Ok(())
     }
 
     fn run(&mut self, job: &Job, partials: &mut [Partial]) -> Result<()> {
-        let Some(gpu) = self.gpu.as_mut().filter(|_| self.gpu_leads) else {
-            return self.cpu.run(job, partials);
-        };
-        // The failed run is reported, and later ones go to the CPU.
-        gpu.runner.run(job, partials).inspect_err(|_| self.gpu = None)
+        let gpu = self.gpu.as_mut().filter(|_| self.gpu_leads);
+        gpu.map_or(&mut self.cpu, |gpu| &mut gpu.runner).run(job, partials)
+    }
+
+    fn gives_up_gpu(&mut self, error: &Error) -> bool {
+        let given_up = self.gpu.take_if(|_| self.gpu_leads && *error != Error::Interrupted);
+        given_up.inspect(|_| self.note(error)).is_some()
+    }
+
+    fn gpu_failed(&self) -> bool {
+        self.failure.is_some()
     }
 
     fn description(&self) -> &str {
         let gpu = self.gpu.as_ref().filter(|_| self.gpu_leads);
-        gpu.map_or(&self.cpu, |gpu| &gpu.runner).description()
+        self.failure.as_deref().unwrap_or(gpu.map_or(&self.cpu, |gpu| &gpu.runner).description())
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Error;
+
     use crate::backend::Key;
     use crate::graph::Symbols;
 
@@ -153,14 +184,22 @@ mod tests {
 
     fn auto(gpu: Option<Rival>, open_gpu: Option<OpenRival>) -> Auto {
         let cpu = Box::new(Mock("cpu", true));
-        Auto { cpu, work_per_path: 10_000, columns: 0, open_gpu, gpu, gpu_leads: false }
+        Auto {
+            cpu,
+            work_per_path: 10_000,
+            columns: 0,
+            open_gpu,
+            gpu,
+            gpu_leads: false,
+            failure: None,
+        }
     }
 
     /// A GPU with a 200 µs round trip that is full at 32,768 paths, against 0.1 µs a path.
     fn rival(works: bool) -> Rival {
         let pace = Pace::fit(|paths| Ok(2e-4 + 2e-9 * paths.max(32_768) as f64)).unwrap();
         let cpu_pace = Pace::fit(|paths| Ok(5e-6 + 1e-7 * paths as f64)).unwrap();
-        Rival { runner: Box::new(Mock("gpu", works)), pace, cpu_pace }
+        Rival { runner: Box::new(Mock("gpu", works)), paces: Some([pace, cpu_pace]) }
     }
 
     fn run(auto: &mut Auto, paths: usize) -> Result<&str> {
@@ -187,11 +226,16 @@ mod tests {
 
     #[test]
     fn a_gpu_that_fails_is_not_used_again() {
-        let mut never_worked = auto(None, Some(Box::new(|| Some(Box::new(Mock("gpu", false))))));
-        assert_eq!(run(&mut never_worked, 1 << 20), Ok("cpu"));
+        let after = "cpu, in place of the GPU: the GPU device was lost: unplugged";
+        let mut never_worked =
+            auto(None, Some(Box::new(|| Some(Ok(Box::new(Mock("gpu", false)))))));
+        assert_eq!(run(&mut never_worked, 1 << 20), Ok(after));
 
         let mut lost_later = auto(Some(rival(false)), None);
-        assert!(matches!(run(&mut lost_later, 1 << 20), Err(Error::DeviceLost(_))));
-        assert_eq!(run(&mut lost_later, 1 << 20), Ok("cpu"));
+        let error = run(&mut lost_later, 1 << 20).unwrap_err();
+        assert!(!lost_later.gives_up_gpu(&Error::Interrupted) && !lost_later.gpu_failed());
+        assert!(lost_later.gives_up_gpu(&error) && lost_later.gpu_failed());
+        assert_eq!(run(&mut lost_later, 1 << 20), Ok(after));
+        assert!(!lost_later.gives_up_gpu(&error));
     }
 }

@@ -15,6 +15,7 @@ use crate::program::Program;
 #[non_exhaustive]
 pub enum Backend {
     /// The faster of `Cpu` and a hardware GPU, as timed on this model. Never a software adapter.
+    /// If the GPU fails, the same call goes on with the CPU, and so do all later ones.
     #[default]
     Auto,
     /// As `Auto`, with a chosen instruction set or number of threads for the CPU.
@@ -24,6 +25,9 @@ pub enum Backend {
     /// A chosen adapter, or the caller's own device.
     #[cfg(feature = "gpu")]
     GpuDevice(super::gpu::Device),
+    /// As `Auto`, but on this device for as long as it works, however fast the CPU is.
+    #[cfg(feature = "gpu")]
+    GpuThenCpu(super::gpu::Device),
     /// Vector code on all cores.
     Cpu,
     /// Vector code with a chosen instruction set or number of threads.
@@ -43,6 +47,11 @@ impl Backend {
             Self::Gpu => Err(Error::NoAdapter("pathsum was built without its gpu feature".into())),
             #[cfg(feature = "gpu")]
             Self::GpuDevice(device) => device.compile(program),
+            #[cfg(feature = "gpu")]
+            Self::GpuThenCpu(device) => {
+                let auto = Auto::new(program, CpuOptions::default())?;
+                Ok(Box::new(auto.preferring(device.compile(program))))
+            }
             Self::Cpu => Self::CpuWith(CpuOptions::default()).compile(program),
             Self::CpuWith(options) => cpu::compile(crate::program::Kernel::new(program)?, *options),
             Self::Reference => Ok(Box::new(Reference::new(program))),

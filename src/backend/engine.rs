@@ -1,7 +1,7 @@
 //! A Program with its back end, and the cutting of a long run into slices.
 
 use super::{Backend, Job, Partial, Runner};
-use crate::common::interrupt;
+use crate::common::{interrupt, spans};
 use crate::error::Result;
 use crate::limits;
 use crate::program::Program;
@@ -32,6 +32,11 @@ impl Engine {
         self.runner.description()
     }
 
+    /// Whether a GPU has failed, and the CPU has taken over.
+    pub fn gpu_failed(&self) -> bool {
+        self.runner.gpu_failed()
+    }
+
     pub fn partials(&self) -> &[Partial] {
         &self.partials[..self.noise_ids.len()]
     }
@@ -50,10 +55,37 @@ impl Engine {
         }
     }
 
-    /// Runs a job on the starts that were set.
+    /// Runs a job on the starts that were set. If the back end can leave a GPU that fails, the job
+    /// starts again without it, so that nothing from that GPU is in the result.
     pub fn run(&mut self, job: Job, mut progress: Option<&mut Progress>) -> Result<()> {
+        self.partials.resize_with(self.partials.len().max(self.noise_ids.len()), Partial::default);
+        self.set_baselines(&job);
+        match self.attempt(job.clone(), progress.as_deref_mut()) {
+            Err(error) if self.runner.gives_up_gpu(&error) => self.attempt(job, progress),
+            outcome => outcome,
+        }
+    }
+
+    /// The problems of a group get the baseline of the first, and carry what theirs exceeds it by.
+    fn set_baselines(&mut self, job: &Job) {
+        let (carried, varied) = (self.program.carried(), self.program.varied);
+        let Some(baseline) = &mut self.program.baseline else { return };
+        let job = Job { noise_ids: &self.noise_ids, ..job.clone() };
+        let (mut own, mut first) = (0.0, 0.0);
+        for (problem, start) in self.starts.chunks_mut(carried).enumerate() {
+            if varied || problem == 0 {
+                own = baseline.total(job.scope(problem));
+            }
+            if problem % job.group() == 0 {
+                first = own;
+            }
+            self.partials[problem].baseline = first;
+            baseline.excess.iter().for_each(|&index| start[index] = own - first);
+        }
+    }
+
+    fn attempt(&mut self, job: Job, mut progress: Option<&mut Progress>) -> Result<()> {
         let Self { program, runner, starts, noise_ids, partials } = self;
-        partials.resize_with(partials.len().max(noise_ids.len()), Partial::default);
         let partials = &mut partials[..noise_ids.len()];
         partials.iter_mut().for_each(|partial| partial.reset(program.columns()));
         let whole = Job { starts, noise_ids, ..job };
@@ -72,8 +104,7 @@ impl Engine {
         let groups = starts.chunks(together * program.carried()).zip(noise_ids.chunks(together));
         let mut done = 0;
         for ((starts, noise_ids), partials) in groups.zip(partials.chunks_mut(together)) {
-            for first in whole.paths.clone().step_by(length) {
-                let paths = first..whole.paths.end.min(first.saturating_add(length));
+            for paths in spans(whole.paths.clone(), length) {
                 let slice = Job { paths, starts, noise_ids, ..whole.clone() };
                 runner.run(&slice, partials)?;
 

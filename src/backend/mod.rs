@@ -27,7 +27,7 @@ pub(crate) use weighing::{Curve, Goal, Weighing};
 use std::ops::Range;
 
 use self::noise::Stream;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::graph::{Overrides, Scope, Symbols};
 use crate::program::Draws;
 
@@ -111,6 +111,16 @@ pub(crate) trait Runner: Send {
     /// Called with a whole run before its slices are run, for a back end that has a choice to make.
     fn prepare(&mut self, _run: &Job) -> Result<()> {
         Ok(())
+    }
+
+    /// Told of a run's error. True if that came from a GPU, which later runs will do without.
+    fn gives_up_gpu(&mut self, _error: &Error) -> bool {
+        false
+    }
+
+    /// Whether a GPU has been given up.
+    fn gpu_failed(&self) -> bool {
+        false
     }
 
     /// The back end and its hardware, for people to read.

@@ -57,16 +57,21 @@ pub(crate) struct Moments {
     pub second: f64,
 }
 
+/// The squares of numbers outside this range would leave that of f32.
+pub(super) const ORDINARY: [f32; 2] = [1e-15, 1e15];
+/// What such a column is multiplied or divided by while it is summed: 2⁵⁰, which changes no digit.
+pub(super) const RESCALING: f32 = (1u64 << 50) as f32;
+
 impl Moments {
-    /// From a centre and the three sums of h − centre. An f32 back end centres on its heaviest
-    /// path, or a large mean would cancel the variance away.
+    /// From a centre, two sums of h − centre, and the root of the third. An f32 back end centres on
+    /// its heaviest path, or a large mean would cancel the variance away.
     #[inline]
     pub fn from_centred(sums: [f32; 4], weights: &Weights) -> Self {
-        let [centre, first, cross, second] = sums.map(f64::from);
+        let [centre, first, cross, root] = sums.map(f64::from);
         Self {
             first: first + centre * weights.sum,
             cross: cross + centre * weights.sum_of_squares,
-            second: second + centre * (2.0 * cross + centre * weights.sum_of_squares),
+            second: root * root + centre * (2.0 * cross + centre * weights.sum_of_squares),
         }
     }
 }
@@ -80,6 +85,8 @@ pub(crate) struct Partial {
     pub kept: Vec<f64>,
     /// Set if the job has a weighing.
     pub tempered: Tempered,
+    /// The cost that all of the above leave out. The [`Engine`](super::Engine) sets it.
+    pub baseline: f64,
 }
 
 impl Partial {

@@ -5,7 +5,7 @@ use super::{Job, Partial, Runner};
 use crate::common::interrupt;
 use crate::error::Result;
 use crate::graph::{Evaluator, Id};
-use crate::program::{Draws, Program, Roots};
+use crate::program::{Baseline, Draws, Program, Roots};
 
 /// Walks single paths.
 pub(crate) struct Walker {
@@ -15,6 +15,7 @@ pub(crate) struct Walker {
     start: Evaluator,
     step: Evaluator,
     ending: Evaluator,
+    baseline: Option<Baseline>,
     arguments: Vec<f64>,
     /// The last path's results, then its outputs step by step.
     pub columns: Vec<f64>,
@@ -30,9 +31,15 @@ impl Walker {
             start: Evaluator::new(graph, roots.start.iter().copied()),
             step: Evaluator::new(graph, roots.of_step()),
             ending: Evaluator::new(graph, roots.ending.iter().copied()),
+            baseline: program.baseline.clone(),
             arguments: vec![0.0; draws.arguments() + program.carried()],
             columns: Vec::with_capacity(program.columns()),
         }
+    }
+
+    /// The cost that the walks of a job's first problem leave out.
+    pub fn baseline(&mut self, job: &Job) -> f64 {
+        self.baseline.as_mut().map_or(0.0, |baseline| baseline.total(job.scope(0)))
     }
 
     /// Walks a path of one of the job's problems from a state, and returns its log-weight. `visit`

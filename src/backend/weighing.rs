@@ -9,7 +9,7 @@ use super::partial::{Tempered, WEIGHTLESS};
 use crate::common::root;
 
 /// The lowest and the highest temperature, between which gaps of any size divide safely in f32.
-pub(super) const TEMPERATURES: [f64; 2] = [1e-30, 1e36];
+pub(super) const TEMPERATURES: [f64; 2] = [1e-37, 1e36];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Curve {

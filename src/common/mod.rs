@@ -4,6 +4,8 @@ mod free_energy;
 pub mod interrupt;
 pub mod pool;
 mod root;
+mod spans;
 
 pub use free_energy::free_energy;
 pub use root::root;
+pub use spans::spans;

@@ -1,7 +1,7 @@
 //! A cycle in which the caller's own simulator gives the costs.
 
 use super::agent::refill;
-use super::{Command, Controller, Status};
+use super::{Command, Controller, Status, World};
 use crate::error::{Error, Result, require_size, require_within};
 use crate::limits;
 
@@ -80,14 +80,15 @@ impl Controller {
     /// alone, to check it. Asking twice without telling gives the same sequences. Changing the
     /// limits, the data, the plan or the time drops the cycle, and it must be asked for again.
     pub fn ask(&mut self, state: &[f64], time: Option<f64>) -> Result<&Sequences> {
-        if self.agents.len() > 1 || self.tube.is_some() || self.method.deadline.is_some() {
+        if self.agents.len() > 1 || self.tube.is_some() || self.method.settings.deadline.is_some() {
             return Err(Error::Misuse(
                 "ask and tell work with one instance, no tube and no deadline",
             ));
         }
         let (steps, controls) = (self.steering.steps, self.controls());
-        let kept = 2 + 2 * steps * controls;
-        let values = (self.method.samples * self.world.ensemble.size()).saturating_mul(kept);
+        let kept = 2 + steps * controls;
+        let values =
+            (self.method.settings.samples * self.world.ensemble.size()).saturating_mul(kept);
         require_within("the size of the sequences", limits::RESULT_VALUES, values)?;
         if !self.exchange.is_open() {
             self.begin(&[state], time)?;
@@ -100,24 +101,29 @@ impl Controller {
                 self.prepare_round(round);
                 values.clear();
                 for path in self.inspect(0, kept)?[0].kept.chunks_exact(kept) {
-                    values.extend(
-                        path[2..].chunks_exact(2 * controls).flat_map(|step| &step[..controls]),
-                    );
+                    values.extend_from_slice(&path[2..]);
                 }
-                // A bound in f32 may be a little wider than the user's.
-                for end in [self.world.dials.low, self.world.dials.high] {
-                    let pairs =
-                        values.iter_mut().zip(self.world.symbols.numbers(end).iter().cycle());
-                    pairs
-                        .filter(|(u, end)| **u == f64::from(**end as f32))
-                        .for_each(|(u, end)| *u = *end);
-                }
+                self.restore_bounds(&mut values);
             }
             _ => refill(&mut values, &self.agents[0].best.commands),
         }
         self.exchange.sequences = Sequences { values, steps, controls };
         self.exchange.is_asked = true;
         Ok(&self.exchange.sequences)
+    }
+
+    /// Puts the user's bounds in place of their f32 values, which may be a little wider.
+    fn restore_bounds(&self, commands: &mut [f64]) {
+        let World { dials, symbols, .. } = &self.world;
+        for end in [dials.low, dials.high] {
+            for (control, &exact) in symbols.numbers(end).iter().enumerate() {
+                let rounded = f64::from(exact as f32);
+                if rounded != exact {
+                    let column = commands[control..].iter_mut().step_by(self.controls());
+                    column.for_each(|u| *u = if *u == rounded { exact } else { *u });
+                }
+            }
+        }
     }
 
     /// Takes a cost for each sequence that was asked about, to be added to the model's own. An
@@ -144,7 +150,7 @@ impl Controller {
             (self.exchange.told, self.exchange.least_told) = (told, least);
             let agent = &mut self.agents[0];
             agent.search.free_energy = agent.search.free_energy.map(|value| value + least);
-            if round + 1 < self.method.rounds.unwrap_or(1) {
+            if round + 1 < self.method.settings.rounds.unwrap_or(1) {
                 next = Phase::Round(round + 1);
             } else if self.exchange.has_walls && agent.found.is_some() {
                 next = Phase::Check;

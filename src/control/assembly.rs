@@ -132,9 +132,11 @@ impl ControllerSettings {
         let steps = self.horizon.ok_or(Error::Missing("horizon"))?;
         require_count("the horizon", limits::STEPS, steps)?;
         require_within("the number of candidates", limits::KNOTS, self.candidates)?;
+        require_count("the number of samples", limits::CONTROLLER_SAMPLES, self.samples)?;
         require_count("the number of instances", limits::INSTANCES, self.instances)?;
         let per_step = system.states + system.controls * (self.candidates + 4);
-        let values = (steps + 1).saturating_mul(per_step).saturating_mul(self.instances);
+        let sampling = self.sampling.perturbation(steps)?;
+        let values = (per_step * self.instances + sampling.shape_width()).saturating_mul(steps + 1);
         require_within("instances × steps × their values", limits::HORIZON_VALUES, values)?;
         let gamma = self.control_cost;
         require_not_negative("the control cost", gamma)?;
@@ -166,7 +168,7 @@ impl ControllerSettings {
                 is_diagonal: self.noise()?.matrix("noise", system.controls)?.1,
                 candidates: self.candidates,
                 has_control_cost: gamma > 0.0,
-                ..self.sampling.perturbation(steps)?
+                ..sampling
             },
             fallback: self.fallback.clone(),
             tracks: self.tube.is_some(),
@@ -221,19 +223,14 @@ impl ControllerSettings {
         require_positive("the period", period)?;
         require(self.rounds != Some(0), "the number of rounds", "at least 1", 0)?;
         let steering = self.steering(system.clone(), dt)?;
+        self.weights.check()?;
+        self.temperature.check()?;
         let method = Method {
-            sampling: self.sampling,
+            settings: self.clone(),
             shape: self.sampling.shape(steering.steps, dt),
             root: vec![],
-            weights: self.weights.check()?,
-            temperature: self.temperature.check()?,
-            control_cost: self.control_cost,
-            samples: 1,
-            rounds: self.rounds,
-            deadline: self.deadline,
             affordable: usize::MAX,
             tracking_time: Duration::ZERO,
-            escapes: self.escapes,
         };
         let named = |names: Vec<&str>| names.into_iter().map(|name| (name.into(), 0.0)).collect();
         let (costs, violations) =
@@ -243,7 +240,6 @@ impl ControllerSettings {
             world: self.world(&steering, &method, dt)?,
             host: Host::new(&steering)?,
             engine: Engine::new(steering.lower(Drive::Search)?, &self.backend)?,
-            settings: self.clone(),
             inspector: None,
             clock: Clock {
                 dt,
@@ -266,8 +262,8 @@ impl ControllerSettings {
         controller.agents = (0..self.instances)
             .map(|_| Agent::new(controller.first_plan(), history(), vec![]))
             .collect();
-        controller.set_noise(self.noise()?)?;
         controller.set_samples(self.samples)?;
+        controller.set_noise(self.noise()?)?;
         self.rate_limits.iter().try_for_each(|rates| controller.set_rate_limits(rates))?;
         self.ensemble
             .iter()

@@ -33,6 +33,9 @@ pub struct Command {
     pub control: Vec<f64>,
     /// Where it came from.
     pub status: Status,
+    /// Whether `auto` has lost its GPU, in this cycle or an earlier one, so that the search ran on
+    /// the CPU and may be slower. [`Controller::backend`](super::Controller::backend) says why.
+    pub gpu_failed: bool,
     /// The commands that are planned for each step, of which `control` is the first.
     pub plan: Vec<Vec<f64>>,
     /// The states that the model predicts under the plan, from the measured one on. It stops short

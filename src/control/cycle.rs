@@ -36,7 +36,7 @@ impl Clock {
 
 impl Controller {
     pub(super) fn cycle(&mut self, states: &[impl AsRef<[f64]>], time: Option<f64>) -> Result<()> {
-        let began = self.method.deadline.map(|_| Instant::now());
+        let began = self.method.settings.deadline.map(|_| Instant::now());
         self.begin(states, time)?;
         let first_round = self.rounds(began)?;
         if self.tube.is_some() {
@@ -47,7 +47,7 @@ impl Controller {
                 self.rounds(began)?;
             }
         }
-        if let Some(deadline) = self.method.deadline {
+        if let Some(deadline) = self.method.settings.deadline {
             let least = (first_round + self.method.tracking_time).as_secs_f64().max(1e-9);
             let paths = self.world.paths as f64 * (0.8 * deadline.as_secs_f64() / least).min(2.0);
             self.method.affordable = (paths as usize).max(FEWEST_PATHS).max(self.fewest_samples());
@@ -70,7 +70,7 @@ impl Controller {
         require(elapsed >= 0.0, "the time", "no earlier than the last cycle's", now)?;
         (clock.elapsed, clock.is_settled) = (elapsed, false);
         self.exchange.abandon();
-        world.paths = self.method.samples.min(self.method.affordable);
+        world.paths = self.method.settings.samples.min(self.method.affordable);
         world.symbols.numbers_mut(world.dials.start_time)[0] = now;
         // A late cycle does not earn a larger jump.
         world.symbols.numbers_mut(world.dials.first_interval)[0] = elapsed.min(clock.period);
@@ -98,12 +98,13 @@ impl Controller {
     /// Searches until the rounds are done, or until another would end past the deadline. With a
     /// deadline, it gives the time at which the first round ended.
     fn rounds(&mut self, began: Option<Instant>) -> Result<Duration> {
-        let Some((began, deadline)) = began.zip(self.method.deadline) else {
-            (0..self.method.rounds.unwrap_or(1)).try_for_each(|round| self.round(round))?;
+        let Some((began, deadline)) = began.zip(self.method.settings.deadline) else {
+            (0..self.method.settings.rounds.unwrap_or(1))
+                .try_for_each(|round| self.round(round))?;
             return Ok(Duration::ZERO);
         };
         let mut first = None;
-        for round in 0..self.method.rounds.unwrap_or(usize::MAX) {
+        for round in 0..self.method.settings.rounds.unwrap_or(usize::MAX) {
             let start = Instant::now();
             self.round(round)?;
             first.get_or_insert(began.elapsed());
@@ -125,7 +126,10 @@ impl Controller {
         }
         agent.best.copy_from(host.try_fallback(world, index, &agent.measured));
         // Only the caller's simulator could say whether an escape is any better.
-        if self.method.escapes && !agent.best.is_feasible() && self.exchange.told.is_empty() {
+        if self.method.settings.escapes
+            && !agent.best.is_feasible()
+            && self.exchange.told.is_empty()
+        {
             refill(world.own[index].numbers_mut(world.dials.trial), &agent.next);
             let escape = host.try_plan(world, index, &agent.measured);
             if all_finite(&escape.commands) && escape.violation < agent.best.violation {
@@ -152,7 +156,7 @@ impl Controller {
             });
             let sent = if agent.nominal.is_tracked { &agent.nominal.tracking } else { &agent.best };
             sent.describe(steering, command);
-            command.search = agent.search;
+            (command.search, command.gpu_failed) = (agent.search, self.engine.gpu_failed());
             agent.history.push(clock.run, &command.control, memory);
             debug_assert!(all_finite(&command.control));
             agent.store_plan(command.status.is_feasible());

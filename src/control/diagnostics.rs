@@ -35,8 +35,10 @@ impl Controller {
     pub(super) fn inspect(&mut self, index: usize, kept: usize) -> Result<&[Partial]> {
         let engine = match &mut self.inspector {
             Some(engine) => engine,
-            empty => empty
-                .insert(Engine::new(self.steering.lower(Drive::Sample)?, &self.settings.backend)?),
+            empty => empty.insert(Engine::new(
+                self.steering.lower(Drive::Sample)?,
+                &self.method.settings.backend,
+            )?),
         };
         engine.set_starts(self.world.ensemble.group(index, &self.agents[index].start));
         engine.run(Job { kept, ..self.world.job() }, None)?;
@@ -46,20 +48,23 @@ impl Controller {
     pub(super) fn diagnose(&mut self, index: usize, count: usize) -> Result<Diagnostics> {
         let paths = self.world.paths;
         self.require_room_for_paths(count)?;
-        let members: Vec<_> =
-            self.inspect(index, 2)?.iter().map(|member| member.kept.clone()).collect();
+        let partials = self.inspect(index, 2)?;
+        let members: Vec<_> = partials.iter().map(|member| member.kept.clone()).collect();
+        let common = partials[0].baseline + self.exchange.least_told;
         let clipped = members[0].iter().skip(1).step_by(2).sum::<f64>() / paths as f64;
 
         let weighing = self.method.weighing(&self.world, &self.exchange.told);
         let score = |path: usize| {
             let log_weights: Vec<_> = members.iter().map(|kept| kept[2 * path]).collect();
-            (self.exchange.least_told - weighing.combine(path, &log_weights), path)
+            (-weighing.combine(path, &log_weights), path)
         };
         let mut ranked: Vec<_> =
             (0..paths).map(score).filter(|(score, _)| score.is_finite()).collect();
         ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let replay =
-            |&(score, path): &(f64, usize)| SampledPath { score, ..self.replay(index, path) };
+        let replay = |&(score, path): &(f64, usize)| SampledPath {
+            score: common + score,
+            ..self.replay(index, path)
+        };
         Ok(Diagnostics { clipped, best_paths: ranked.iter().take(count).map(replay).collect() })
     }
 

@@ -53,7 +53,7 @@ impl Controller {
         for (start, partial) in
             starts.iter().zip(engine.partials().iter().step_by(world.ensemble.size()))
         {
-            let rollout = match method.weights {
+            let rollout = match method.settings.weights {
                 _ if partial.live() == 0 => None,
                 Weights::Best => Some(host.replay(world, index, start, partial.tempered.best)),
                 _ => {

@@ -3,7 +3,7 @@
 use super::ensemble::{override_input, override_parameter};
 use super::history::History;
 use super::{Controller, Diagnostics, SampledPath};
-use crate::error::{Error, Result, require, require_vector};
+use crate::error::{Error, Result, require, require_at_most, require_vector};
 use crate::graph::Rows;
 
 /// One of a controller's [instances](super::ControllerBuilder::instances). The controller has
@@ -64,12 +64,10 @@ impl Instance<'_> {
     /// limits and delays start from it. The default is the control nearest to zero in the bounds.
     pub fn set_previous_control(&mut self, control: &[f64]) -> Result<()> {
         require_vector("the previous control", self.controller.controls(), control)?;
-        let largest = control.iter().fold(0.0, |largest, u| u.abs().max(largest));
-        require(
-            largest <= f32::MAX.into(),
+        require_at_most(
             "the previous control",
-            "within the range of f32",
-            largest,
+            (f32::MAX.into(), "within the range of f32"),
+            control,
         )?;
         self.controller.exchange.interrupt();
         self.controller.agents[self.index].history =

@@ -53,8 +53,6 @@ use crate::program::{Dials, Steering};
 /// its plan, rolled out, meets the model's constraints.
 pub struct Controller {
     pub(crate) steering: Steering,
-    /// As they are now, for saving and for compiling again.
-    settings: ControllerSettings,
     engine: Engine,
     /// Rolls out the same paths to be looked at. It is compiled when first needed.
     inspector: Option<Engine>,
@@ -94,21 +92,15 @@ impl World {
 /// How a cycle searches.
 #[derive(Clone, Debug)]
 struct Method {
-    sampling: Sampling,
+    /// As they are now.
+    settings: ControllerSettings,
     shape: Shape,
     /// A lower triangular root of the noise's covariance, before it adapts.
     root: Vec<f64>,
-    weights: Weights,
-    temperature: Temperature,
-    control_cost: f64,
-    samples: usize,
-    rounds: Option<usize>,
-    deadline: Option<Duration>,
     /// The paths that one round has time for.
     affordable: usize,
     /// What the tube took after the last search, which a deadline must leave room for.
     tracking_time: Duration,
-    escapes: bool,
 }
 
 impl fmt::Debug for Controller {
@@ -170,7 +162,7 @@ impl Controller {
 
     /// The settings, with every change that has been made to them.
     pub fn settings(&self) -> &ControllerSettings {
-        &self.settings
+        &self.method.settings
     }
 
     pub(crate) fn symbols(&self) -> &Symbols {

@@ -18,12 +18,12 @@ const PATHS_PER_SCOUT: usize = 4;
 
 impl Method {
     pub fn weighing<'a>(&self, world: &'a World, told: &'a [f64]) -> Weighing<'a> {
-        let (curve, goal) = self.weights.rule(self.temperature, world.paths);
+        let (curve, goal) = self.settings.weights.rule(self.settings.temperature, world.paths);
         Weighing { curve, goal, risk: world.ensemble.risk, shares: &world.ensemble.shares, told }
     }
 
     fn annealed(&self, round: usize) -> f64 {
-        self.sampling.anneal.powi(round.min(1 << 20) as i32).max(COLDEST)
+        self.settings.sampling.anneal.powi(round.min(1 << 20) as i32).max(COLDEST)
     }
 }
 
@@ -90,13 +90,13 @@ impl Controller {
             let (agent, own) = (&self.agents[index], &mut world.own[index]);
             own.numbers_mut(world.dials.plan).copy_from_slice(&agent.next);
             anneal(own.numbers_mut(world.dials.spread), &agent.root);
-            if method.control_cost > 0.0 {
+            if method.settings.control_cost > 0.0 {
                 let pull = own.numbers_mut(world.dials.pull);
                 pull.copy_from_slice(&agent.next);
                 for (row, variance) in pull.chunks_mut(controls).zip(&method.shape.variances) {
                     covariance::divide(&agent.root, row);
                     row.iter_mut().for_each(|pull| {
-                        *pull *= method.control_cost / (variance * annealed * annealed)
+                        *pull *= method.settings.control_cost / (variance * annealed * annealed)
                     });
                 }
             }
@@ -117,7 +117,7 @@ impl Controller {
             let best = self.agents[index].best_path;
             let is_done = match best {
                 None => false,
-                Some(path) if self.method.weights == Weights::Best => {
+                Some(path) if self.method.settings.weights == Weights::Best => {
                     self.try_path(index, path, Status::Ok)
                 }
                 Some(path) => {
@@ -185,20 +185,21 @@ impl Controller {
         (agent.search.ess, agent.search.temperature) = (partial.ess(), tempered.temperature);
         agent.search.kl = ((weights.paths as f64).ln() - tempered.entropy).max(0.0);
         let candidates = steering.perturbation.candidates;
-        if method.weights == Weights::Exponential && candidates == 0 {
-            let mut value = -tempered.peak - tempered.temperature * partial.log_z();
-            if method.control_cost > 0.0 {
+        if method.settings.weights == Weights::Exponential && candidates == 0 {
+            let mut value =
+                partial.baseline - tempered.peak - tempered.temperature * partial.log_z();
+            if method.settings.control_cost > 0.0 {
                 // The part of the likelihood ratio that all paths share.
                 let pull = world.own[index].numbers(world.dials.pull).iter().zip(&agent.next);
                 let shared: f64 = pull.map(|(pull, plan)| pull * plan).sum();
-                value += 0.5 * method.control_cost / tempered.temperature * shared;
+                value += 0.5 * method.settings.control_cost / tempered.temperature * shared;
             }
             agent.search.free_energy = Some(value);
         }
         if steering.perturbation.adapts {
             let seen =
                 |pair: usize| partial.mean(candidates + pair) / method.annealed(round).powi(2);
-            covariance::adapt(&mut agent.root, &method.root, method.sampling.adapt, seen);
+            covariance::adapt(&mut agent.root, &method.root, method.settings.sampling.adapt, seen);
         }
     }
 
@@ -231,8 +232,9 @@ impl Controller {
     fn keep_if_good(&mut self, index: usize, status: Status) -> bool {
         let (agent, rollout) = (&mut self.agents[index], &mut self.host.rollout);
         let is_feasible = rollout.is_feasible();
-        let competes =
-            self.method.deadline.is_some() && !self.exchange.is_open() && agent.found.is_some();
+        let competes = self.method.settings.deadline.is_some()
+            && !self.exchange.is_open()
+            && agent.found.is_some();
         if is_feasible && !(competes && agent.best.cost < rollout.cost) {
             agent.best.copy_from(rollout);
             agent.found = Some(status);

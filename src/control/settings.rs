@@ -6,7 +6,9 @@ use super::ensemble::Ensemble;
 use super::trial::Host;
 use super::{Controller, Member, Temperature, Weights, covariance};
 use crate::backend::{Backend, Engine, Risk};
-use crate::error::{Result, require, require_count, require_ranges, require_within};
+use crate::error::{
+    Result, require, require_at_most, require_count, require_ranges, require_within,
+};
 use crate::limits;
 use crate::model::Data;
 use crate::program::{Drive, Perturbation, Spread, Steering};
@@ -21,7 +23,7 @@ impl Controller {
     /// Moves to another back end, as after a lost device, with the plan, settings and data.
     pub fn set_backend(&mut self, backend: Backend) -> Result<()> {
         self.engine = Engine::new(self.steering.lower(Drive::Search)?, &backend)?;
-        (self.settings.backend, self.inspector) = (backend, None);
+        (self.method.settings.backend, self.inspector) = (backend, None);
         Ok(())
     }
 
@@ -40,7 +42,7 @@ impl Controller {
         require_ranges("bounds", self.controls(), bounds)?;
         self.exchange.interrupt();
         self.world.symbols.set_ranges([self.world.dials.low, self.world.dials.high], bounds);
-        bounds.clone_into(self.settings.bounds.get_or_insert_default());
+        bounds.clone_into(self.method.settings.bounds.get_or_insert_default());
         Ok(())
     }
 
@@ -62,7 +64,7 @@ impl Controller {
         }
         self.exchange.interrupt();
         self.world.symbols.set_ranges([self.world.dials.fall, self.world.dials.rise], rates);
-        rates.clone_into(self.settings.rate_limits.get_or_insert_default());
+        rates.clone_into(self.method.settings.rate_limits.get_or_insert_default());
         Ok(())
     }
 
@@ -71,12 +73,11 @@ impl Controller {
     pub fn set_noise(&mut self, noise: impl Into<Spread>) -> Result<()> {
         let noise = noise.into();
         let (matrix, is_diagonal) = noise.clone().matrix("noise", self.controls())?;
-        let largest = matrix.iter().fold(0.0, |largest, entry| entry.abs().max(largest));
-        require(largest <= 1e15, "noise", "at most 1e15", largest)?;
+        require_at_most("noise", (1e15, "at most 1e15"), &matrix)?;
         if self.steering.perturbation.is_diagonal && !is_diagonal {
             self.restructure(|steering| steering.perturbation.is_diagonal = false)?;
         }
-        self.settings.noise = Some(noise);
+        self.method.settings.noise = Some(noise);
         self.method.root = covariance::triangular(&matrix, self.controls());
         self.agents.iter_mut().for_each(|agent| agent.root.clone_from(&self.method.root));
         Ok(())
@@ -84,14 +85,14 @@ impl Controller {
 
     /// See [`ControllerBuilder::temperature`](super::ControllerBuilder::temperature).
     pub fn set_temperature(&mut self, temperature: impl Into<Temperature>) -> Result<()> {
-        self.method.temperature = temperature.into().check()?;
-        self.settings.temperature = self.method.temperature;
+        self.method.settings.temperature = temperature.into().check()?;
+
         Ok(())
     }
 
     /// See [`ControllerBuilder::weights`](super::ControllerBuilder::weights).
     pub fn set_weights(&mut self, weights: Weights) -> Result<()> {
-        (self.method.weights, self.settings.weights) = (weights.check()?, weights);
+        self.method.settings.weights = weights.check()?;
         Ok(())
     }
 
@@ -101,7 +102,7 @@ impl Controller {
         let rule = "at least 3 more than the candidates";
         require(samples >= self.fewest_samples(), "the number of samples", rule, samples)?;
         require_paths(samples, &self.world.ensemble)?;
-        (self.method.samples, self.settings.samples) = (samples, samples);
+        self.method.settings.samples = samples;
         Ok(())
     }
 
@@ -110,14 +111,14 @@ impl Controller {
     pub fn set_ensemble(&mut self, members: &[Member], risk: Risk) -> Result<()> {
         let ensemble =
             Ensemble::new(members, risk, &self.world.symbols, self.steering.system.states)?;
-        require_paths(self.method.samples, &ensemble)?;
+        require_paths(self.method.settings.samples, &ensemble)?;
         require_paths(self.world.paths, &ensemble)?;
         if !self.steering.varied {
             self.restructure(|steering| steering.varied = true)?;
         }
         self.exchange.interrupt();
         self.world.ensemble = ensemble;
-        self.settings.ensemble = Some((members.into(), risk));
+        self.method.settings.ensemble = Some((members.into(), risk));
         Ok(())
     }
 
@@ -131,7 +132,7 @@ impl Controller {
     fn restructure(&mut self, change: impl FnOnce(&mut Steering)) -> Result<()> {
         let mut steering = self.steering.clone();
         change(&mut steering);
-        let engine = Engine::new(steering.lower(Drive::Search)?, &self.settings.backend)?;
+        let engine = Engine::new(steering.lower(Drive::Search)?, &self.method.settings.backend)?;
         self.host = Host::new(&steering)?;
         (self.steering, self.engine, self.inspector) = (steering, engine, None);
         Ok(())

@@ -91,7 +91,7 @@ impl Host {
         Ok(Self {
             trial: walker(Drive::Trial)?,
             fallback: walker(Drive::Fallback)?,
-            sample: walker(Drive::Sample)?,
+            sample: walker(Drive::Replay)?,
             size: (steering.steps, steering.system.controls),
             violations: costs..costs + steering.constraint_names().len(),
             log_weights: vec![],
@@ -110,7 +110,7 @@ impl Host {
 
     /// Follows a path of the last round again.
     pub fn replay(&mut self, world: &World, agent: usize, state: &[f64], path: usize) -> &Rollout {
-        self.follow(world, agent, state, (Drive::Sample, path))
+        self.follow(world, agent, state, (Drive::Replay, path))
     }
 
     /// The path is the model's own. Its cost, if there is an ensemble, is that of the members.
@@ -124,13 +124,14 @@ impl Host {
         let walker = match drive {
             Drive::Trial => &mut self.trial,
             Drive::Fallback => &mut self.fallback,
-            Drive::Sample | Drive::Search => &mut self.sample,
+            Drive::Replay | Drive::Sample | Drive::Search => &mut self.sample,
         };
         let Rollout { results, commands, sequence, states, .. } = &mut self.rollout;
         let job = Job { noise_ids: &[agent as u32], members: &[], ..world.job() };
         states.clear();
         let visit = |carried: &[f64]| states.extend(carried[..state.len()].iter().copied());
-        let mut log_weight = walker.walk(&job, (0, path), state.iter().copied(), visit);
+        let mut log_weight =
+            walker.walk(&job, (0, path), state.iter().copied(), visit) - walker.baseline(&job);
 
         let (steps, controls) = self.size;
         let (ending, outputs) =
@@ -147,12 +148,13 @@ impl Host {
         let mut is_finite = all_finite(outputs) && all_finite(states);
 
         let ensemble = &world.ensemble;
-        let violations = if drive == Drive::Sample { 0..0 } else { self.violations.clone() };
+        let violations = if drive == Drive::Replay { 0..0 } else { self.violations.clone() };
         if !ensemble.members.is_empty() {
             self.log_weights.clear();
             for (members, start) in ensemble.members.chunks(1).zip(ensemble.starts(state)) {
                 let job = Job { members, ..job.clone() };
-                self.log_weights.push(walker.walk(&job, (0, path), start, |_| {}));
+                self.log_weights
+                    .push(walker.walk(&job, (0, path), start, |_| {}) - walker.baseline(&job));
                 violations.clone().for_each(|at| results[at] = results[at].max(walker.columns[at]));
             }
             is_finite &= log_weight.is_finite()

@@ -55,10 +55,15 @@ fn extend(values: &[usize], fill: usize) -> [usize; 3] {
 fn check(values: &[f32], half: bool) -> Result<bool> {
     let largest = if half { f16::MAX.to_f32() } else { f32::MAX / 2.0 };
     let rule = if half { "+inf or within ±65504 for f16" } else { "+inf or within ±1.7e38" };
-    if let Some(at) = values.iter().position(|&v| !(v.abs() <= largest || v == f32::INFINITY)) {
+    let is_bad = |&value: &f32| !((value.abs() <= largest) | (value == f32::INFINITY));
+    // Without an early exit, this runs on vectors.
+    let (any_bad, has_walls) = (values.iter()).fold((false, false), |(bad, wall), value| {
+        (bad | is_bad(value), wall | (*value == f32::INFINITY))
+    });
+    if let Some(at) = any_bad.then(|| values.iter().position(is_bad)).flatten() {
         require(false, format_args!("grid cell {at}"), rule, values[at])?;
     }
-    Ok(values.contains(&f32::INFINITY))
+    Ok(has_walls)
 }
 
 impl Cells {

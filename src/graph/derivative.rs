@@ -96,7 +96,7 @@ fn activation_slope(graph: &Graph, values: &Replay, layer: Id, index: usize) -> 
 pub(crate) fn can_jump(graph: &Graph, id: Id, moves: impl Fn(Id) -> bool) -> bool {
     let steps = match graph[id].op {
         Op::Unary(op) => matches!(op, Unary::Floor | Unary::Round | Unary::IsFinite),
-        Op::Binary(op) => matches!(op, Binary::Less | Binary::LessOrEqual | Binary::Equal),
+        Op::Binary(op) => op.compares(),
         Op::Lookup(_, format) => !format.linear,
         _ => false,
     };

@@ -35,6 +35,7 @@ pub(crate) struct Evaluator {
     /// Other operations, with the places of their operands.
     rare: Vec<(Op, Vec<usize>)>,
     arguments: Copies,
+    anchors: Copies,
     inputs: Vec<(Symbol, Copies)>,
     places: Vec<usize>,
     values: Vec<f64>,
@@ -56,6 +57,10 @@ impl Evaluator {
                 Op::Constant(_) => continue,
                 Op::Argument(index) => {
                     own.arguments.push((place, index));
+                    continue;
+                }
+                Op::Anchor(index) => {
+                    own.anchors.push((place, index));
                     continue;
                 }
                 Op::Input(at) => {
@@ -83,6 +88,11 @@ impl Evaluator {
             list.push(Instruction { code, operands, place: place as u32 });
         }
         own
+    }
+
+    /// Gives each carried value its anchor, ahead of [`Self::prepare`].
+    pub fn set_anchors(&mut self, anchors: &[f64]) {
+        self.anchors.iter().for_each(|&(place, index)| self.values[place] = anchors[index]);
     }
 
     /// Evaluates what depends on the symbols alone. Call it again whenever they change.
@@ -120,7 +130,7 @@ impl Evaluator {
                     self.gathered.extend(args.iter().map(|&at| values[at]));
                     match *op {
                         Op::Step => step as f64,
-                        Op::Parameter(at) | Op::Origin(at) => scope.numbers(at.symbol)[at.index],
+                        Op::Parameter(at) => scope.numbers(at.symbol)[at.index],
                         Op::Lookup(grid, format) => {
                             scope.shared.cells(grid).lookup(format.linear, &self.gathered)
                         }

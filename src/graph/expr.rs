@@ -30,6 +30,8 @@ impl Expr {
     /// The constant 1.
     pub const ONE: Self = Self(Handle::Constant(1.0));
 
+    /// Inlined, arithmetic on constants costs about what it does on f64.
+    #[inline]
     pub(crate) fn apply(op: Op, args: &[Self]) -> Self {
         let constant = |index: usize| args.get(index).and_then(|arg| arg.constant());
         match (op, constant(0), constant(1)) {
@@ -50,6 +52,7 @@ impl Expr {
     }
 
     /// The value, if it was computed from constants alone.
+    #[inline]
     pub fn constant(self) -> Option<f64> {
         match self.0 {
             Handle::Constant(value) => Some(value),
@@ -61,16 +64,19 @@ impl Expr {
         self.constant() == Some(0.0)
     }
 
+    #[inline]
     pub(super) fn unary(self, op: Unary) -> Self {
         Self::apply(Op::Unary(op), &[self])
     }
 
+    #[inline]
     pub(super) fn binary(self, op: Binary, other: impl Into<Self>) -> Self {
         Self::apply(Op::Binary(op), &[self, other.into()])
     }
 }
 
 impl From<f64> for Expr {
+    #[inline]
     fn from(value: f64) -> Self {
         Self(Handle::Constant(value))
     }

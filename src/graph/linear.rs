@@ -3,7 +3,7 @@
 use std::array::from_fn;
 use std::ops::{Add, Div, Index, IndexMut, Mul, Neg, Sub};
 
-use super::Expr;
+use super::{Expr, has_failed};
 
 /// The sum of products. Constant zeros are left out, so sparse matrices cost nothing extra.
 pub(crate) fn dot(a: &[Expr], b: &[Expr]) -> Expr {
@@ -24,7 +24,8 @@ impl Factors {
         let mut factors = Self { lower: vec![], orthogonal: vec![], lengths: vec![] };
         for row in rows {
             let (mut row, mut shares) = (row.as_ref().to_vec(), vec![]);
-            for (earlier, &length) in factors.orthogonal.iter().zip(&factors.lengths) {
+            let earlier_rows = factors.orthogonal.iter().zip(&factors.lengths);
+            for (earlier, &length) in earlier_rows.take_while(|_| !has_failed()) {
                 let overlap = dot(&row, earlier);
                 let share = if overlap.is_zero() { overlap } else { overlap / length };
                 if !share.is_zero() {

@@ -2,6 +2,7 @@
 //! simplified, differentiated and evaluated in f64. Whatever may change afterwards (parameters,
 //! inputs, grids, weights) is kept beside it, in [`Symbols`].
 
+mod addend;
 mod cells;
 mod condition;
 mod derivative;
@@ -22,6 +23,7 @@ pub use layer::Activation;
 pub use linear::{Matrix, Vector};
 pub use trace::{Function, is_tracing};
 
+pub(crate) use addend::split_addend;
 pub(crate) use cells::{Cells, Format, Storage};
 pub(crate) use derivative::{can_jump, tangents};
 pub(crate) use evaluate::Evaluator;
@@ -31,4 +33,4 @@ pub(crate) use node::{Binary, Entry, Graph, Id, Op, Unary, Variation};
 pub(crate) use scope::{Overrides, Scope};
 pub(crate) use simplify::simplify;
 pub(crate) use symbols::{Role, Rows, Symbol, Symbols, Value};
-pub(crate) use trace::{Replay, Trace, declare};
+pub(crate) use trace::{Replay, Trace, declare, has_failed};

@@ -88,6 +88,10 @@ impl Binary {
         }
     }
 
+    pub fn compares(self) -> bool {
+        matches!(self, Self::Less | Self::LessOrEqual | Self::Equal)
+    }
+
     pub fn commutes(self) -> bool {
         matches!(self, Self::Add | Self::Mul | Self::Min | Self::Max | Self::Equal)
     }
@@ -107,9 +111,12 @@ pub(crate) enum Op {
     Argument(usize),
     /// The index of the time step.
     Step,
+    /// Format 1 marks the coordinates of a map's origin.
+    #[serde(alias = "Origin")]
     Parameter(Entry),
-    /// A parameter that is a coordinate of a map's origin, and so may dwarf the map.
-    Origin(Entry),
+    /// What a Kernel carries this carried value relative to: a whole number of turns.
+    #[serde(skip)]
+    Anchor(usize),
     /// An entry of this step's row.
     Input(Entry),
     Unary(Unary),
@@ -128,11 +135,13 @@ impl Op {
         Self::Constant(value.to_bits())
     }
 
+    pub fn is_sum(self) -> bool {
+        matches!(self, Self::Binary(Binary::Add | Binary::Sub) | Self::Unary(Unary::Neg))
+    }
+
     pub fn symbol_mut(&mut self) -> Option<&mut Symbol> {
         match self {
-            Self::Parameter(entry) | Self::Origin(entry) | Self::Input(entry) => {
-                Some(&mut entry.symbol)
-            }
+            Self::Parameter(entry) | Self::Input(entry) => Some(&mut entry.symbol),
             Self::Lookup(symbol, _) | Self::Dense(symbol, _) => Some(symbol),
             _ => None,
         }
@@ -171,7 +180,7 @@ impl Graph {
         let own = match op {
             Op::Argument(_) => Variation::ByPath,
             Op::Step | Op::Input(_) => Variation::ByStep,
-            Op::Parameter(_) | Op::Origin(_) | Op::Lookup(..) | Op::Dense(..) => Variation::ByRun,
+            Op::Parameter(_) | Op::Anchor(_) | Op::Lookup(..) | Op::Dense(..) => Variation::ByRun,
             _ => Variation::Never,
         };
         let id = Id(self.nodes.len() as u32);

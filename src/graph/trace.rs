@@ -63,6 +63,29 @@ pub(super) fn node(op: Op, args: &[Expr]) -> Expr {
     Expr(handle.unwrap_or(Handle::Stray))
 }
 
+/// A node of the open trace.
+pub(super) struct Traced {
+    pub id: Id,
+    pub op: Op,
+    pub args: SmallVec<[Expr; 4]>,
+    pub varies_by_path: bool,
+}
+
+/// How a value was made, unless it is a constant or the trace has failed.
+pub(super) fn inspect(value: Expr) -> Option<Traced> {
+    let Handle::Node { trace, id } = value.0 else { return None };
+    record(|Recording { graph, .. }| {
+        let handle = |id| graph.constant(id).map_or(Handle::Node { trace, id }, Handle::Constant);
+        let args = graph[id].args.iter().map(|&arg| Expr(handle(arg))).collect();
+        Ok(Traced { id, op: graph[id].op, args, varies_by_path: graph.varies_by_path(id) })
+    })
+}
+
+/// Whether the open trace has met an error, after which further work on it is wasted.
+pub(crate) fn has_failed() -> bool {
+    OPEN.with_borrow(|open| open.last().is_some_and(|recording| recording.error.is_some()))
+}
+
 /// Names a value in the open trace, or fails the trace with the value's error.
 pub(crate) fn declare(role: Role, name: &str, value: Result<Value>) -> Symbol {
     record(|recording| recording.symbols.declare(role, name, value?)).unwrap_or_default()

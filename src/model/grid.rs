@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::error::{Error, Result, require, require_finite, require_positive, require_size};
-use crate::graph::{Cells, Entry, Expr, Format, Op, Role, Symbols, Value, declare};
+use crate::graph::{Cells, Expr, Format, Op, Role, Symbols, Value, declare};
 
 /// What a [`Grid`] gives beyond its edges.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -96,7 +96,7 @@ impl<const D: usize> Grid<D> {
     pub fn at(&self, position: [Expr; D]) -> Expr {
         let symbol = declare(Role::GridPlacement, &self.name, self.placement().map(Value::Numbers));
         let table = declare(Role::Grid, &self.name, Ok(Value::Cells(self.cells.clone())));
-        let origin = |axis| Expr::leaf(Op::Origin(Entry { symbol, index: place::AXES + 3 * axis }));
+        let origin = |axis| symbol.number(place::AXES + 3 * axis);
         let format = Format { linear: self.linear, half: self.cells.is_half() };
         self.read(
             std::array::from_fn(|axis| position[axis] - origin(axis)),
@@ -107,10 +107,10 @@ impl<const D: usize> Grid<D> {
 
     /// The value at a position, outside any model.
     pub fn value(&self, position: [f64; D]) -> f64 {
-        let (numbers, plain) = (self.numbers(), |x: Expr| x.constant().unwrap_or(f64::NAN));
+        let plain = |x: Expr| x.constant().unwrap_or(f64::NAN);
         plain(self.read(
             std::array::from_fn(|axis| (position[axis] - self.origin[axis]).into()),
-            |index| numbers[index].into(),
+            |index| self.number(index).into(),
             |coordinates| self.cells.lookup(self.linear, &coordinates.map(plain)).into(),
         ))
     }
@@ -159,19 +159,23 @@ impl<const D: usize> Grid<D> {
         for width in self.cell_size {
             require_positive(format_args!("the cell size of grid {name:?}"), width)?;
         }
-        Ok(self.numbers())
+        Ok((0..placement_length(D)).map(|index| self.number(index)).collect())
     }
 
-    fn numbers(&self) -> Vec<f64> {
-        let mut numbers = vec![0.0; place::AXES];
-        (numbers[place::LINEAR], numbers[place::YAW]) = (self.linear.into(), self.yaw);
-        if let Outside::Value(value) = self.outside {
-            (numbers[place::HAS_OUTSIDE_VALUE], numbers[place::OUTSIDE_VALUE]) = (1.0, value);
+    /// One number of the placement.
+    #[inline]
+    fn number(&self, index: usize) -> f64 {
+        match (index, self.outside) {
+            (place::LINEAR, _) => self.linear.into(),
+            (place::HAS_OUTSIDE_VALUE, Outside::Value(_)) => 1.0,
+            (place::OUTSIDE_VALUE, Outside::Value(value)) => value,
+            (place::YAW, _) => self.yaw,
+            (..place::AXES, _) => 0.0,
+            _ => {
+                let (axis, part) = ((index - place::AXES) / 3, (index - place::AXES) % 3);
+                [self.origin[axis], self.cell_size[axis], self.cells.size()[axis] as f64][part]
+            }
         }
-        for (axis, &count) in self.cells.size().iter().enumerate() {
-            numbers.extend([self.origin[axis], self.cell_size[axis], count as f64]);
-        }
-        numbers
     }
 
     pub(super) fn like(

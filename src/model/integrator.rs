@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, require_count};
-use crate::graph::Expr;
+use crate::graph::{Expr, has_failed};
 use crate::limits;
 
 /// How a continuous model moves through one step, during which the control is held. The number is
@@ -35,6 +35,9 @@ impl Integrator {
             x.iter().zip(slope).map(|(&x, &slope)| x + slope * length).collect()
         };
         (0..substeps).fold(state.to_vec(), |x, substep| {
+            if has_failed() {
+                return x;
+            }
             let t = time + h * substep as f64;
             let first = rates(&x, t);
             if self == Self::Euler(substeps) {

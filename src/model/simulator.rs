@@ -16,10 +16,12 @@ use crate::graph::{Evaluator, Expr, Function, Symbols, Trace};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Simulator {
-    /// From the state, the control, the last control and the time to the next state and then the
-    /// values of [`Reading`].
+    /// From the state, the control, the last control and the time to the next state, what is said of
+    /// that step, and then what is said of the state itself.
     function: Function,
-    evaluator: Evaluator,
+    of_step: Evaluator,
+    of_state: Evaluator,
+    arguments: Vec<f64>,
     state: Vec<f64>,
     last_control: Vec<f64>,
     dt: f64,
@@ -29,15 +31,8 @@ pub struct Simulator {
     has_ended: bool,
 }
 
-/// What the model says at one state.
-struct Reading {
-    next: Vec<f64>,
-    step_cost: f64,
-    arrival_cost: f64,
-    is_feasible: bool,
-    is_step_feasible: bool,
-    ends: bool,
-}
+/// The function's last outputs: the arrival cost, whether the constraints hold, and the end.
+const OF_STATE: usize = 3;
 
 impl Simulator {
     /// Starts at a state, at time 0, with steps of `dt` seconds.
@@ -70,14 +65,21 @@ impl Simulator {
         let mut outputs = next.clone();
         outputs.extend([
             running + terms(Point { control: &change, ..at }, &system.change_cost).sum::<Expr>(),
+            holds(Point { control: &next, ..at }, &system.step_constraints),
             terms(at, &system.arrival_cost).sum(),
             holds(at, &system.constraints),
-            holds(Point { control: &next, ..at }, &system.step_constraints),
             system.ends_when.as_ref().map_or(Expr::ZERO, |ends| at.call(ends)[0]),
         ]);
         let function = trace.finish(outputs)?;
+        // A step also asks whether the path ends where it starts, since `set_state` may put it there.
+        let (of_step, of_state) = function.outputs.split_at(function.outputs.len() - OF_STATE);
         Ok(Self {
-            evaluator: Evaluator::new(&function.graph, function.outputs.iter().copied()),
+            of_step: Evaluator::new(
+                &function.graph,
+                of_step.iter().chain(of_state.last()).copied(),
+            ),
+            of_state: Evaluator::new(&function.graph, of_state.iter().copied()),
+            arguments: vec![],
             function,
             state: state.into(),
             last_control: vec![0.0; m],
@@ -89,34 +91,38 @@ impl Simulator {
         })
     }
 
-    fn read(&mut self, state: &[f64], control: &[f64], step: usize) -> Reading {
-        let (scope, evaluator) = (self.function.symbols.scope(), &mut self.evaluator);
-        let arguments = [state, control, &self.last_control, &[step as f64 * self.dt]].concat();
-        evaluator.prepare(scope);
-        evaluator.evaluate(scope, step, &arguments);
-        let mut next: Vec<_> = self.function.outputs.iter().map(|&id| evaluator[id]).collect();
-        let [step_cost, arrival_cost, flags @ ..] = [0, 1, 2, 3, 4].map(|i| next[state.len() + i]);
-        let [is_feasible, is_step_feasible, ends] = flags.map(|flag| flag != 0.0);
-        next.truncate(state.len());
-        Reading { next, step_cost, arrival_cost, is_feasible, is_step_feasible, ends }
-    }
-
     /// Applies a control for one step, and returns the new state. Once the path has ended, only
     /// the time moves.
     pub fn step(&mut self, control: &[f64]) -> Result<&[f64]> {
         require_vector("the control", self.last_control.len(), control)?;
-        let before = self.read(&self.state.clone(), control, self.steps);
-        self.has_ended |= before.ends;
+        let Self { function, of_step, of_state, arguments, .. } = self;
+        let (scope, states) = (function.symbols.scope(), self.state.len());
+        let evaluate = |evaluator: &mut Evaluator, arguments: &mut [f64], step: usize| {
+            arguments[states + 2 * control.len()] = step as f64 * self.dt;
+            evaluator.prepare(scope);
+            evaluator.evaluate(scope, step, arguments);
+        };
+        arguments.clear();
+        arguments.extend([&self.state, control, &self.last_control, &[0.0]].into_iter().flatten());
+        evaluate(of_step, arguments, self.steps);
+        let [step_cost, step_holds, arrival_cost, holds, ends] =
+            std::array::from_fn(|i| function.outputs[states + i]);
+        self.has_ended |= of_step[ends] != 0.0;
         if !self.has_ended {
-            let after = self.read(&before.next, control, self.steps + 1);
-            let cost = before.step_cost + after.arrival_cost;
-            if cost.is_nan() || !before.next.iter().all(|x| x.is_finite()) {
+            arguments[..states]
+                .iter_mut()
+                .zip(&function.outputs)
+                .for_each(|(x, &id)| *x = of_step[id]);
+            evaluate(of_state, arguments, self.steps + 1);
+            let (next, cost) = (&arguments[..states], of_step[step_cost] + of_state[arrival_cost]);
+            if cost.is_nan() || !next.iter().all(|x| x.is_finite()) {
                 return Err(Error::NotFinite("the simulator's next state or its cost".into()));
             }
-            (self.state, self.has_ended) = (before.next, after.ends);
+            self.state.copy_from_slice(next);
             self.last_control.copy_from_slice(control);
+            self.has_ended = of_state[ends] != 0.0;
             self.cost += cost;
-            self.breaches += usize::from(!(before.is_step_feasible && after.is_feasible));
+            self.breaches += usize::from(of_step[step_holds] == 0.0 || of_state[holds] == 0.0);
         }
         self.steps += 1;
         Ok(&self.state)

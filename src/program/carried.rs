@@ -1,31 +1,37 @@
 //! The values that a Program carries from step to step, and sums that stay accurate in f32.
 
-use super::{Draws, Roots};
-use crate::graph::{Expr, Op};
+use super::{Baseline, Draws, Program, Roots};
+use crate::error::Result;
+use crate::graph::{Expr, Op, Trace, split_addend};
 
 /// A plain f32 sum of 100,000 equal terms is off by 0.07%; one in blocks of this size, by 0.0003%.
 const BLOCK: usize = 256;
 
-/// Hands out a Program's carried values.
+/// Hands out a Program's carried values, and makes the Program of them.
 pub(super) struct Carried {
-    first_argument: usize,
+    draws: Draws,
     steps: usize,
     start: Vec<Expr>,
     pub next: Vec<Expr>,
+    /// The terms of the baseline, and the carried value for its excess.
+    set_aside: Option<([Expr; 2], Option<usize>)>,
 }
 
 impl Carried {
     pub fn new(draws: Draws, steps: usize) -> Self {
-        Self { first_argument: draws.arguments(), steps, start: vec![], next: vec![] }
+        Self { draws, steps, start: vec![], next: vec![], set_aside: None }
     }
 
-    /// Adds a carried value that each step replaces by `update` of it, and returns it. It starts
-    /// as the job says, which is 0 for all but the state.
+    /// Adds a carried value that starts as the job says, and that each step replaces by `update`
+    /// of it. Returns it.
+    pub fn given(&mut self, update: impl FnOnce(Expr) -> Expr) -> Expr {
+        let value = Expr::leaf(Op::Argument(self.draws.arguments() + self.next.len()));
+        self.carry_from(&[value], |_| vec![update(value)]).0[0]
+    }
+
+    /// As [`Self::given`], for a value that starts at 0.
     pub fn carry(&mut self, update: impl FnOnce(Expr) -> Expr) -> Expr {
-        let value = Expr::leaf(Op::Argument(self.first_argument + self.next.len()));
-        self.start.push(value);
-        self.next.push(update(value));
-        value
+        self.carry_from(&[Expr::ZERO], |value| vec![update(value[0])]).0[0]
     }
 
     /// Adds carried values that start as `start`, and that each step replaces by `update` of them.
@@ -35,7 +41,7 @@ impl Carried {
         start: &[Expr],
         update: impl FnOnce(&[Expr]) -> Vec<Expr>,
     ) -> (Vec<Expr>, Vec<Expr>) {
-        let first = self.first_argument + self.next.len();
+        let first = self.draws.arguments() + self.next.len();
         let before = Expr::arguments(first..first + start.len());
         let after = update(&before);
         self.start.extend(start);
@@ -66,7 +72,27 @@ impl Carried {
         if flag.is_zero() { flag } else { self.carry(|seen| seen.max(flag)) }
     }
 
-    pub fn roots(self, outputs: Vec<Expr>, ending: Vec<Expr>) -> Roots<Expr> {
-        Roots { start: self.start, next: self.next, outputs, ending }
+    /// Takes what all paths share out of the cost of each step and of the ending, for the
+    /// Program's [`Baseline`]. With `members`, what is left holds its excess.
+    pub fn set_baseline_aside(&mut self, costs: [Expr; 2], members: bool) -> [Expr; 2] {
+        let [(step, each), (mut ending, once)] = costs.map(split_addend);
+        if !(each.is_zero() && once.is_zero()) {
+            self.set_aside = Some(([each, once], members.then_some(self.next.len())));
+            if members {
+                ending += self.given(|excess| excess);
+            }
+        }
+        [step, ending]
+    }
+
+    pub fn finish(self, trace: Trace, outputs: Vec<Expr>, ending: Vec<Expr>) -> Result<Program> {
+        let Self { draws, steps, start, next, set_aside } = self;
+        let roots = Roots { start, next, outputs, ending };
+        let function =
+            trace.finish(roots.all().chain(set_aside.iter().flat_map(|aside| aside.0)))?;
+        let baseline = set_aside
+            .zip(function.outputs.last_chunk())
+            .map(|((_, excess), &terms)| Baseline::new(&function.graph, terms, steps, excess));
+        Ok(Program { baseline, ..Program::new(function, &roots, draws, steps) })
     }
 }

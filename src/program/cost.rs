@@ -43,7 +43,12 @@ impl Cost {
         let choose = |a: Expr, b: Expr| {
             if a.is_zero() && b.is_zero() { a } else { condition.select(a, b) }
         };
-        let finite = choose(then.finite, otherwise.finite);
+        // Behind a wall, the finite part is never read.
+        let finite = match [then, otherwise].map(|side| side.wall.constant() == Some(1.0)) {
+            [true, _] => otherwise.finite,
+            [_, true] => then.finite,
+            _ => choose(then.finite, otherwise.finite),
+        };
         Self { finite, wall: choose(then.wall, otherwise.wall) }
     }
 

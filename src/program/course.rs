@@ -28,6 +28,17 @@ pub(super) fn unless_broken(violation: Expr, log_weight: Expr) -> Expr {
     violation.gt(0.0).select(f64::NEG_INFINITY, log_weight - violation)
 }
 
+fn total([step, ending]: [Cost; 2], carried: &mut Carried) -> Cost {
+    Cost { finite: carried.sum(step.finite), wall: carried.any(step.wall) }.plus(ending)
+}
+
+/// A log-weight that is invalid if the last state is not finite. A comparison can hide NaN from
+/// the cost, and the path would then count as a good one.
+pub(super) fn unless_lost(state: &[Expr], log_weight: Expr) -> Expr {
+    let is_finite = state.iter().map(|x| x.is_finite()).reduce(|all, next| all & next);
+    is_finite.map_or(log_weight, |holds| holds.select(log_weight, f64::INFINITY))
+}
+
 impl<'a> Course<'a> {
     /// Moves the state, which must be the first of the carried values. `change` is that of the
     /// control since the step before.
@@ -68,21 +79,32 @@ impl<'a> Course<'a> {
         Self { costs, shortfalls, has_ended, stays }
     }
 
-    /// What is due on each state reached. It is charged at the start of the next step, which lets
-    /// the two share their work, and for the last state in the ending.
-    fn with_arrivals(&self, step: Cost, arrival: Cost, carried: &mut Carried) -> Cost {
+    /// What is due in each step, and at the ending. An arrival is charged at the start of the next
+    /// step, which lets the two share their work.
+    fn due(&self, step: Cost, arrival: Cost) -> [Cost; 2] {
         let arrival = arrival.unless(self.has_ended);
-        let step = step.plus(arrival.unless(Expr::leaf(Op::Step).le(0.0)));
-        Cost { finite: carried.sum(step.finite), wall: carried.any(step.wall) }.plus(arrival)
+        [step.unless(self.stays).plus(arrival.unless(Expr::leaf(Op::Step).le(0.0))), arrival]
     }
 
-    pub fn cost(&self, wanted: impl Fn(&str) -> bool, carried: &mut Carried) -> Cost {
+    fn costs_due(&self, wanted: impl Fn(&str) -> bool) -> [Cost; 2] {
         let [running, on_change, arrival, terminal] = self.costs.each_ref().map(|terms| {
             let costs = terms.iter().filter(|(name, _)| wanted(name)).map(|&(_, cost)| cost);
             costs.reduce(Cost::plus).unwrap_or_default()
         });
-        let step = running.plus(on_change).unless(self.stays);
-        self.with_arrivals(step, arrival, carried).plus(terminal)
+        let [step, ending] = self.due(running.plus(on_change), arrival);
+        [step, ending.plus(terminal)]
+    }
+
+    pub fn named_cost(&self, name: &str, carried: &mut Carried) -> Cost {
+        total(self.costs_due(|term| term == name), carried)
+    }
+
+    /// The whole cost less the Program's baseline, which may differ between `members`.
+    pub fn cost(&self, members: bool, carried: &mut Carried) -> Cost {
+        let [mut step, mut ending] = self.costs_due(|_| true);
+        [step.finite, ending.finite] =
+            carried.set_baseline_aside([step.finite, ending.finite], members);
+        total([step, ending], carried)
     }
 
     /// It is 0 exactly if the constraints hold all along.
@@ -91,6 +113,6 @@ impl<'a> Course<'a> {
             let finite = terms.iter().filter(|(name, _)| wanted(name)).map(|&(_, by)| by).sum();
             Cost { finite, wall: Expr::ZERO }
         });
-        self.with_arrivals(step.unless(self.stays), arrival, carried).finite
+        total(self.due(step, arrival), carried).finite
     }
 }

@@ -1,8 +1,9 @@
 //! A Program made ready for f32 hardware: simplified, with all that paths share moved to the host.
 
-use super::{Program, Roots};
+use super::Program;
+use super::anchors::anchor_for;
 use crate::error::{Result, require_within};
-use crate::graph::{Binary, Entry, Evaluator, Expr, Id, Op, Scope, Variation};
+use crate::graph::{Evaluator, Id, Op, Scope, Variation};
 use crate::limits;
 
 /// Where a back end finds a node's value.
@@ -33,15 +34,16 @@ pub(crate) struct Kernel {
     pub per_run: Vec<Id>,
     pub per_step: Vec<Id>,
     sources: Vec<Source>,
-    /// For each carried value, the map origin that it is kept relative to.
-    origins: Vec<Option<Entry>>,
+    /// Which carried values are kept relative to an anchor, and the anchors of the table in hand.
+    is_anchored: Vec<bool>,
+    anchors: Vec<f64>,
     host: Evaluator,
 }
 
 impl Kernel {
     pub fn new(program: &Program) -> Result<Self> {
-        let origins = find_origins(program);
-        let program = relative_to(program, &origins)?.simplified();
+        let (program, is_anchored) = program.anchored()?;
+        let program = program.simplified();
         let (graph, roots) = (&program.graph, program.roots.all().collect::<Vec<_>>());
         let draws = program.draws.arguments();
 
@@ -63,7 +65,8 @@ impl Kernel {
         let values = program.steps * per_step.len();
         require_within("steps × values that depend on time", limits::HORIZON_VALUES, values)?;
         let host = Evaluator::new(graph, per_run.iter().chain(&per_step).copied());
-        Ok(Self { program, per_run, per_step, sources, origins, host })
+        let anchors = vec![0.0; is_anchored.len()];
+        Ok(Self { program, per_run, per_step, sources, is_anchored, anchors, host })
     }
 
     pub fn source(&self, id: Id) -> Source {
@@ -76,6 +79,11 @@ impl Kernel {
         let mut live = graph.live(roots);
         live.retain(|&id| graph.varies_by_path(id) && self.source(id) == Source::Computed);
         live
+    }
+
+    /// The nodes that a back end must compile.
+    pub fn operations(&self) -> usize {
+        self.computed(self.program.roots.all()).len()
     }
 
     /// Roughly the arithmetic instructions in one step of one path, noise included.
@@ -109,14 +117,26 @@ impl Kernel {
         starts: &[f64],
         tables: &mut Tables,
     ) {
-        let Self { program, host, .. } = self;
+        let Self { program, host, anchors, .. } = self;
         tables.values.clear();
+        tables.starts.clear();
         let mut append = |host: &Evaluator, nodes: &[Id]| {
             tables.values.extend(nodes.iter().map(|&id| host[id] as f32));
             tables.values.resize(tables.values.len().next_multiple_of(4), 0.0);
         };
-        let problems = if program.varied { starts.len() / program.carried() } else { 1 };
-        for scope in (0..problems).map(&scope_of) {
+        let carried = program.carried();
+        let per_table = if program.varied { carried } else { starts.len() };
+        for (problem, starts) in starts.chunks(per_table).enumerate() {
+            for (index, anchor) in
+                anchors.iter_mut().enumerate().filter(|&(i, _)| self.is_anchored[i])
+            {
+                *anchor = anchor_for(starts[index..].iter().step_by(carried).copied());
+            }
+            let relative = |(start, anchor): (&f64, &f64)| (start - anchor) as f32;
+            tables.starts.extend(starts.iter().zip(anchors.iter().cycle()).map(relative));
+
+            let scope = scope_of(problem);
+            host.set_anchors(anchors);
             host.prepare(scope);
             append(host, &self.per_run);
             for step in 0..=program.steps {
@@ -124,47 +144,5 @@ impl Kernel {
                 append(host, &self.per_step);
             }
         }
-        let shared = scope_of(0).shared;
-        let relative = |(start, origin): (&f64, &Option<Entry>)| {
-            (start - origin.map_or(0.0, |at| shared.numbers(at.symbol)[at.index])) as f32
-        };
-        tables.starts.clear();
-        tables.starts.extend(starts.iter().zip(self.origins.iter().cycle()).map(relative));
     }
-}
-
-/// Finds the carried values that are positions on a map: those that a sum has as its first such
-/// term when the map's origin is subtracted from it.
-fn find_origins(program: &Program) -> Vec<Option<Entry>> {
-    let graph = &program.graph;
-    let mut origins = vec![None; program.carried()];
-    let mut leading_term = vec![None; graph.len()];
-    for id in graph.live(program.roots.all()) {
-        let term = |operand: usize| leading_term[graph[id].args[operand].index()];
-        leading_term[id.index()] = match graph[id].op {
-            Op::Argument(index) => index.checked_sub(program.draws.arguments()),
-            Op::Binary(Binary::Add) => term(0).or(term(1)),
-            Op::Binary(Binary::Sub) => match (term(0), graph[graph[id].args[1]].op) {
-                (Some(carried), Op::Origin(entry)) => {
-                    origins[carried].get_or_insert(entry);
-                    None
-                }
-                (term, _) => term,
-            },
-            _ => None,
-        };
-    }
-    origins
-}
-
-/// The same Program, carrying positions less their origins. An f32 resolves only 6 cm at 10⁶ m.
-fn relative_to(program: &Program, origins: &[Option<Entry>]) -> Result<Program> {
-    program.derive(1, |carried| {
-        let origin = |i: usize| origins[i].map_or(Expr::ZERO, |at| Expr::leaf(Op::Origin(at)));
-        let absolute: Vec<_> = carried.iter().enumerate().map(|(i, &x)| x + origin(i)).collect();
-        let values = program.replay(&absolute);
-        let roots = program.roots.map(|id| values[id]);
-        let relative = |all: &[Expr]| all.iter().enumerate().map(|(i, &x)| x - origin(i)).collect();
-        Roots { start: relative(&roots.start), next: relative(&roots.next), ..roots }
-    })
 }

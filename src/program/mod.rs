@@ -1,6 +1,8 @@
 //! Lowering. A path problem or a controller's search becomes a [`Program`]: one time step as a
 //! graph, with a start and an ending. Back ends run Programs and know nothing about control.
 
+mod anchors;
+mod baseline;
 mod carried;
 mod cost;
 mod course;
@@ -12,6 +14,7 @@ mod steering;
 pub use sampling::{Observation, Span};
 pub use spread::Spread;
 
+pub(crate) use baseline::Baseline;
 pub(crate) use kernel::{Kernel, Source, Tables};
 pub(crate) use sampling::{Problem, Purpose, Settings};
 pub(crate) use steering::{Actuator, Dials, Drive, Perturbation, Steering};
@@ -91,12 +94,14 @@ pub(crate) struct Program {
     pub steps: usize,
     /// Whether the problems of one job may have data of their own.
     pub varied: bool,
+    /// The part of the cost that the log-weight and the results leave out.
+    pub baseline: Option<Baseline>,
 }
 
 impl Program {
-    fn finish(trace: Trace, roots: Roots<Expr>, draws: Draws, steps: usize) -> Result<Self> {
-        let Function { graph, outputs, .. } = trace.finish(roots.all())?;
-        Ok(Self { graph, roots: roots.reshape(&outputs), draws, steps, varied: false })
+    fn new(function: Function, roots: &Roots<Expr>, draws: Draws, steps: usize) -> Self {
+        let roots = roots.reshape(&function.outputs);
+        Self { graph: function.graph, roots, draws, steps, varied: false, baseline: None }
     }
 
     pub fn carried(&self) -> usize {
@@ -117,7 +122,7 @@ impl Program {
     pub fn simplified(&self) -> Self {
         let all: Vec<_> = self.roots.all().collect();
         let (graph, roots) = crate::graph::simplify(&self.graph, &all);
-        Self { graph, roots: self.roots.reshape(&roots), ..*self }
+        Self { graph, roots: self.roots.reshape(&roots), baseline: self.baseline.clone(), ..*self }
     }
 
     /// Repeats this Program's work, in the open trace, on other carried values.
@@ -126,12 +131,15 @@ impl Program {
         Replay::new(&self.graph, self.roots.all(), &arguments)
     }
 
-    /// Traces another Program with the same noise, steps and symbols. `body` is given `copies`
-    /// times as many carried values as this one has.
+    /// Traces another Program with the same noise, steps and symbols, and no baseline. `body` is
+    /// given `copies` times as many carried values as this one has.
     fn derive(&self, copies: usize, body: impl FnOnce(&[Expr]) -> Roots<Expr>) -> Result<Self> {
         let (trace, first) = (Trace::begin(Symbols::default()), self.draws.arguments());
         let roots = body(&Expr::arguments(first..first + copies * self.carried()));
-        Ok(Self { varied: self.varied, ..Self::finish(trace, roots, self.draws, self.steps)? })
+        Ok(Self {
+            varied: self.varied,
+            ..Self::new(trace.finish(roots.all())?, &roots, self.draws, self.steps)
+        })
     }
 }
 

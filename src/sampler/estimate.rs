@@ -1,14 +1,15 @@
 //! What a run's weights say.
 
 use super::Sampler;
+use super::trust::{is_trusted, standard_error};
 use crate::backend::Partial;
 use crate::error::{Error, Result};
 use crate::program::Span;
 
-/// Below this ESS, the standard errors are themselves too uncertain to use.
-const TRUSTED_ESS: f64 = 100.0;
-/// The most that rounding S to f32 may move a log-weight in a trusted estimate.
-const TRUSTED_ROUNDING: f64 = 0.01;
+/// Below this variance of the log-weights, a series gives log Z better than their f32 sum does.
+const EVEN: f64 = 1e-4;
+/// The most that rounding moves the logarithm of a sum of nearly equal weights.
+const WEIGHT_ROUNDING: f64 = 1e-6;
 
 /// A posterior mean.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -21,8 +22,8 @@ pub struct Mean {
 
 /// The outcome of sampling from one start.
 ///
-/// Each `_error` is a standard error. It is infinite where there is none: for a single path, for
-/// the means of a single live path, and for means if standard errors are turned off.
+/// Each `_error` is a standard error. It is infinite where there is none: if one path has most of
+/// the weight, and for means if standard errors are turned off.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Estimate {
@@ -57,14 +58,14 @@ pub struct Estimate {
     /// The paths whose cost was NaN or −∞, which points to a fault in the model. They weigh nothing.
     pub invalid: u64,
     observed: Vec<(String, Vec<Mean>)>,
-    rounding: f64,
+    is_reliable: bool,
 }
 
 impl Estimate {
     /// Whether the error bars mean what they say: the ESS is at least 100, no cost was NaN, and
-    /// costs are below 10⁵ α, so that f32 still tells their weights apart.
+    /// costs, but for a constant, are below 10⁵ α, so that f32 still tells their weights apart.
     pub fn is_reliable(&self) -> bool {
-        self.ess >= TRUSTED_ESS && self.invalid == 0 && self.rounding <= TRUSTED_ROUNDING
+        self.is_reliable
     }
 
     /// The mean of a quantity named in [`observe_end`](crate::SamplerBuilder::observe_end) or
@@ -91,9 +92,31 @@ impl Estimate {
     }
 }
 
-/// Makes a variance a standard error, where the paths can give one.
-pub(super) fn standard_error(partial: &Partial, variance: f64) -> f64 {
-    if partial.live() > 1 && !variance.is_nan() { variance.max(0.0).sqrt() } else { f64::INFINITY }
+/// log Z less the baseline's share, and the KL divergence, each with its variance.
+struct FreeEnergy {
+    log_z: [f64; 2],
+    kl: [f64; 2],
+}
+
+impl FreeEnergy {
+    fn new(partial: &Partial, temperature: f64) -> Self {
+        let (paths, live) = (partial.weights.paths as f64, partial.live() as f64);
+        let (cost, variance) =
+            (partial.mean(0) / temperature, partial.variance(0) / temperature.powi(2));
+        let (log_z, from_weights) = (partial.log_z(), (1.0 / partial.ess() - 1.0 / paths).max(0.0));
+
+        // When it is very hot, the weights differ by less than their rounding, but the costs still
+        // differ. Then KL is half the variance of S/α, unless the weights tell of more than that.
+        let (spread, from_deaths) = (variance * live, 1.0 / live - 1.0 / paths);
+        let kl = 0.5 * spread - (live / paths).ln();
+        let is_even = spread < EVEN && live / partial.ess() < 1.0 + 2.0 * EVEN;
+        if is_even && (log_z + cost + kl).abs() < WEIGHT_ROUNDING {
+            let kl_variance = from_deaths + 4.0 * spread * spread / live;
+            return Self { log_z: [-cost - kl, from_deaths + variance], kl: [kl, kl_variance] };
+        }
+        let with_cost = 2.0 * partial.covariance(0) / temperature + variance;
+        Self { log_z: [log_z, from_weights], kl: [-cost - log_z, from_weights + with_cost] }
+    }
 }
 
 impl Sampler {
@@ -108,19 +131,20 @@ impl Sampler {
             |column| Mean { value: partial.mean(column), error: error(partial.variance(column)) };
 
         let temperature = self.temperature();
-        let (weights, cost) = (&partial.weights, mean(0));
-        let log_z_variance = (1.0 / partial.ess() - 1.0 / weights.paths as f64).max(0.0);
-        into.log_z = partial.log_z();
-        into.log_z_error = if weights.paths > 1 { log_z_variance.sqrt() } else { f64::INFINITY };
-        (into.value, into.value_error) =
-            (-temperature * into.log_z, temperature * into.log_z_error);
-        (into.cost, into.kl) = (cost, -cost.value / temperature - into.log_z);
-        let with_cost =
-            (2.0 * partial.covariance(0) + partial.variance(0) / temperature) / temperature;
-        into.kl_error = error(log_z_variance + with_cost);
+        let (weights, cost, baseline) = (&partial.weights, mean(0), partial.baseline);
+        let FreeEnergy { log_z, kl } = FreeEnergy::new(partial, temperature);
+        (into.log_z, into.value) =
+            (log_z[0] - baseline / temperature, baseline - temperature * log_z[0]);
+        if !(into.log_z.is_finite() && into.value.is_finite()) {
+            return Err(Error::NotFinite("the cost over alpha".into()));
+        }
+        into.log_z_error = standard_error(partial, log_z[1]);
+        into.value_error = temperature * into.log_z_error;
+        into.cost = Mean { value: baseline + cost.value, ..cost };
+        (into.kl, into.kl_error) = (kl[0], error(kl[1]));
         (into.ess, into.samples) = (partial.ess(), weights.paths);
         (into.dead, into.invalid) = (weights.dead, weights.invalid);
-        into.rounding = 1e-7 * cost.value.abs() / temperature;
+        into.is_reliable = is_trusted(partial, cost.value / temperature);
 
         let steps = (0..program.steps).map(|step| results + step * width);
         into.plan.resize_with(program.steps, Vec::new);

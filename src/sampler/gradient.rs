@@ -4,7 +4,7 @@
 //! under the same noise, and each has a standard error of its own.
 
 use super::engines::Kind;
-use super::estimate::standard_error;
+use super::trust::{is_trusted, standard_error};
 use super::{Extra, Mean, PathId, Sampler};
 use crate::backend::{Key, Partial};
 use crate::error::{Error, Result, require_positive};
@@ -45,6 +45,16 @@ pub struct Gradient {
     pub control_error: Vec<f64>,
     /// The method used.
     pub method: GradientMethod,
+    /// The lowest effective sample size behind any entry.
+    pub ess: f64,
+    is_reliable: bool,
+}
+
+impl Gradient {
+    /// As [`Estimate::is_reliable`](super::Estimate::is_reliable), for every entry.
+    pub fn is_reliable(&self) -> bool {
+        self.is_reliable
+    }
 }
 
 /// The slopes to find, as directions among a Program's carried values.
@@ -90,7 +100,7 @@ impl Sampler {
         };
         let partials = self.dispatch(key, 0..samples, Extra::Errors)?.partials();
         let slopes = partials.iter().map(slope).collect::<Result<_>>()?;
-        Ok(assemble(&directions, slopes, GradientMethod::Derivatives))
+        Ok(assemble(&directions, partials, slopes, GradientMethod::Derivatives))
     }
 
     /// As [`gradient`](Self::gradient), by differences between starts `step` ahead and `step`
@@ -222,11 +232,16 @@ impl Sampler {
             Ok(Mean { value: (ahead / behind).ln() / (2.0 * step), error: error / (2.0 * step) })
         };
         let slopes = engine.partials().iter().zip(steps).map(slope).collect::<Result<_>>()?;
-        Ok(assemble(directions, slopes, GradientMethod::Differences))
+        Ok(assemble(directions, engine.partials(), slopes, GradientMethod::Differences))
     }
 }
 
-fn assemble(directions: &Directions, slopes: Vec<Mean>, method: GradientMethod) -> Gradient {
+fn assemble(
+    directions: &Directions,
+    partials: &[Partial],
+    slopes: Vec<Mean>,
+    method: GradientMethod,
+) -> Gradient {
     let (of_state, of_control) = slopes.split_at(slopes.len() - directions.prior_mean.len());
     Gradient {
         log_z: of_state.iter().map(|slope| slope.value).collect(),
@@ -238,5 +253,7 @@ fn assemble(directions: &Directions, slopes: Vec<Mean>, method: GradientMethod) 
             .collect(),
         control_error: of_control.iter().map(|slope| slope.error).collect(),
         method,
+        ess: partials.iter().map(Partial::ess).fold(f64::INFINITY, f64::min),
+        is_reliable: partials.iter().all(|partial| is_trusted(partial, partial.weights.peak)),
     }
 }

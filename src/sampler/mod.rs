@@ -9,6 +9,7 @@ mod iteration;
 mod partial;
 mod paths;
 mod rejection;
+mod trust;
 
 pub use assembly::SamplerSettings;
 pub use builder::SamplerBuilder;

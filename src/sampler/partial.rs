@@ -30,6 +30,7 @@ pub struct Partial {
     source: Source,
     /// In order, and apart.
     paths: Vec<Range<usize>>,
+    baseline: f64,
     weights: WeightSums,
     moments: Vec<Moments>,
 }
@@ -63,6 +64,7 @@ impl Partial {
 
     fn sums(&self) -> backend::Partial {
         backend::Partial {
+            baseline: self.baseline,
             weights: self.weights,
             moments: self.moments.clone(),
             ..Default::default()
@@ -98,6 +100,7 @@ impl Sampler {
                 sampler,
             },
             paths: vec![paths.clone()],
+            baseline: sums.baseline,
             weights: sums.weights,
             moments: sums.moments.clone(),
         };

@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::{Extra, Sampler};
 use crate::backend::{Job, Key, Walker};
-use crate::common::interrupt;
+use crate::common::{interrupt, spans};
 use crate::error::{Result, require_within};
 use crate::limits;
 use crate::program::{Program, Purpose};
@@ -34,10 +34,11 @@ pub struct PathScore {
 }
 
 impl PathScore {
-    fn new(id: PathId, [log_weight, cost]: [f64; 2]) -> Self {
-        match log_weight.is_finite() {
-            true => Self { id, cost, log_weight },
-            false => Self { id, cost: f64::INFINITY, log_weight: f64::NEG_INFINITY },
+    /// From what a Program gives, and the baseline that it leaves out at this temperature.
+    fn new(id: PathId, [log_weight, cost]: [f64; 2], (baseline, temperature): (f64, f64)) -> Self {
+        match log_weight - baseline / temperature {
+            log_weight if log_weight.is_finite() => Self { id, cost: cost + baseline, log_weight },
+            _ => Self { id, cost: f64::INFINITY, log_weight: f64::NEG_INFINITY },
         }
     }
 }
@@ -59,9 +60,16 @@ impl Sampler {
     pub fn scores(&mut self, start: &[f64], samples: usize) -> Result<Vec<PathScore>> {
         require_within("the number of scores", limits::RESULT_VALUES / 4, samples)?;
         let key = self.begin_scoring(start, samples)?;
-        let engine = self.dispatch(key, 0..samples, Extra::Scores)?;
-        let score = |(index, &score)| PathScore::new(PathId { round: key.round, index }, score);
-        Ok((0..).zip(engine.partials()[0].kept.as_chunks().0).map(score).collect())
+        let temperature = self.temperature();
+        let partial = &self.dispatch(key, 0..samples, Extra::Scores)?.partials()[0];
+        let score = |(index, &score)| {
+            PathScore::new(
+                PathId { round: key.round, index },
+                score,
+                (partial.baseline, temperature),
+            )
+        };
+        Ok((0..).zip(partial.kept.as_chunks().0).map(score).collect())
     }
 
     /// Draws `count` paths from the posterior: rolls out `samples` paths, picks among them by
@@ -74,8 +82,8 @@ impl Sampler {
 
         // Each pick moves to a new slice with the chance that is the slice's share of all weight
         // so far, which is exact and needs only one slice in memory.
-        for first in (0..samples).step_by(SLICE) {
-            let paths = first..samples.min(first + SLICE);
+        for paths in spans(0..samples, SLICE) {
+            let first = paths.start;
             let slice = &self.dispatch(key, paths, Extra::Scores)?.partials()[0];
             seen.add(&slice.weights, []);
             let mut total = 0.0;
@@ -152,7 +160,12 @@ impl Sampler {
                 walker.walk(&job, (0, id.index as usize), start.iter().copied(), visit);
             let outputs = walker.columns[program.results()..].chunks(program.roots.outputs.len());
             let controls = outputs.map(|outputs| outputs[..self.controls()].to_vec()).collect();
-            Path { score: PathScore::new(id, [log_weight, walker.columns[0]]), states, controls }
+            let left_out = (walker.baseline(&job), self.temperature());
+            Path {
+                score: PathScore::new(id, [log_weight, walker.columns[0]], left_out),
+                states,
+                controls,
+            }
         })
     }
 }

@@ -5,6 +5,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::paths::SLICE;
 use super::{Extra, Path, PathId, Sampler};
+use crate::backend::Partial;
 use crate::error::{Error, Result, require};
 
 /// A cost in f32 may be below its bound by this share of max(|S|, α) through rounding alone.
@@ -50,16 +51,22 @@ impl Sampler {
                 )));
             }
             let paths = trials..most_trials.min(trials + trials.clamp(1024, SLICE));
-            let scores = &self.dispatch(key, paths, Extra::Scores)?.partials()[0].kept;
-            for &[log_weight, _] in scores.as_chunks().0 {
+            let Partial { kept, baseline, .. } =
+                &self.dispatch(key, paths, Extra::Scores)?.partials()[0];
+            for &[log_weight, _] in kept.as_chunks().0 {
                 if accepted.len() == count {
                     break;
                 }
-                let excess = log_weight + bound / temperature;
+                let excess = log_weight + (bound - baseline) / temperature;
                 let holds = excess.is_nan()
                     || excess <= (ROUNDING * log_weight.abs().max(1.0)).min(MOST_EXCESS);
                 let name = format_args!("the cost of path {trials}");
-                require(holds, name, "no lower than the bound", -temperature * log_weight)?;
+                require(
+                    holds,
+                    name,
+                    "no lower than the bound",
+                    baseline - temperature * log_weight,
+                )?;
                 if random.random::<f64>() < excess.exp() && log_weight.is_finite() {
                     accepted.push(PathId { round: key.round, index: trials as u32 });
                 }

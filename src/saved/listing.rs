@@ -77,7 +77,7 @@ fn is_sound(mut op: Op, args: &[Id], graph: &Graph, all: &Symbols) -> bool {
         (Op::Constant(bits), _) if !f64::from_bits(bits).is_nan() => 0,
         (Op::Argument(_), _) => 0,
         (
-            Op::Parameter(at) | Op::Origin(at),
+            Op::Parameter(at),
             Some((Role::Parameter | Role::GridPlacement, Value::Numbers(numbers))),
         ) if at.index < numbers.len() => 0,
         (Op::Input(at), Some((_, Value::Rows(rows)))) if at.index < rows.width => 0,

@@ -1,28 +1,19 @@
 //! Choosing, supplying and losing a GPU device.
 
 use pathsum::gpu::{self, wgpu};
-use pathsum::tasks::WORKLOADS;
-use pathsum::{Backend, Error, Grid, Model, Outside};
+use pathsum::tasks::{WORKLOADS, pendulum};
+use pathsum::{Backend, Controller, Error, Grid, Model, Outside};
 
+use crate::platform::own_device;
 use crate::sizes::assert_same_estimate;
-use crate::support::{one_step, particle_sampler};
-
-/// A device of the caller's own, with wgpu's run-time validation.
-fn own_device(required_limits: wgpu::Limits) -> (wgpu::Device, Backend) {
-    let instance =
-        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-    let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
-    let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
-    let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
-    (device.clone(), Backend::GpuDevice(gpu::Device::from_wgpu(device, queue).unwrap()))
-}
+use crate::support::{assert_close, one_step, particle_sampler};
 
 fn small_device(bytes: u64) -> Backend {
-    own_device(wgpu::Limits {
+    let limits = wgpu::Limits {
         max_storage_buffer_binding_size: bytes,
         ..wgpu::Limits::downlevel_defaults()
-    })
-    .1
+    };
+    Backend::GpuDevice(own_device(limits).1)
 }
 
 #[test]
@@ -50,7 +41,7 @@ fn auto_never_takes_a_software_adapter() {
 
 #[test]
 fn the_workloads_run_within_default_limits() {
-    let (_, backend) = own_device(wgpu::Limits::default());
+    let backend = Backend::GpuDevice(own_device(wgpu::Limits::default()).1);
     for workload in WORKLOADS {
         let mut sampler = workload.samplers().unwrap()(backend.clone()).unwrap();
         assert!(
@@ -96,8 +87,8 @@ fn a_grid_too_large_for_the_device_is_refused_until_it_is_replaced() {
 
 #[test]
 fn a_lost_device_is_an_error_and_never_a_stale_result() {
-    let (device, backend) = own_device(wgpu::Limits::default());
-    let mut sampler = particle_sampler(backend).build().unwrap();
+    let (device, own) = own_device(wgpu::Limits::default());
+    let mut sampler = particle_sampler(Backend::GpuDevice(own)).build().unwrap();
     sampler.estimate(&[1.0], 100).unwrap();
     device.destroy();
     for paths in [100, 100, 10_000] {
@@ -107,4 +98,74 @@ fn a_lost_device_is_an_error_and_never_a_stale_result() {
 
     sampler.set_backend(Backend::Cpu).unwrap();
     assert!(sampler.estimate(&[1.0], 1000).unwrap().is_reliable());
+}
+
+#[test]
+fn a_run_that_loses_its_device_half_way_starts_again_on_the_cpu() {
+    let (device, own) = own_device(wgpu::Limits::default());
+    let build = |backend| particle_sampler(backend).steps(1).build().unwrap();
+    let mut sampler = build(Backend::GpuThenCpu(own));
+    sampler.on_progress(move |_| device.destroy());
+    assert_eq!(
+        sampler.estimate(&[1.0], 5_000_000),
+        build(Backend::Cpu).estimate(&[1.0], 5_000_000)
+    );
+    assert!(sampler.backend().starts_with("cpu") && sampler.backend().contains("lost"));
+}
+
+fn swinging(backend: Backend) -> Controller {
+    let builder = Controller::builder(&pendulum()).dt(0.05).horizon(20).bounds([-2.0..=2.0]);
+    let mut controller = builder.rate_limits([-5.0..=5.0]).backend(backend).build().unwrap();
+    (0..5).for_each(|_| assert!(!controller.step(&[3.0, 0.0]).unwrap().gpu_failed));
+    controller
+}
+
+#[test]
+fn a_controller_that_loses_its_device_goes_on_from_the_same_plan() {
+    let (device, own) = own_device(wgpu::Limits::default());
+    let [mut automatic, mut moved, mut strict] =
+        [Backend::GpuThenCpu, Backend::GpuDevice, Backend::GpuDevice]
+            .map(|on| swinging(on(own.clone())));
+    moved.set_backend(Backend::Cpu).unwrap();
+    device.destroy();
+    for _ in 0..3 {
+        let mut expected = moved.step(&[3.0, 0.0]).unwrap().clone();
+        expected.gpu_failed = true;
+        assert_eq!(automatic.step(&[3.0, 0.0]), Ok(&expected));
+        assert!(matches!(strict.step(&[3.0, 0.0]), Err(Error::DeviceLost(_))));
+    }
+    assert!(automatic.backend().contains("lost") && automatic.gain().is_ok());
+
+    // Five commands rose as fast as they might, and the failed cycles sent none.
+    strict.set_backend(Backend::Gpu).unwrap();
+    assert_close(
+        "the next command",
+        strict.step(&[3.0, 0.0]).unwrap().control[0].abs(),
+        1.25,
+        0.2501,
+    );
+    automatic.set_backend(Backend::GpuThenCpu(own_device(wgpu::Limits::default()).1)).unwrap();
+    assert!(!automatic.step(&[3.0, 0.0]).unwrap().gpu_failed);
+}
+
+#[test]
+fn with_no_driver_auto_takes_the_cpu_and_gpu_says_why_it_cannot() {
+    // Adapters are found once in a process, so this test runs itself again with none to find.
+    if std::env::var("WGPU_BACKEND").as_deref() != Ok("noop") {
+        let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+        let output = again.env("WGPU_BACKEND", "noop").arg("with_no_driver").output().unwrap();
+        return assert!(
+            String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"),
+            "{output:?}"
+        );
+    }
+    let mut sampler = particle_sampler(Backend::Auto).steps(100).build().unwrap();
+    sampler.estimate(&[1.0], 10_000).unwrap();
+    assert!(
+        sampler.backend().starts_with(&format!("cpu ({}", pathsum::VectorLevel::available()[0]))
+    );
+    crate::support::assert_fails(
+        sampler.set_backend(Backend::Gpu),
+        "no Vulkan, Metal or DX12 driver",
+    );
 }

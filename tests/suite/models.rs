@@ -21,14 +21,14 @@ fn parameters_change_between_runs(backend: Backend) {
     // More values than fit among a shader's uniforms.
     let (scale, terms) = (Parameter::new("scale", 2.0), Parameter::new("terms", [0.0; 4200]));
     let mut probe = probe(backend, |[x]| {
-        scale.get() * terms.get().map(|term| x.min(term)).into_iter().sum::<Expr>()
+        scale.get() * terms.get().map(|term| x * term).into_iter().sum::<Expr>()
     });
     assert_eq!(read(&mut probe, &[[3.0]]), [0.0]);
     let mut values = [0.0; 4200];
     (values[0], values[4199]) = (1.0, 5.0);
     probe.data().set_parameter("terms", values).unwrap();
     probe.data().set_parameter("scale", [0.5]).unwrap();
-    assert_eq!(read(&mut probe, &[[3.0]]), [2.0]);
+    assert_eq!(read(&mut probe, &[[3.0]]), [9.0]);
     assert_eq!(probe.data().parameter("scale"), Ok(&[0.5][..]));
 }
 

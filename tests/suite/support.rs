@@ -2,33 +2,29 @@
 
 use pathsum::{Backend, Diffusion, Dynamics, Expr, Model, Sampler, SamplerBuilder};
 
+pub use crate::platform::f32_backends;
+
 /// Makes each function of a back end into three tests, such as `name::gpu`. With no adapter, the
 /// GPU's fails.
 macro_rules! on_every_backend {
-    ($($name:ident),* $(,)?) => { on_backends!([reference Reference, cpu Cpu, gpu Gpu] $($name)*); };
+    ($($name:ident),* $(,)?) => { on_backends!([reference, cpu, gpu] $($name)*); };
 }
 
 /// The same for closed loops, which would take the reference minutes.
 macro_rules! on_cpu_and_gpu {
-    ($($name:ident),* $(,)?) => { on_backends!([cpu Cpu, gpu Gpu] $($name)*); };
+    ($($name:ident),* $(,)?) => { on_backends!([cpu, gpu] $($name)*); };
 }
 
 macro_rules! on_backends {
-    (@one $name:ident [$($test:ident $backend:ident),*]) => {
+    (@one $name:ident [$($backend:ident),*]) => {
         mod $name {$(
             #[test]
-            fn $test() {
-                super::$name(pathsum::Backend::$backend);
+            fn $backend() {
+                super::$name(crate::platform::$backend());
             }
         )*}
     };
     ($backends:tt $($name:ident)*) => { $(on_backends!(@one $name $backends);)* };
-}
-
-/// The GPU, and the CPU at each of its vector levels.
-pub fn f32_backends() -> Vec<Backend> {
-    let at_level = |level| Backend::CpuWith(pathsum::CpuOptions::default().level(level));
-    pathsum::VectorLevel::available().into_iter().map(at_level).chain([Backend::Gpu]).collect()
 }
 
 #[track_caller]
@@ -39,7 +35,8 @@ pub fn assert_within_4_errors(what: &str, found: f64, error: f64, exact: f64) {
 
 #[track_caller]
 pub fn assert_close(what: &str, found: f64, exact: f64, tolerance: f64) {
-    assert!((found - exact).abs() <= tolerance, "{what}: {found}, but {exact} ± {tolerance:e}");
+    let is_close = found == exact || (tolerance.is_finite() && (found - exact).abs() <= tolerance);
+    assert!(is_close, "{what}: {found}, but {exact} ± {tolerance:e}");
 }
 
 /// One step of length 1, whose control is a standard normal.

@@ -92,6 +92,9 @@ impl<S: Simd> Machine<S> {
                     }
                 }),
             }
+            for ring in &run.tapes.rings {
+                kernel!(simd, ring.turn(&mut self.slots[run.tapes.first_carried..], step));
+            }
             self.execute(run, &run.tapes.step, step, &mut outputs[row * width..]);
         }
     }

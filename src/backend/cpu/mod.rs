@@ -22,6 +22,7 @@ mod lookup;
 mod machine;
 mod math;
 mod reduce;
+mod ring;
 mod runner;
 mod schedule;
 mod tape;

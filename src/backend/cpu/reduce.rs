@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 
 use super::math::{exp, splat};
 use super::{Block, VECTORS};
-use crate::backend::partial::{NEGLIGIBLE, Weights};
+use crate::backend::partial::{NEGLIGIBLE, ORDINARY, RESCALING, Weights};
 
 pub struct Weighed<S: Simd> {
     pub totals: Weights,
@@ -57,6 +57,18 @@ pub fn weigh<S: Simd>(simd: S, log_weights: &Block<S>, paths: usize) -> Weighed<
     Weighed { totals, weights, heaviest }
 }
 
+/// What to multiply numbers of this size by before squaring them, and its inverse.
+#[inline(always)]
+fn scales(size: f32) -> [f32; 2] {
+    if size > ORDINARY[1] {
+        [RESCALING.recip(), RESCALING]
+    } else if size > 0.0 && size < ORDINARY[0] {
+        [RESCALING, RESCALING.recip()]
+    } else {
+        [1.0; 2]
+    }
+}
+
 impl<S: Simd> Weighed<S> {
     /// Writes each column's centre and centred sums, as `Moments::from_centred` takes them.
     #[inline(always)]
@@ -64,6 +76,10 @@ impl<S: Simd> Weighed<S> {
         let zero = splat(simd, 0.0);
         for (column, sums) in columns.iter().zip(sums) {
             let centre = lane::<S>(column, self.heaviest);
+            // The heaviest path may have the least value, so the first one has a say too.
+            let other = if self.weights[0][0] > 0.0 { column[0][0] } else { 0.0 };
+            let [scale, back] =
+                if errors { scales(centre.abs().max(other.abs())) } else { [1.0; 2] };
             let (mut first, mut cross, mut second) = (zero, zero, zero);
             for (&weight, &value) in self.weights.iter().zip(column) {
                 // A path of no weight may hold NaN.
@@ -71,12 +87,12 @@ impl<S: Simd> Weighed<S> {
                 first += term;
                 if errors {
                     cross = weight.mul_add(term, cross);
-                    second = term.mul_add(term, second);
+                    second = (term * scale).mul_add(term * scale, second);
                 }
             }
             *sums = [centre, first.reduce_sum(), 0.0, 0.0];
             if errors {
-                (sums[2], sums[3]) = (cross.reduce_sum(), second.reduce_sum());
+                (sums[2], sums[3]) = (cross.reduce_sum(), second.reduce_sum().sqrt() * back);
             }
         }
     }

@@ -12,8 +12,8 @@ use super::temper::temper;
 use super::worker::{Worker, blocks};
 use super::{Block, VECTORS, flushing_subnormals, lanes, math, reduce};
 use crate::backend::{Job, Partial, Runner, Weighing};
-use crate::common::interrupt;
 use crate::common::pool::{self, lock};
+use crate::common::{interrupt, spans};
 use crate::error::Result;
 use crate::program::{Kernel, Tables};
 
@@ -114,8 +114,8 @@ impl<S: Simd> Runner for Cpu<S> {
 
         let wave = (PENDING_BYTES / (24 * columns + 256)).max(2 * workers.len()).min(tasks);
         pending.resize_with(pending.len().max(wave), Mutex::default);
-        for first in (0..tasks).step_by(wave) {
-            let tasks = first..tasks.min(first + wave);
+        for tasks in spans(0..tasks, wave) {
+            let first = tasks.start;
             share((workers, run), (tasks.clone(), work), |worker, task| {
                 let (piece, mut partial) = (job.piece(width, task), lock(&pending[task - first]));
                 partial.reset(columns);

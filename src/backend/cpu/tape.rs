@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::arithmetic::{Instruction, Operand, Operation};
+use super::ring::Ring;
 use super::schedule::{Action, Call, Schedule, Value, schedule};
 use crate::backend::noise::steps_per_batch;
 use crate::program::{Kernel, Source};
@@ -22,6 +23,7 @@ pub struct Tapes {
     pub start: Vec<Stage>,
     pub step: Vec<Stage>,
     pub ending: Vec<Stage>,
+    pub rings: Vec<Ring>,
     pub first_carried: usize,
     pub slots: usize,
 }
@@ -32,15 +34,16 @@ impl Tapes {
         let normals = program.draws.per_step;
         let first_carried = program.draws.arguments().max(normals * steps_per_batch(normals));
         let mut slots = first_carried + program.carried();
+        let (rings, next) = Ring::find(kernel);
         let mut assemble = |outputs, next| {
             let (stages, used) = assemble(kernel, &schedule(kernel, outputs, next), first_carried);
             slots = slots.max(used);
             stages
         };
         let start = assemble(&[], &program.roots.start);
-        let step = assemble(&program.roots.outputs, &program.roots.next);
+        let step = assemble(&program.roots.outputs, &next);
         let ending = assemble(&program.roots.ending, &[]);
-        Self { start, step, ending, first_carried, slots }
+        Self { start, step, ending, rings, first_carried, slots }
     }
 }
 

@@ -9,6 +9,7 @@ use super::machine::{Machine, Shared};
 use super::{Block, VECTORS, lanes, math, reduce};
 use crate::backend::Partial;
 use crate::backend::partial::Moments;
+use crate::common::spans;
 
 /// The memory for a block's outputs. A longer horizon is rolled out twice: once for the weights,
 /// and once more to average it a window at a time.
@@ -35,10 +36,6 @@ fn place(run: &Shared, Paths(problem, paths): &Paths) -> Place {
     }
 }
 
-fn windows(steps: usize, window: usize) -> impl Iterator<Item = Range<usize>> {
-    (0..steps).step_by(window).map(move |first| first..steps.min(first + window))
-}
-
 impl<S: Simd> Worker<S> {
     pub fn new(simd: S) -> Self {
         Self { machine: Machine::new(simd), window: 0, outputs: vec![], own: vec![], sums: vec![] }
@@ -60,9 +57,13 @@ impl<S: Simd> Worker<S> {
     pub fn run(&mut self, run: &Shared, block: Paths, into: &mut Partial) {
         let mut own = std::mem::take(&mut self.own);
         self.roll_out(run, &block, &mut own);
-        for path in (0..block.1.len()).filter(|_| run.job.kept > 0) {
-            let value = |column| f64::from(reduce::lane::<S>(column, path));
-            into.kept.extend(own[..run.job.kept].iter().map(value));
+        if run.job.kept > 0 {
+            let first = into.kept.len();
+            into.kept.resize(first + block.1.len() * run.job.kept, 0.0);
+            for (path, row) in into.kept[first..].chunks_exact_mut(run.job.kept).enumerate() {
+                let pairs = row.iter_mut().zip(&own);
+                pairs.for_each(|(value, column)| *value = reduce::lane::<S>(column, path).into());
+            }
         }
         self.average(run, &block, &own, into);
         self.own = own;
@@ -74,7 +75,7 @@ impl<S: Simd> Worker<S> {
         let (ending, outputs) = columns.split_at_mut(program.roots.ending.len());
         machine.start(run, block.0, place);
         if outputs.is_empty() {
-            for steps in windows(program.steps, self.window) {
+            for steps in spans(0..program.steps, self.window) {
                 machine.advance(run, place, steps, &mut self.outputs);
             }
         } else {
@@ -101,7 +102,7 @@ impl<S: Simd> Worker<S> {
         if columns.len() <= program.columns() {
             let (place, width) = (place(run, block), program.roots.outputs.len());
             machine.start(run, block.0, place);
-            for steps in windows(program.steps, *window) {
+            for steps in spans(0..program.steps, *window) {
                 machine.advance(run, place, steps.clone(), outputs);
                 sum(
                     outputs,
@@ -116,6 +117,5 @@ impl<S: Simd> Worker<S> {
 
 /// The blocks of a task.
 pub fn blocks<S: Simd>((problem, paths): (usize, Range<usize>)) -> impl Iterator<Item = Paths> {
-    let firsts = paths.clone().step_by(lanes::<S>());
-    firsts.map(move |first| Paths(problem, first..paths.end.min(first + lanes::<S>())))
+    spans(paths, lanes::<S>()).map(move |paths| Paths(problem, paths))
 }

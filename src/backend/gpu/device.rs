@@ -7,6 +7,8 @@ use wgpu::{BufferBindingType, DeviceType};
 
 use super::dispatch::Dispatch;
 use super::plan::Stage;
+#[cfg(test)]
+use super::tests::spy::{self, Event};
 use super::{runner, shader};
 use crate::backend::Runner;
 use crate::error::{Error, Result};
@@ -124,10 +126,10 @@ impl Device {
     }
 
     /// The best device, unless it is software.
-    pub(crate) fn hardware() -> Option<Self> {
+    pub(crate) fn hardware() -> Option<Result<Self>> {
         static EXISTS: LazyLock<bool> =
             LazyLock::new(|| adapters().iter().any(|a| !a.is_software()));
-        EXISTS.then(Self::best)?.ok()
+        EXISTS.then(Self::best)
     }
 
     pub(crate) fn compile(&self, program: &Program) -> Result<Box<dyn Runner>> {
@@ -142,16 +144,29 @@ impl Context {
         // which even the smallest write fails.
         let smallest_write =
             || self.queue.write_buffer(&self.buffer(0, wgpu::BufferUsages::COPY_DST), 0, &[0; 4]);
-        if outcome.is_err() && guarded(&self.device, smallest_write).is_err() {
-            self.lost.get_or_init(|| "it accepts no more work".into());
+        match outcome {
+            Err(Error::DeviceLost(why)) => Err(self.lose(why)),
+            Err(_) if guarded(&self.device, smallest_write).is_err() => {
+                Err(self.lose("it accepts no more work"))
+            }
+            _ => self.lost.get().map_or(outcome, |why| Err(Error::DeviceLost(why.clone()))),
         }
-        self.lost.get().map_or(outcome, |why| Err(Error::DeviceLost(why.clone())))
     }
 
-    /// The pipeline of any stage but the roll-out.
-    pub fn stage(&self, stage: Stage) -> &wgpu::ComputePipeline {
-        let compile = || pipeline(&self.device, &shader::fixed(stage), &[Some(&self.layout)]);
-        self.stages[stage as usize].get_or_init(compile)
+    /// Notes that the device cannot be trusted again, so that `Backend::Gpu` opens another.
+    pub fn lose(&self, why: impl Into<String>) -> Error {
+        Error::DeviceLost(self.lost.get_or_init(|| why.into()).clone())
+    }
+
+    /// The pipeline of any stage but the roll-out. One that fails to build is tried again.
+    pub fn stage(&self, stage: Stage) -> Result<&wgpu::ComputePipeline> {
+        let slot = &self.stages[stage as usize];
+        if let Some(built) = slot.get() {
+            return Ok(built);
+        }
+        let built =
+            self.guarded(|| pipeline(&self.device, &shader::fixed(stage), &[Some(&self.layout)]))?;
+        Ok(slot.get_or_init(|| built))
     }
 
     /// The largest buffer that a shader can be given.
@@ -162,6 +177,8 @@ impl Context {
 
     pub fn buffer(&self, bytes: usize, usage: wgpu::BufferUsages) -> wgpu::Buffer {
         let size = bytes.max(16).next_multiple_of(16) as u64;
+        #[cfg(test)]
+        let size = if bytes > 0 && spy::breaks(Event::Allocation) { 1 << 60 } else { size };
         let descriptor =
             wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
         self.device.create_buffer(&descriptor)
@@ -235,7 +252,7 @@ pub(super) fn pipeline(
     bind_group_layouts: &[Option<&wgpu::BindGroupLayout>],
 ) -> wgpu::ComputePipeline {
     #[cfg(test)]
-    super::traffic::PIPELINES.with(|count| count.update(|count| count + 1));
+    let source = if spy::breaks(Event::ShaderBuild) { "not WGSL" } else { source };
     let source = wgpu::ShaderSource::Wgsl(source.into());
     let descriptor = wgpu::ShaderModuleDescriptor { label: Some("pathsum"), source };
     // SAFETY: the checks left out guard indices, loop ends and integer divisors. In these shaders

@@ -8,10 +8,9 @@ mod resident;
 mod runner;
 mod shader;
 mod submission;
+mod summary;
 #[cfg(test)]
-mod traffic;
-#[cfg(test)]
-mod translation;
+mod tests;
 
 pub use device::{Adapter, Device, adapters};
 pub use wgpu;

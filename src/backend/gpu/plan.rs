@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use super::dispatch::Dispatch;
 use crate::backend::Job;
+use crate::common::spans;
 use crate::error::{Result, require_within};
 use crate::program::Program;
 
@@ -230,8 +231,4 @@ impl Plan {
 
 fn whole_units(steps: usize) -> usize {
     (steps / STEP_UNIT).max(1) * STEP_UNIT
-}
-
-pub fn spans(whole: Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> {
-    whole.clone().step_by(length).map(move |first| first..whole.end.min(first + length))
 }

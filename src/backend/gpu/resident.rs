@@ -84,7 +84,7 @@ impl Resident {
         for ((table, placed), header) in tables().zip(&mut self.grids).zip(&mut self.headers) {
             for changed in table.changes_since(placed.version) {
                 #[cfg(test)]
-                super::traffic::GRID_BYTES.set(super::traffic::GRID_BYTES.get() + changed.len());
+                super::tests::spy::count(super::tests::spy::Event::GridByte, changed.len());
                 let offset = (placed.first_byte + changed.start) as u64;
                 context.queue.write_buffer(&self.cells, offset, &table.bytes()[changed]);
             }

@@ -4,12 +4,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::device::{self, Context};
-use super::plan::{Command, DISPATCH_WORK, Plan, spans};
+use super::plan::{Command, DISPATCH_WORK, Plan};
 use super::resident::Resident;
 use super::shader::Shader;
 use super::submission::Submitter;
 use crate::backend::{Job, Partial, Runner};
+use crate::common::spans;
 use crate::error::{Result, require_within};
+use crate::limits;
 use crate::program::{Kernel, Program, Tables};
 
 /// A submission grows while it takes less than this, which leaves a wide margin to any watchdog.
@@ -34,6 +36,11 @@ pub struct Gpu {
 impl Gpu {
     pub fn new(context: Arc<Context>, program: &Program) -> Result<Self> {
         let kernel = Kernel::new(program)?;
+        require_within(
+            "the number of operations in a step on a GPU",
+            limits::GPU_NODES,
+            kernel.operations(),
+        )?;
         let shader = Shader::new(&kernel, context.limits.max_uniform_buffer_binding_size as usize);
         let weights = 16 * shader.weight_vectors;
         require_within(

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::dispatch::{DISPATCH_WGSL, STEP, TSALLIS};
 use super::plan::{Load, Stage, WORKGROUP};
-use crate::backend::partial::{NEGLIGIBLE, WEIGHTLESS};
+use crate::backend::partial::{NEGLIGIBLE, ORDINARY, RESCALING, WEIGHTLESS};
 use crate::backend::{noise, polynomials as fit};
 use crate::graph::{Activation, Binary, Dense, Id, Op, Symbol, Unary};
 use crate::program::{Kernel, Source};
@@ -34,7 +34,9 @@ pub fn fixed(stage: Stage) -> String {
     let threads = if stage == Stage::Temper { 256 } else { WORKGROUP };
     let constants = format!(
         "const WORKGROUP = {threads}u;\nconst TSALLIS = {TSALLIS}u;\nconst STEP = {STEP}u;\n\
-         const NEGLIGIBLE = {NEGLIGIBLE:?}f;\nconst WEIGHTLESS = {WEIGHTLESS:?}f;\n"
+         const NEGLIGIBLE = {NEGLIGIBLE:?}f;\nconst WEIGHTLESS = {WEIGHTLESS:?}f;\n\
+         const ORDINARY = vec2f({:e}, {:e});\nconst RESCALING = {RESCALING:e}f;\n",
+        ORDINARY[0], ORDINARY[1]
     );
     [DISPATCH_WGSL, &constants, &files.concat()].concat()
 }

@@ -1,7 +1,7 @@
 //! One round trip to the device: one upload, one submission, one read-back.
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use bytemuck::cast_slice;
@@ -9,8 +9,11 @@ use wgpu::BufferUsages as Usage;
 
 use super::device::Context;
 use super::dispatch::Dispatch;
-use super::plan::{Command, HEADER, Plan, Stage};
-use crate::backend::partial::{Moments, Tempered, Weights};
+use super::plan::{Command, Plan, Stage};
+use super::summary::{NOT_RUN, collect};
+#[cfg(test)]
+use super::tests::spy::{self, Event};
+
 use crate::backend::{Job, Partial};
 use crate::error::{Error, Result, require_within};
 use crate::program::Tables;
@@ -19,6 +22,10 @@ use crate::program::Tables;
 const UNIFORM_ALIGNMENT: usize = 64;
 /// Long, because some drivers compile a shader only when it first runs.
 const TIMEOUT: Duration = Duration::from_secs(120);
+
+/// A submission ends by copying these bytes, which are its own, to the end of what is read back. On
+/// some drivers a submission that failed looks finished, and leaves the results of the one before.
+const RECEIPT_BYTES: usize = 16;
 
 /// Buffers are kept between runs, and grow to the largest run so far.
 struct Buffers {
@@ -33,7 +40,7 @@ pub struct Submitter {
     roll_out: wgpu::ComputePipeline,
     uniform_bytes: usize,
     buffers: Option<Buffers>,
-    /// The job's tables, then the details of each dispatch of one submission.
+    /// The job's tables, then the details of each dispatch of one submission, then its receipt.
     upload: Vec<u32>,
     tables_end: usize,
     ticket: u32,
@@ -84,9 +91,13 @@ impl Submitter {
             self.upload.extend(weighing.told.iter().map(|&cost| (-cost as f32).to_bits()));
         }
         self.tables_end = self.upload.len().next_multiple_of(UNIFORM_ALIGNMENT);
+        shared.ticket = self.next_ticket();
+    }
+
+    fn next_ticket(&mut self) -> u32 {
         // Zero is what a new buffer holds.
         self.ticket = self.ticket.checked_add(1).unwrap_or(1);
-        shared.ticket = self.ticket;
+        self.ticket
     }
 
     /// Runs `commands`, and adds the tiles that they finish to `partials`.
@@ -105,6 +116,8 @@ impl Submitter {
                 self.upload.resize(self.upload.len().next_multiple_of(UNIFORM_ALIGNMENT), 0);
             }
         }
+        let receipt = [self.next_ticket(); RECEIPT_BYTES / 4];
+        self.upload.extend(receipt);
         let (context, upload_bytes) = (&self.context, 4 * self.upload.len());
         require_within(
             "a run's data on this GPU, in bytes",
@@ -112,44 +125,27 @@ impl Submitter {
             upload_bytes,
         )?;
         let parts_of = |pieces| parts(plan, pieces, job.kept);
-        // Even a submission that finishes no tile is read from, to learn that it has ended.
-        let read_bytes =
-            tiles(commands).flat_map(parts_of).map(|part| part.len()).sum::<usize>().max(16);
+        let results: usize = tiles(commands).flat_map(parts_of).map(|part| part.len()).sum();
+        let read_bytes = results + RECEIPT_BYTES;
 
         // A failure drops the buffers, which may be invalid or still waiting to be mapped.
         let old = self.buffers.take();
-        let mapped = Arc::new(OnceLock::new());
-        let (buffers, waited) = context.guarded(|| {
+        let (buffers, view) = context.guarded(|| {
             let buffers = self.grow(old, [upload_bytes, 4 * plan.work_words, read_bytes]);
             context.queue.write_buffer(&buffers.upload, 0, cast_slice(&self.upload));
-            let encoder = self.encode(commands, &buffers, resident, parts_of);
-            let (range, mapped) = (..read_bytes as u64, mapped.clone());
-            encoder.map_buffer_on_submit(
-                &buffers.read_back,
-                wgpu::MapMode::Read,
-                range,
-                move |outcome| {
-                    mapped.get_or_init(|| outcome);
-                },
-            );
+            let encoder = self.encode(commands, &buffers, resident, parts_of)?;
             #[cfg(test)]
-            super::traffic::SUBMISSIONS.with(|count| count.update(|count| count + 1));
-            let submission_index = context.queue.submit([encoder.finish()]);
-            let wait = wgpu::PollType::Wait { submission_index, timeout: Some(TIMEOUT) };
-            (buffers, context.device.poll(wait))
-        })?;
-        waited.map_err(|error| Error::Gpu(error.to_string()))?;
-        // Another thread that polls the same device may be the one that runs the callback.
-        let deadline = std::time::Instant::now() + Duration::from_secs(2);
-        while mapped.get().is_none() && std::time::Instant::now() < deadline {
-            std::thread::yield_now();
+            let encoder = match spy::breaks(Event::Submission) {
+                true => context.device.create_command_encoder(&Default::default()),
+                false => encoder,
+            };
+            let view = read(context, encoder, &buffers.read_back, read_bytes);
+            Ok((buffers, view))
+        })??;
+        let view = view.map_err(|why| context.lose(why))?;
+        if view[results..] != *cast_slice::<_, u8>(&receipt) {
+            return Err(Error::Gpu(NOT_RUN.into()));
         }
-        let view = mapped.get().filter(|outcome| outcome.is_ok());
-        let Some(view) =
-            view.and_then(|_| buffers.read_back.get_mapped_range(..read_bytes as u64).ok())
-        else {
-            return Err(Error::DeviceLost("its results could not be read".into()));
-        };
 
         let mut rest: &[u8] = &view;
         for pieces in tiles(commands) {
@@ -179,7 +175,7 @@ impl Submitter {
         };
         let kept = |i: usize| fitting(old.as_ref()?, i);
         let get = |i: usize, usage| kept(i).unwrap_or_else(|| context.buffer(bytes[i], usage));
-        let upload = get(0, Usage::UNIFORM | Usage::STORAGE | Usage::COPY_DST);
+        let upload = get(0, Usage::UNIFORM | Usage::STORAGE | Usage::COPY_DST | Usage::COPY_SRC);
         let work = get(1, Usage::STORAGE | Usage::COPY_SRC);
         let views = [
             (&upload, size_of::<Dispatch>()),
@@ -197,7 +193,7 @@ impl Submitter {
         buffers: &Buffers,
         resident: &wgpu::BindGroup,
         parts_of: impl Fn(&'a Range<usize>) -> [Range<usize>; 2],
-    ) -> wgpu::CommandEncoder {
+    ) -> Result<wgpu::CommandEncoder> {
         let mut encoder = self.context.device.create_command_encoder(&Default::default());
         let (mut details_at, mut read_at) = (self.tables_end, 0);
         for run in commands.split_inclusive(|command| matches!(command, Command::Collect(_))) {
@@ -209,7 +205,7 @@ impl Submitter {
                 };
                 pass.set_pipeline(match stage {
                     Stage::RollOut => &self.roll_out,
-                    fixed => self.context.stage(*fixed),
+                    fixed => self.context.stage(*fixed)?,
                 });
                 pass.set_bind_group(0, &buffers.bindings, &[4 * details_at as u32]);
                 pass.dispatch_workgroups(*across, *pieces, 1);
@@ -228,51 +224,35 @@ impl Submitter {
                 read_at += bytes;
             }
         }
-        encoder
+        let (receipt_at, bytes) = (4 * details_at as u64, RECEIPT_BYTES as u64);
+        encoder.copy_buffer_to_buffer(
+            &buffers.upload,
+            receipt_at,
+            &buffers.read_back,
+            read_at,
+            bytes,
+        );
+        Ok(encoder)
     }
 }
 
-/// Adds a tile's summaries, laid out as `shaders/reduce.wgsl` says, to their problems.
-fn collect(
-    plan: &Plan,
-    job: &Job,
-    pieces: Range<usize>,
-    summaries: &[[u32; 4]],
-    kept: &[f32],
-    partials: &mut [Partial],
-) -> Result<()> {
-    let Dispatch { ticket, stride, summary_size, .. } = plan.shared;
-    if summaries[0][0] == ticket {
-        return Err(Error::Gpu("the driver cut a shader's loop short".into()));
-    }
-    for (index, summary) in summaries[1..].chunks_exact(summary_size as usize).enumerate() {
-        let (problem, paths) = job.piece(plan.width, pieces.start + index);
-        let ([peak, sum, squares, echo], [_, dead, invalid, _]) = (summary[0], summary[1]);
-        if echo != ticket {
-            return Err(Error::Gpu("the device did not run the work that it was given".into()));
-        }
-        let [peak, sum, sum_of_squares] =
-            [peak, sum, squares].map(|bits| f32::from_bits(bits).into());
-        let weights = Weights {
-            paths: paths.len() as u64,
-            dead: dead.into(),
-            invalid: invalid.into(),
-            peak: if sum > 0.0 { peak } else { f64::NEG_INFINITY },
-            sum,
-            sum_of_squares,
-        };
-        let moments = |words: &[u32; 4]| Moments::from_centred(words.map(f32::from_bits), &weights);
-        partials[problem].add(&weights, summary[HEADER..].iter().map(moments));
-        if job.weighing.is_some() && paths.start == job.paths.start {
-            let [temperature, peak, entropy, _] =
-                summary[2].map(|bits| f32::from_bits(bits).into());
-            let best = summary[2][3] as usize;
-            partials[problem].tempered = Tempered { temperature, peak, entropy, best };
-        }
-        for lane in (index * plan.width..).take(if job.kept > 0 { paths.len() } else { 0 }) {
-            let values = kept[lane..].iter().step_by(stride as usize);
-            partials[problem].kept.extend(values.map(|&value| f64::from(value)));
-        }
-    }
-    Ok(())
+/// Submits, waits, and maps the first bytes of a buffer. An error says why the device is gone.
+fn read(
+    context: &Context,
+    encoder: wgpu::CommandEncoder,
+    buffer: &wgpu::Buffer,
+    bytes: usize,
+) -> Result<wgpu::BufferView, String> {
+    let (range, (send, receive)) = (..bytes as u64, mpsc::sync_channel(1));
+    encoder.map_buffer_on_submit(buffer, wgpu::MapMode::Read, range, move |outcome| {
+        _ = send.send(outcome)
+    });
+    let submission_index = context.queue.submit([encoder.finish()]);
+    let wait = wgpu::PollType::Wait { submission_index, timeout: Some(TIMEOUT) };
+    context.device.poll(wait).map_err(|error| error.to_string())?;
+    // Another thread that polls the same device may be the one that runs the callback.
+    let mapped = receive.recv_timeout(Duration::from_secs(2)).ok().and_then(Result::ok);
+    mapped
+        .and_then(|()| buffer.get_mapped_range(range).ok())
+        .ok_or("its results could not be read".into())
 }

@@ -8,7 +8,7 @@ pub(crate) use settings::Settings;
 use serde::{Deserialize, Serialize};
 
 use super::carried::Carried;
-use super::course::{Course, unless_broken};
+use super::course::{Course, unless_broken, unless_lost};
 use super::spread::traced_matrix;
 use super::{Draws, Program, add, subtract};
 use crate::error::Result;
@@ -40,7 +40,8 @@ pub struct Observation {
 /// Which means a Program is to give.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Purpose {
-    /// Outputs: the applied control, then each-step observations. Results: S, then the others.
+    /// Outputs: the applied control, then each-step observations. Results: S less the baseline, then
+    /// the others.
     Estimate,
     /// As `Estimate`, with the control sequence as the last outputs.
     Iterate,
@@ -79,7 +80,7 @@ impl Problem {
         let draws = Draws { per_step: system.controls, ..Draws::default() };
         let normals = Expr::arguments(0..system.controls);
         let mut carried = Carried::new(draws, self.steps);
-        let state: Vec<_> = (0..system.states).map(|_| carried.carry(|x| x)).collect();
+        let state: Vec<_> = (0..system.states).map(|_| carried.given(|x| x)).collect();
         let (dt, step) = (settings.dt.number(0), Expr::leaf(Op::Step));
         let time = settings.start_time.number(0) + step * dt;
         let no_control = vec![Expr::ZERO; system.controls];
@@ -88,7 +89,7 @@ impl Problem {
         let draw = self.draw(before, &normals);
         let mut control = add(&draw.sequence, &system.feedback(before));
         if purpose == Purpose::Sensitivity {
-            control.iter_mut().for_each(|u| *u += carried.carry(|_| Expr::ZERO));
+            control.iter_mut().for_each(|u| *u += carried.given(|_| Expr::ZERO));
         }
         for (j, u) in control.iter_mut().enumerate().filter(|_| self.bounded) {
             *u = u.clamp(settings.low.number(j), settings.high.number(j));
@@ -100,10 +101,14 @@ impl Problem {
         }
         let course = Course::follow(system, at, &change, dt, &mut carried);
 
-        let cost = course.cost(|_| true, &mut carried);
+        let cost = course.cost(false, &mut carried);
         let violation = course.violation(|_| true, &mut carried);
         let coldness = settings.sharpness.number(0) / settings.alpha.number(0);
-        let log_weight = carried.sum(draw.log_ratio) - cost.finite * coldness;
+        let mut log_weight = carried.sum(draw.log_ratio) - cost.finite * coldness;
+        // The test would count as a jump, and rule derivatives out.
+        if purpose != Purpose::Sensitivity {
+            log_weight = unless_lost(&state, log_weight);
+        }
         let log_weight = unless_broken(violation, log_weight);
         let mut ending = vec![cost.or_wall(log_weight, f64::NEG_INFINITY)];
         let mut outputs = vec![];
@@ -122,7 +127,7 @@ impl Problem {
         if purpose == Purpose::Iterate {
             outputs.extend(&draw.sequence);
         }
-        Program::finish(trace, carried.roots(outputs, ending), draws, self.steps)
+        carried.finish(trace, outputs, ending)
     }
 
     /// Traces the parts of ⟨u₀⟩ = μ₀ + D ∇log Z as functions of the state: μ₀, then D row by row.

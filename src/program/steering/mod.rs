@@ -10,7 +10,7 @@ pub(crate) use dials::Dials;
 pub(crate) use perturbation::Perturbation;
 
 use super::carried::Carried;
-use super::course::{Course, unless_broken};
+use super::course::{Course, unless_broken, unless_lost};
 use super::{Draws, Program, add, subtract};
 use crate::error::Result;
 use crate::graph::{Condition, Expr, Function, Op, Symbols, Trace, dot};
@@ -23,6 +23,8 @@ pub(crate) enum Drive {
     Search,
     /// The same paths, to be looked at. Result: the share of clipped controls.
     Sample,
+    /// As `Sample`, for the host to follow one path.
+    Replay,
     /// The sequence on trial. Results: each cost term, then each constraint's violation.
     Trial,
     /// The user's fallback, or zero. Results: as for `Trial`.
@@ -70,15 +72,15 @@ impl Steering {
     }
 
     /// A path's log-weight is minus its score, which is in units of cost. Except in a search, each
-    /// step's outputs are the command, and then the command less the model's own feedback.
+    /// step's outputs are the command, and on the host then the command less the model's feedback.
     pub fn lower(&self, drive: Drive) -> Result<Program> {
         let (system, controls, (dials, symbols)) =
             (&self.system, self.system.controls, self.symbols()?);
         let trace = Trace::begin(symbols);
-        let is_random = matches!(drive, Drive::Search | Drive::Sample);
+        let is_random = matches!(drive, Drive::Search | Drive::Sample | Drive::Replay);
         let draws = if is_random { self.perturbation.draws(controls) } else { Draws::default() };
         let mut carried = Carried::new(draws, self.steps);
-        let state: Vec<_> = (0..system.states).map(|_| carried.carry(|x| x)).collect();
+        let state: Vec<_> = (0..system.states).map(|_| carried.given(|x| x)).collect();
         let (dt, zeros) = (dials.dt.number(0), vec![Expr::ZERO; controls]);
         let time = dials.start_time.number(0) + Expr::leaf(Op::Step) * dt;
         let before = Point { state: &state, control: &zeros, time };
@@ -95,17 +97,20 @@ impl Steering {
             self.actuator.send(system, &dials, wanting, drive == Drive::Fallback, &mut carried);
         let at = Point { control: &sent.arriving, ..before };
         let course = Course::follow(system, at, &sent.change, dt, &mut carried);
-        let mut outputs = [&sent.command[..], &subtract(&sent.command, &feedback)].concat();
+        let mut outputs = sent.command.clone();
+        if drive != Drive::Sample {
+            outputs.extend(subtract(&sent.command, &feedback));
+        }
         let conflicts = carried.sum(sent.conflict);
 
         let Some(drawn) = drawn else {
             let ending = self.itemise(&course, conflicts, &mut carried);
-            return Program::finish(trace, carried.roots(outputs, ending), draws, self.steps);
+            return carried.finish(trace, outputs, ending);
         };
-        let cost = course.cost(|_| true, &mut carried);
+        let cost = course.cost(self.varied, &mut carried);
         let violation = course.violation(|_| true, &mut carried) + conflicts;
         let score = cost.finite + carried.sum(drawn.control_cost);
-        let mut log_weight = unless_broken(violation, -score);
+        let mut log_weight = unless_broken(violation, unless_lost(&state, -score));
         if system.is_constrained() {
             log_weight = Condition(dials.rescuing.number(0)).select(-violation, log_weight);
         }
@@ -117,7 +122,7 @@ impl Steering {
             let clipped = sent.command.iter().zip(&wanted).map(|(&u, &raw)| Expr::from(u.ne(raw)));
             ending.push(carried.sum(clipped.sum()) / (self.steps * controls) as f64);
         }
-        let program = Program::finish(trace, carried.roots(outputs, ending), draws, self.steps)?;
+        let program = carried.finish(trace, outputs, ending)?;
         Ok(Program { varied: self.varied, ..program })
     }
 
@@ -137,7 +142,7 @@ impl Steering {
     fn itemise(&self, course: &Course, conflicts: Expr, carried: &mut Carried) -> Vec<Expr> {
         let mut ending = vec![Expr::ZERO];
         for name in self.cost_names() {
-            let cost = course.cost(|term| term == name, carried);
+            let cost = course.named_cost(name, carried);
             ending.push(cost.or_wall(cost.finite, f64::INFINITY));
         }
         let (cost, first) = (ending.iter().copied().sum::<Expr>(), ending.len());

@@ -20,7 +20,7 @@ use crate::error::{
     Error, Result, require, require_count, require_finite, require_not_negative, require_positive,
     require_size,
 };
-use crate::graph::{Entry, Op, Role, Value, declare};
+use crate::graph::{Role, Value, declare};
 use crate::{Data, Expr, Grid, Outside, limits};
 
 /// The tables, in order.
@@ -282,7 +282,7 @@ impl Track {
             widths: [right, left],
             progress,
             ends: [symbol.number(3), symbol.number(4)],
-            origin: [0, 1].map(|index| Expr::leaf(Op::Origin(Entry { symbol, index }))),
+            origin: [0, 1].map(|index| symbol.number(index)),
             from_origin: [x, y],
         }
     }

@@ -33,8 +33,9 @@ fn every_method_agrees_with_the_reference() {
     let correlated =
         Sampling::correlated(0.3).on_rate(true).heavy_tails(0.5).antithetic(true).adapt(0.3);
     let limited = base().rate_limits([-2.0..=1.0, -4.0..=4.0]).delays([0.07, 0.1]);
-    let builders: [ControllerBuilder<3, 2>; 5] = [
+    let builders: [ControllerBuilder<3, 2>; 6] = [
         base(),
+        base().delays([0.27, 0.6]),
         base()
             .sampling(correlated.anneal(0.7))
             .rounds(2)

@@ -1,15 +1,9 @@
 //! Tests that count what a thread asks of its device.
 
-use std::cell::Cell;
+use super::spy::{self, Event};
 
 use crate::tasks::TASKS;
 use crate::{Backend, Temperature, Weights};
-
-thread_local! {
-    pub static SUBMISSIONS: Cell<usize> = const { Cell::new(0) };
-    pub static GRID_BYTES: Cell<usize> = const { Cell::new(0) };
-pub static PIPELINES: Cell<usize> = const { Cell::new(0) };
-}
 
 #[test]
 fn a_default_cycle_is_one_submission_and_settings_compile_nothing() {
@@ -18,7 +12,8 @@ fn a_default_cycle_is_one_submission_and_settings_compile_nothing() {
         let rates = vec![-50.0..=50.0; task.bounds.len()];
         controller.set_rate_limits(&rates).unwrap();
         controller.step(task.start).unwrap();
-        let before = (SUBMISSIONS.get(), PIPELINES.get());
+        let counts = || [Event::Submission, Event::ShaderBuild].map(|event| spy::count(event, 0));
+        let before = counts();
         controller.step(task.start).unwrap();
 
         controller.set_bounds(&vec![-0.2..=0.2; rates.len()]).unwrap();
@@ -29,7 +24,7 @@ fn a_default_cycle_is_one_submission_and_settings_compile_nothing() {
         controller.set_samples(5000).unwrap();
         controller.reset();
         controller.step(task.start).unwrap();
-        assert_eq!((SUBMISSIONS.get(), PIPELINES.get()), (before.0 + 2, before.1), "{}", task.name);
+        assert_eq!(counts(), [before[0] + 2, before[1]], "{}", task.name);
     }
 }
 
@@ -47,12 +42,10 @@ fn a_map_is_sent_once_and_then_only_the_rows_of_a_patch() {
     let builder = crate::Controller::builder(&model).dt(0.05).horizon(5).noise(0.2);
     let mut controller = builder.backend(Backend::Gpu).build().unwrap();
     let bytes_of_cycle = |controller: &mut crate::Controller| {
-        GRID_BYTES.set(0);
-        controller.step(&[5.0, 5.0, 0.0]).unwrap();
-        GRID_BYTES.get()
+        spy::during(Event::GridByte, || _ = controller.step(&[5.0, 5.0, 0.0]).unwrap())
     };
     assert!(bytes_of_cycle(&mut controller) >= 4 * 200 * 200);
-    let pipelines = PIPELINES.get();
+    let pipelines = spy::count(Event::ShaderBuild, 0);
     large.send(&mut controller.data()).unwrap();
     assert!(bytes_of_cycle(&mut controller) >= 4 * 2000 * 2000);
     large.send(&mut controller.data()).unwrap();
@@ -61,5 +54,5 @@ fn a_map_is_sent_once_and_then_only_the_rows_of_a_patch() {
     // The patch changes distances within the reach of 60 cells.
     large.patch(&mut controller.data(), [900, 900], [2, 2], &[100; 4]).unwrap();
     assert!((1..=4 * 2000 * 122).contains(&bytes_of_cycle(&mut controller)));
-    assert_eq!(PIPELINES.get(), pipelines);
+    assert_eq!(spy::count(Event::ShaderBuild, 0), pipelines);
 }

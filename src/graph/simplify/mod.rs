@@ -4,6 +4,9 @@
 //! few operands as it can, since the host computes those once, in f64. Each rule holds for finite
 //! numbers up to rounding.
 
+mod large;
+
+use self::large::Anchoring;
 use super::{Binary, Graph, Id, Op, Unary, Variation};
 
 /// Returns the simplified graph, and the place in it of each root.
@@ -20,14 +23,22 @@ pub(crate) fn simplify(graph: &Graph, roots: &[Id]) -> (Graph, Vec<Id>) {
     for id in live {
         let node = &graph[id];
         let args: Vec<_> = node.args.iter().filter_map(|arg| renamed[arg.index()]).collect();
-        renamed[id.index()] = Some(match node.op {
-            Op::Unary(op) => builder.unary(op, args[0]),
-            Op::Binary(Binary::Div) if divisions[node.args[1].index()] > 1 => {
+        let remainder = graph.remainder(id).and_then(|(value, period, rounding)| {
+            Some((renamed[value.index()]?, renamed[period.index()]?, rounding))
+        });
+        renamed[id.index()] = Some(match (node.op, remainder) {
+            (_, Some((value, period, rounding))) => builder.remainder(value, period, rounding),
+            (Op::Unary(op @ (Unary::Sin | Unary::Cos)), _) => {
+                let angle = builder.reduced_angle(args[0]);
+                builder.unary(op, angle)
+            }
+            (Op::Unary(op), _) => builder.unary(op, args[0]),
+            (Op::Binary(Binary::Div), _) if divisions[node.args[1].index()] > 1 => {
                 builder.times_reciprocal(args[0], args[1])
             }
-            Op::Binary(op) => builder.binary(op, args[0], args[1]),
-            Op::Select => builder.select(args[0], args[1], args[2]),
-            op => builder.insert(op, &args),
+            (Op::Binary(op), _) => builder.binary(op, args[0], args[1]),
+            (Op::Select, _) => builder.select(args[0], args[1], args[2]),
+            (op, _) => builder.insert(op, &args),
         });
     }
     (builder.graph, roots.iter().filter_map(|root| renamed[root.index()]).collect())
@@ -36,17 +47,15 @@ pub(crate) fn simplify(graph: &Graph, roots: &[Id]) -> (Graph, Vec<Id>) {
 #[derive(Default)]
 struct Builder {
     graph: Graph,
-    /// For each node, whether it is a shared sum that includes a map's origin.
-    holds_origin: Vec<bool>,
+    /// One entry for each node.
+    anchoring: Vec<Anchoring>,
 }
 
 impl Builder {
     fn insert(&mut self, op: Op, args: &[Id]) -> Id {
         let id = self.graph.insert(op, args);
-        if id.index() == self.holds_origin.len() {
-            let sums = matches!(op, Op::Binary(Binary::Add | Binary::Sub) | Op::Unary(Unary::Neg));
-            let inherits = sums && args.iter().any(|arg| self.holds_origin[arg.index()]);
-            self.holds_origin.push(matches!(op, Op::Origin(_)) || (inherits && self.is_shared(id)));
+        if id.index() == self.anchoring.len() {
+            self.anchoring.push(self.anchoring_of(id));
         }
         id
     }
@@ -70,8 +79,14 @@ impl Builder {
             .then(|| (node.args[0], node.args[1]))
     }
 
-    fn split_origin(&self, id: Id) -> Option<(Id, Id)> {
-        self.split(Binary::Add, id).filter(|(_, shared)| self.holds_origin[shared.index()])
+    /// Reads `id` as `varying + shared`.
+    fn split_sum(&mut self, id: Id) -> Option<(Id, Id)> {
+        match (self.graph[id].op, &self.graph[id].args[..]) {
+            (Op::Binary(Binary::Sub), &[a, b]) if self.is_shared(a) && !self.is_shared(b) => {
+                Some((self.unary(Unary::Neg, b), a))
+            }
+            _ => self.split(Binary::Add, id),
+        }
     }
 
     fn select(&mut self, condition: Id, then: Id, otherwise: Id) -> Id {
@@ -87,16 +102,17 @@ impl Builder {
         if let Some(value) = self.graph.constant(x) {
             return self.constant(op.apply(value));
         }
-        match (op, self.negated(x), self.split(Binary::Mul, x), self.split_origin(x)) {
+        let anchored = if op == Unary::Neg { self.split_anchor(x) } else { None };
+        match (op, self.negated(x), self.split(Binary::Mul, x), anchored) {
             (Unary::Neg, Some(inner), ..) => inner,
             (Unary::Abs | Unary::Cos, Some(inner), ..) => self.insert(Op::Unary(op), &[inner]),
             (Unary::Neg, _, Some((varying, factor)), _) => {
                 let factor = self.unary(op, factor);
                 self.binary(Binary::Mul, varying, factor)
             }
-            (Unary::Neg, .., Some((varying, origin))) => {
-                let (varying, origin) = (self.unary(op, varying), self.unary(op, origin));
-                self.insert(Op::Binary(Binary::Add), &[varying, origin])
+            (.., Some((varying, shared))) => {
+                let (varying, shared) = (self.unary(op, varying), self.unary(op, shared));
+                self.binary(Binary::Add, varying, shared)
             }
             _ => self.insert(Op::Unary(op), &[x]),
         }
@@ -123,16 +139,17 @@ impl Builder {
             (Add | Sub, _, Some(0.0)) | (Mul | Div, _, Some(1.0)) => return a,
             (Min, _, Some(f64::INFINITY)) | (Max, _, Some(f64::NEG_INFINITY)) => return a,
             (Min | Max, ..) if a == b => return a,
-            (Sub, ..) if a == b && self.holds_origin[a.index()] => return self.constant(0.0),
+            (Sub, ..) if a == b && self.holds_anchor(a) => return self.constant(0.0),
             (Mul, _, Some(0.0)) => return b,
             (Mul, _, Some(-1.0)) => return self.unary(Unary::Neg, a),
             (Sub, Some(0.0), _) => return self.unary(Unary::Neg, b),
             _ => {}
         }
-        let rewritten = if self.graph.variation(a) == Variation::ByPath && self.is_shared(b) {
+        let is_mixed = self.graph.variation(a) == Variation::ByPath && self.is_shared(b);
+        let rewritten = if is_mixed && !op.compares() {
             self.gather_shared(op, a, b)
         } else {
-            self.lift_origin(op, a, b).or_else(|| self.absorb_sign(op, a, b))
+            self.lift_anchor(op, a, b).or_else(|| self.absorb_sign(op, a, b))
         };
         rewritten.unwrap_or_else(|| self.insert(Op::Binary(op), &[a, b]))
     }
@@ -149,27 +166,18 @@ impl Builder {
                 let shared = self.unary(Unary::Neg, shared);
                 self.binary(op, inner, shared)
             }
+            (Binary::Add, Some(inner)) => self.insert(Op::Binary(Binary::Sub), &[shared, inner]),
             (Binary::Add | Binary::Mul, _) => {
-                let (inner, earlier) = self.split(op, varying)?;
+                let (inner, earlier) = if op == Binary::Add {
+                    self.split_sum(varying)
+                } else {
+                    self.split(op, varying)
+                }?;
                 let shared = self.binary(op, earlier, shared);
                 self.binary(op, inner, shared)
             }
             _ => return None,
         })
-    }
-
-    /// Moves a map's origin to the end of a sum, where it cancels before f32 ever sees it.
-    fn lift_origin(&mut self, op: Binary, a: Id, b: Id) -> Option<Id> {
-        let (left, right) = (self.split_origin(a), self.split_origin(b));
-        if !matches!(op, Binary::Add | Binary::Sub) || (left.is_none() && right.is_none()) {
-            return None;
-        }
-        let zero = self.constant(0.0);
-        let left = left.unwrap_or(if self.is_shared(a) { (zero, a) } else { (a, zero) });
-        let right = right.unwrap_or((b, zero));
-        let (varying, shared) =
-            (self.binary(op, left.0, right.0), self.binary(op, left.1, right.1));
-        Some(self.binary(Binary::Add, varying, shared))
     }
 
     fn absorb_sign(&mut self, op: Binary, a: Id, b: Id) -> Option<Id> {
@@ -193,6 +201,7 @@ mod tests {
 
     fn evaluate(graph: &Graph, roots: &[Id], symbols: &Symbols) -> Vec<f64> {
         let mut evaluator = Evaluator::new(graph, roots.iter().copied());
+        evaluator.set_anchors(&[std::f64::consts::TAU]);
         evaluator.prepare(symbols.scope());
         evaluator.evaluate(symbols.scope(), 3, &[0.83, -1.21]);
         roots.iter().map(|&root| evaluator[root]).collect()
@@ -204,9 +213,8 @@ mod tests {
         let mut symbols = Symbols::default();
         let symbol =
             symbols.declare(Role::Parameter, "p", Value::Numbers(vec![0.6, -1.7])).unwrap();
-        let [first, second] = [0, 1].map(|index| Entry { symbol, index });
-        let leaves =
-            [Op::Argument(0), Op::Argument(1), Op::Step, Op::Parameter(first), Op::Origin(second)];
+        let parameter = Op::Parameter(Entry { symbol, index: 1 });
+        let leaves = [Op::Argument(0), Op::Argument(1), Op::Step, parameter, Op::Anchor(0)];
         let unary = [Unary::Neg, Unary::Neg, Unary::Abs, Unary::Cos, Unary::Sin].map(Op::Unary);
         let binary = [Add, Add, Sub, Sub, Mul, Mul, Div, Min, Max].map(Op::Binary);
         let (mut before, mut after) = (0, 0);

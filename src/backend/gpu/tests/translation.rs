@@ -4,8 +4,8 @@
 use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
-use super::plan::Stage;
-use super::shader::{self, Shader};
+use crate::gpu::plan::Stage;
+use crate::gpu::shader::{self, Shader};
 use crate::program::{Drive, Kernel, Program, Purpose};
 use crate::tasks::WORKLOADS;
 use crate::{

@@ -1,0 +1,283 @@
+//! Very small and very large numbers give the answer of the ordinary problem that they disguise.
+
+use std::f64::consts::{PI, TAU};
+
+use pathsum::{
+    Backend, Command, Controller, Error, Estimate, Expr, Member, Model, Parameter, Risk, Sampler,
+    Temperature,
+};
+
+use crate::sizes::assert_same_estimate;
+use crate::support::{
+    assert_close, assert_fails, assert_within_4_errors, one_step, particle_sampler,
+};
+
+on_every_backend!(
+    costs_in_any_unit,
+    a_constant_cost_changes_only_the_value,
+    a_constant_counts_in_every_score,
+    members_may_have_constants_of_their_own,
+    a_constant_that_cancels_stays_where_it_is,
+    any_temperature,
+    an_estimate_of_one_heavy_path_says_so,
+    angles_of_many_turns,
+    positions_far_from_the_origin,
+    times_after_a_week,
+    nan_that_a_comparison_hides,
+);
+
+const STEPS: usize = 20;
+const PATHS: usize = 2000;
+
+fn sampler<const N: usize>(model: &Model<N, 1>, backend: &Backend) -> Sampler {
+    let builder = Sampler::builder(model).noise(1.0).dt(0.1).steps(STEPS);
+    builder.backend(backend.clone()).build().unwrap()
+}
+
+fn estimate<const N: usize>(model: &Model<N, 1>, start: [f64; N], backend: &Backend) -> Estimate {
+    sampler(model, backend).estimate(&start, PATHS).unwrap()
+}
+
+fn controller<const N: usize>(model: &Model<N, 1>, backend: &Backend) -> Controller {
+    let builder = Controller::builder(model).dt(0.1).horizon(STEPS).bounds([-1.0..=1.0]);
+    builder.temperature(Temperature::Ess(200.0)).backend(backend.clone()).build().unwrap()
+}
+
+fn command<const N: usize>(model: &Model<N, 1>, start: [f64; N], backend: &Backend) -> Command {
+    controller(model, backend).step(&start).unwrap().clone()
+}
+
+/// Costs agree to 1e-4, and the controls have a range of 2.
+#[track_caller]
+fn assert_same_plan(found: &Command, expected: &Command) {
+    assert_eq!(found.status, expected.status);
+    for (a, b) in found.plan.iter().zip(&expected.plan) {
+        assert_close("the plan", a[0], b[0], 2e-4);
+    }
+}
+
+#[track_caller]
+fn assert_same_number(what: &str, found: f64, expected: f64) {
+    assert_close(what, found, expected, 1e-4 * expected.abs());
+}
+
+fn slider() -> Model<1, 1> {
+    Model::new(|[x], [u], _| [x + 0.1 * u])
+}
+
+fn costs_in_any_unit(backend: Backend) {
+    let in_units = |unit: f64| {
+        let model = slider().arrival_cost(|[x], _| unit * 0.1 * x * x);
+        let mut sampler = sampler(&model, &backend);
+        sampler.set_alpha(unit).unwrap();
+        (sampler.estimate(&[1.0], PATHS).unwrap(), command(&model, [1.0], &backend))
+    };
+    let (usual, usual_command) = in_units(1.0);
+    for unit in [1e-30, 1e-17, 1e17, 1e30] {
+        let (e, command) = in_units(unit);
+        assert_same_estimate(&e, &usual);
+        assert!(e.is_reliable());
+        assert_same_number("V", e.value / unit, usual.value);
+        assert_same_number("the error of the cost", e.cost.error / unit, usual.cost.error);
+        assert_same_number("the error of KL", e.kl_error, usual.kl_error);
+        assert_same_plan(&command, &usual_command);
+    }
+    let overflowing = slider().arrival_cost(|[x], _| 1e39 * (1.0 + x * x)).terminal(|_| 1e308);
+    let mut sampler = sampler(&overflowing, &backend);
+    sampler.set_alpha(0.1).unwrap();
+    assert!(matches!(
+        sampler.estimate(&[1.0], 10),
+        Err(Error::NoLivePath { .. } | Error::NotFinite(_))
+    ));
+}
+
+/// The ways to write a constant `c` into a cost, each with how often a path pays it.
+fn with_constant(c: f64) -> [(Model<1, 1>, usize); 7] {
+    let q = |x: Expr| 0.1 * x * x + 0.1 * (1.0 - x.cos());
+    let wall = |x: Expr, cost: Expr| x.gt(1.5).select(f64::INFINITY, cost);
+    let parameter = Parameter::new("constant", c / 4.0);
+    [
+        (slider().cost(|[x], _, _| c + q(x)), STEPS),
+        (slider().cost(|[x], _, t| (4.0 * parameter.get() + t + 3.0 * q(x)) / 2.0), STEPS / 2),
+        (slider().arrival_cost(|[x], _| [("living", c.into()), ("distance", q(x))]), STEPS),
+        (slider().arrival_cost(|[x], _| wall(x, q(x) + c)), STEPS),
+        (slider().arrival_cost(|[x], _| x.gt(1.0).select(c + 0.25, q(x) + c)), STEPS),
+        (slider().change_cost(|[du]| 0.01 * du * du + c).terminal(|[x]| c + q(x)), STEPS + 1),
+        (slider().ends_when(|[x], _| x.lt(0.7)).terminal(|[x]| -(-c - 10.0 * q(x))), 1),
+    ]
+}
+
+fn a_constant_cost_changes_only_the_value(backend: Backend) {
+    for c in [1e9, -1e9] {
+        for ((model, times), (plain, _)) in with_constant(c).iter().zip(with_constant(0.0)) {
+            let (mut e, usual) =
+                (estimate(model, [1.0], &backend), estimate(&plain, [1.0], &backend));
+            let paid = c * *times as f64;
+            assert_close("V", e.value - paid, usual.value, 1e-4);
+            assert_close("the cost", e.cost.value - paid, usual.cost.value, 1e-4);
+            assert_same_number("its error", e.cost.error, usual.cost.error);
+            e.log_z += paid;
+            assert_same_estimate(&e, &usual);
+            assert!(e.is_reliable());
+
+            let (found, usual) =
+                (command(model, [1.0], &backend), command(&plain, [1.0], &backend));
+            assert_same_plan(&found, &usual);
+            let [found, usual] = [found, usual].map(|command| command.search.free_energy.unwrap());
+            assert_close("the free energy", found - paid, usual, 1e-4 * usual.max(1.0));
+        }
+    }
+}
+
+fn a_constant_counts_in_every_score(backend: Backend) {
+    let scores = |c: f64| {
+        let model = slider().terminal(|[x]| x * x + Parameter::new("constant", c).get());
+        let (mut sampler, mut controller) =
+            (sampler(&model, &backend), controller(&model, &backend));
+        let score = sampler.scores(&[1.0], 10).unwrap()[3];
+        let replayed = sampler.replay(&[1.0], score.id).unwrap().score;
+        let mut part = sampler.partial(&[1.0], 0..300).unwrap();
+        part.merge(&sampler.partial(&[1.0], 300..500).unwrap()).unwrap();
+        let (value, slope) =
+            (sampler.finish(&part).unwrap().value, sampler.gradient(&[1.0], PATHS).unwrap());
+        assert!(slope.is_reliable());
+        let trials = sampler.draw_exactly(&[1.0], c, 20, 10_000).unwrap().trials as f64;
+        controller.step(&[1.0]).unwrap();
+        let (best, any) =
+            (controller.diagnostics(1).unwrap().best_paths, controller.fan(1).unwrap());
+
+        sampler.data().set_parameter("constant", [f64::INFINITY]).unwrap();
+        assert_fails(sampler.estimate(&[1.0], 10), "10 had infinite cost");
+        let costs =
+            [score.cost, -score.log_weight, replayed.cost, value, best[0].score, any[0].score];
+        costs.map(|cost| cost - c).into_iter().chain([slope.log_z[0], trials])
+    };
+    scores(1e9).zip(scores(0.0)).for_each(|(a, b)| assert_close("a score", a, b, 1e-4));
+}
+
+fn members_may_have_constants_of_their_own(backend: Backend) {
+    let plan = |c: f64, head_start: f64| {
+        let p = Parameter::new("p", [0.0, c]);
+        let model = slider().terminal(|[x]| (x - p.get()[0]).square() + p.get()[1]);
+        let members =
+            [[-1.0, c], [1.0, c + head_start]].map(|p| Member::default().parameter("p", p));
+        let mut controller = controller(&model, &backend);
+        controller.set_ensemble(&members, Risk::Worst).unwrap();
+        controller.step(&[0.0]).unwrap().clone()
+    };
+    // The two costs are equal where x is a quarter of the head start.
+    for head_start in [-1.0, 1.0] {
+        let found = plan(1e9, head_start);
+        assert_same_plan(&found, &plan(0.0, head_start));
+        assert_close("the end", found.path[STEPS][0], head_start / 4.0, 0.1);
+    }
+}
+
+fn a_constant_that_cancels_stays_where_it_is(backend: Backend) {
+    let weight = Parameter::new("weight", 1e4);
+    let model = slider().cost(|[x], _, _| weight.get() - weight.get() * (0.01 * x).cos());
+    let mut sampler = sampler(&model, &backend);
+    assert!(sampler.estimate(&[0.0], PATHS).unwrap().is_reliable());
+    for score in sampler.scores(&[0.0], 50).unwrap() {
+        // Each cosine is right to 1e-7 here. A sum near 2e5 would round by 0.008 in each step.
+        let exact = sampler.replay(&[0.0], score.id).unwrap().score.cost;
+        assert_close("a cost", score.cost, exact, STEPS as f64 * 1e4 * 1e-7);
+    }
+}
+
+fn any_temperature(backend: Backend) {
+    let alphas = [1e-6, 1e-3, 1.0, 30.0, 100.0, 1e3, 1e4, 1e6].map(|alpha| (alpha, 1.0));
+    for (alpha, k) in alphas.into_iter().chain([(1.0, 1e-30), (1e6, 1e-30)]) {
+        let (x, r): (f64, f64) = (0.5, k / alpha);
+        let model = Model::new(|[x], [u], _| [x + u]).terminal(|[x]| 0.5 * k * x * x);
+        let mut sampler = one_step(&model, backend.clone()).alpha(alpha).build().unwrap();
+        let e = sampler.estimate(&[x], 200_000).unwrap();
+        let value = 0.5 * alpha * r.ln_1p() + 0.5 * k * x * x / (1.0 + r);
+        let (mean, variance) = (-x * r / (1.0 + r), 1.0 / (1.0 + r));
+        // r/(1 + r) is 1 − variance, whose series keeps the digits of a small KL.
+        let d = r / (1.0 + r);
+        let kl = 0.5 * (mean * mean + if d < 1e-4 { d * d / 2.0 } else { -d - variance.ln() });
+
+        let what = |name| format!("{name} at alpha {alpha} and scale {k}");
+        assert!(e.is_reliable() && e.value_error < 0.1 * value, "{e:?}");
+        assert_within_4_errors(&what("V"), e.value, e.value_error, value);
+        assert_within_4_errors(&what("u"), e.control[0], e.control_error[0], mean);
+        assert_within_4_errors(&what("KL"), e.kl, e.kl_error, kl);
+    }
+}
+
+fn an_estimate_of_one_heavy_path_says_so(backend: Backend) {
+    let mut sampler = particle_sampler(backend).alpha(1e-6).build().unwrap();
+    let (e, slope) =
+        (sampler.estimate(&[1.0], PATHS).unwrap(), sampler.gradient(&[1.0], PATHS).unwrap());
+    assert!(!e.is_reliable() && !slope.is_reliable() && e.ess.max(slope.ess) < 1.5);
+    let errors = [e.value_error, e.control_error[0], e.kl_error, slope.control_error[0]];
+    assert_eq!(errors, [f64::INFINITY; 4]);
+}
+
+/// Compares an estimate and a command with those of the reference on a plain problem.
+#[track_caller]
+fn assert_alike<const N: usize>(
+    (model, start, time): (&Model<N, 1>, [f64; N], f64),
+    (plain, plain_start): (&Model<N, 1>, [f64; N]),
+    backend: &Backend,
+) {
+    let mut sampler = sampler(model, backend);
+    sampler.set_time(time).unwrap();
+    let expected = estimate(plain, plain_start, &Backend::Reference);
+    assert_same_estimate(&sampler.estimate(&start, PATHS).unwrap(), &expected);
+    let expected = command(plain, plain_start, &Backend::Reference);
+    assert_same_plan(controller(model, backend).step_at(&start, time).unwrap(), &expected);
+}
+
+fn angles_of_many_turns(backend: Backend) {
+    let costs: [fn(Expr) -> Expr; 4] = [
+        |angle| 1.0 + angle.cos(),
+        |angle| (angle - 1.0).wrap_angle().square(),
+        |angle| ((angle + PI).rem_euclid(TAU) - PI).square(),
+        |angle| (2.0 * angle + 0.3).sin(),
+    ];
+    for cost in costs {
+        let model = Model::new(|[angle, rate], [u], _| {
+            [angle + 0.1 * rate, rate + 0.1 * (u - angle.sin())]
+        })
+        .arrival_cost(|[angle, _], _| 0.3 * cost(angle));
+        for turns in [1592.0, -1e6] {
+            assert_alike((&model, [0.5 + turns * TAU, 0.0], 0.0), (&model, [0.5, 0.0]), &backend);
+        }
+    }
+}
+
+fn positions_far_from_the_origin(backend: Backend) {
+    let models = |origin: f64| {
+        let goal = Parameter::new("goal", origin + 0.5);
+        let to_goal = |[x]: [Expr; 1], _| 0.3 * (goal.get() - x).square();
+        [
+            slider().arrival_cost(to_goal),
+            slider().arrival_cost(to_goal).constraints(|[x], _| origin + 0.43 - x),
+            slider().arrival_cost(to_goal).ends_when(|[x], _| x.gt(origin + 0.33)),
+            slider().terminal(|[x]| goal.get() - x),
+            Model::new(|[x], [u], _| [(x + 0.1 * u).clamp(origin - 0.2, goal.get())])
+                .arrival_cost(to_goal),
+        ]
+    };
+    for (model, plain) in models(5e6).iter().zip(models(0.0)) {
+        assert_alike((model, [5e6], 0.0), (&plain, [0.0]), &backend);
+    }
+}
+
+fn times_after_a_week(backend: Backend) {
+    const WEEK: f64 = 7.0 * 86_400.0;
+    let wave = slider().arrival_cost(|[x], t| 0.3 * (TAU * (x - t) + x * x).sin());
+    assert_alike((&wave, [0.0], WEEK), (&wave, [0.0]), &backend);
+    let chase = Model::new(|[x], [u], _| [x + 0.1 * (2.0 + u)])
+        .arrival_cost(|[x], t| 0.3 * (x - 2.0 * t).square());
+    assert_alike((&chase, [2.0 * WEEK - 0.5], WEEK), (&chase, [-0.5]), &backend);
+}
+
+fn nan_that_a_comparison_hides(backend: Backend) {
+    let model = Model::new(|[_], [u], _| [u.sqrt()]).terminal(|[x]| x.gt(-1.0).select(1.0, 0.0));
+    let e = one_step(&model, backend).build().unwrap().estimate(&[0.0], PATHS).unwrap();
+    assert_within_4_errors("the invalid paths", e.invalid as f64, 22.4, 1000.0);
+    assert!(!e.is_reliable() && e.cost.value == 1.0);
+}
