@@ -15,6 +15,8 @@ mod node;
 mod scope;
 mod simplify;
 mod symbols;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 pub use condition::Condition;

@@ -1,0 +1,96 @@
+//! Rewriting a random graph keeps its values.
+
+use std::f64::consts::TAU;
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use super::*;
+
+/// Traces some leaves and 30 random operations on them. The outputs are what `then` makes of all.
+fn random_function(seed: u64, then: impl FnOnce(Vec<Expr>) -> Vec<Expr>) -> Function {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let trace = Trace::begin(Symbols::default());
+    let p = declare(Role::Parameter, "p", Ok(Value::Numbers(vec![-1.7]))).number(0);
+    let [x, y, step, a, b] =
+        [Op::Argument(0), Op::Argument(1), Op::Step, Op::Anchor(0), Op::Anchor(1)].map(Expr::leaf);
+    let mut values = vec![x, y, x + a, y + b, step, p];
+    values.extend([0.0, 1.0, -1.0, 4.3].map(Expr::from));
+    for _ in 0..30 {
+        let [a, b, c] = [0; 3].map(|_| values[random.random_range(0..values.len())]);
+        // The odd constants keep a value from landing on a jump, where rounding would decide.
+        values.push(match random.random_range(0..20) {
+            0..4 => a + b,
+            4..8 => a - b,
+            8 | 9 => a * b,
+            10 => a / (b.abs() + 0.5),
+            11 => -a,
+            12 => a.min(b),
+            13 => a.max(b),
+            14 => a.sin(),
+            15 => a.cos(),
+            16 => a.wrap_angle(),
+            17 => (a + 0.123_456_7).rem_euclid(p),
+            18 => a.lt(b + 0.123_456_7).select(b, c),
+            _ => (a + 0.123_456_7).le(b).select(c + 9.0, a + p),
+        });
+    }
+    trace.finish(then(values)).unwrap()
+}
+
+fn evaluate(graph: &Graph, roots: &[Id], symbols: &Symbols) -> Vec<f64> {
+    let mut evaluator = Evaluator::new(graph, roots.iter().copied());
+    evaluator.set_anchors(&[TAU, -2.0 * TAU]);
+    evaluator.prepare(symbols.scope());
+    evaluator.evaluate(symbols.scope(), 3, &[0.83, -1.21]);
+    roots.iter().map(|&root| evaluator[root]).collect()
+}
+
+/// Each of 30 operations rounds by 1e-16 of the largest value, which a later one may multiply.
+fn assert_same(found: &[f64], expected: &[f64], seed: u64) {
+    let largest = expected.iter().fold(1.0, |largest, value| value.abs().max(largest));
+    for (a, b) in found.iter().zip(expected) {
+        assert!((a - b).abs() <= 1e-14 * largest * largest, "{a} is not {b} with seed {seed}");
+    }
+}
+
+#[test]
+fn simplifying_keeps_each_value_and_saves_work() {
+    let (mut before, mut after) = (0, 0);
+    for seed in 0..5000 {
+        let Function { graph, symbols, outputs } = random_function(seed, |values| values);
+        let (simple, roots) = simplify(&graph, &outputs);
+        assert_same(
+            &evaluate(&simple, &roots, &symbols),
+            &evaluate(&graph, &outputs, &symbols),
+            seed,
+        );
+        let varying = |graph: &Graph, roots| {
+            graph.live(roots).into_iter().filter(|&id| graph.varies_by_path(id)).count()
+        };
+        // As in a model, most values are only steps toward the last.
+        before += varying(&graph, outputs.last().copied());
+        after += varying(&simple, roots.last().copied());
+    }
+    assert!(after < before, "{before} operations became {after}");
+}
+
+#[test]
+fn an_addend_is_shared_and_adds_up() {
+    let mut found = 0;
+    for seed in 0..2000 {
+        let Function { graph, symbols, outputs } = random_function(seed, |values| {
+            let (rests, addends): (Vec<_>, Vec<_>) =
+                values.iter().copied().map(split_addend).unzip();
+            [values, rests, addends].concat()
+        });
+        let (all, count) = (evaluate(&graph, &outputs, &symbols), outputs.len() / 3);
+        let sums: Vec<_> = (count..2 * count).map(|i| all[i] + all[i + count]).collect();
+        assert_same(&sums, &all[..count], seed);
+        assert!(!outputs[2 * count..].iter().any(|&id| graph.varies_by_path(id)));
+        found += (0..count)
+            .filter(|&i| graph.varies_by_path(outputs[i]) && all[i + 2 * count] != 0.0)
+            .count();
+    }
+    assert!(found > 2000, "{found}");
+}
