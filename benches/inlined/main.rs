@@ -3,8 +3,8 @@
 
 #[allow(dead_code, reason = "only parts of the library's files are used here")]
 mod backend;
-#[allow(dead_code, reason = "only parts of the library's files are used here")]
-#[path = "../../src/error.rs"]
+#[allow(unused, reason = "only parts of the library's files are used here")]
+#[path = "../../src/error/mod.rs"]
 mod error;
 
 use criterion::{Criterion, Throughput};

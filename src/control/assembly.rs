@@ -25,42 +25,64 @@ use crate::program::{Actuator, Drive, Perturbation, Spread, Steering};
 /// The default noise, as a share of each control's range.
 const NOISE_SHARE: f64 = 0.5;
 
-/// What a [`ControllerBuilder`](super::ControllerBuilder) sets, with sizes as plain numbers. Each
-/// field is that of the builder's method of the same name.
+/// What a [`ControllerBuilder`](super::ControllerBuilder) sets, with sizes as plain numbers.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[allow(missing_docs)]
 #[non_exhaustive]
 pub struct ControllerSettings {
+    /// See [`dt`](super::ControllerBuilder::dt).
     pub dt: Option<f64>,
+    /// See [`horizon`](super::ControllerBuilder::horizon).
     pub horizon: Option<usize>,
+    /// See [`period`](super::ControllerBuilder::period).
     pub period: Option<f64>,
+    /// See [`bounds`](super::ControllerBuilder::bounds).
     pub bounds: Option<Vec<RangeInclusive<f64>>>,
+    /// See [`rate_limits`](super::ControllerBuilder::rate_limits).
     pub rate_limits: Option<Vec<RangeInclusive<f64>>>,
+    /// See [`projection`](super::ControllerBuilder::projection).
     /// A function of the state, the control and the time.
     #[serde(skip)]
     pub projection: Option<Function>,
+    /// See [`delays`](super::ControllerBuilder::delays).
     pub delays: Option<Vec<f64>>,
+    /// See [`fallback`](super::ControllerBuilder::fallback).
     /// A function of the state, a control that it must not read, and the time.
     #[serde(skip)]
     pub fallback: Option<Function>,
+    /// See [`escapes`](super::ControllerBuilder::escapes).
     pub escapes: bool,
+    /// See [`deadline`](super::ControllerBuilder::deadline).
     pub deadline: Option<Duration>,
+    /// See [`noise`](super::ControllerBuilder::noise).
     pub noise: Option<Spread>,
+    /// See [`sampling`](super::ControllerBuilder::sampling).
     pub sampling: Sampling,
+    /// See [`candidates`](super::ControllerBuilder::candidates).
     pub candidates: usize,
+    /// See [`weights`](super::ControllerBuilder::weights).
     pub weights: Weights,
+    /// See [`temperature`](super::ControllerBuilder::temperature).
     pub temperature: Temperature,
+    /// See [`control_cost`](super::ControllerBuilder::control_cost).
     pub control_cost: f64,
+    /// See [`samples`](super::ControllerBuilder::samples).
     pub samples: usize,
+    /// See [`rounds`](super::ControllerBuilder::rounds).
     pub rounds: Option<usize>,
+    /// See [`ensemble`](super::ControllerBuilder::ensemble).
     pub ensemble: Option<(Vec<Member>, Risk)>,
+    /// See [`tube`](super::ControllerBuilder::tube).
     pub tube: Option<Vec<f64>>,
+    /// See [`tube_gain`](super::ControllerBuilder::tube_gain).
     /// Row by row.
     pub tube_gain: Option<Vec<f64>>,
+    /// See [`instances`](super::ControllerBuilder::instances).
     pub instances: usize,
+    /// See [`backend`](super::ControllerBuilder::backend).
     /// It belongs to a machine, and so is never saved.
     #[serde(skip)]
     pub backend: Backend,
+    /// See [`seed`](super::ControllerBuilder::seed).
     pub seed: u64,
 }
 

@@ -13,33 +13,46 @@ use crate::limits;
 use crate::model::System;
 use crate::program::{Observation, Problem, Purpose, Settings, Spread};
 
-/// What a [`SamplerBuilder`](super::SamplerBuilder) sets, with sizes as plain numbers. Each field
-/// is that of the builder's method of the same name, and each function takes the state, the control
-/// and the time.
+/// What a [`SamplerBuilder`](super::SamplerBuilder) sets, with sizes as plain numbers. Each
+/// function takes the state, the control and the time.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[allow(missing_docs)]
 #[non_exhaustive]
 pub struct SamplerSettings {
+    /// See [`alpha`](super::SamplerBuilder::alpha).
     pub alpha: f64,
+    /// See [`sigma`](super::SamplerBuilder::sigma).
     pub sigma: Option<Spread>,
+    /// See [`noise`](super::SamplerBuilder::noise).
     pub noise: Option<Spread>,
+    /// See [`dt`](super::SamplerBuilder::dt).
     pub dt: Option<f64>,
+    /// See [`steps`](super::SamplerBuilder::steps).
     pub steps: Option<usize>,
+    /// See [`time`](super::SamplerBuilder::time).
     pub time: f64,
+    /// See [`bounds`](super::SamplerBuilder::bounds).
     pub bounds: Option<Vec<RangeInclusive<f64>>>,
+    /// See [`prior_mean`](super::SamplerBuilder::prior_mean).
     pub prior_mean: Option<Vec<Vec<f64>>>,
+    /// See [`proposal_mean`](super::SamplerBuilder::proposal_mean).
     pub proposal_mean: Option<Vec<Vec<f64>>>,
+    /// See [`proposal_feedback`](super::SamplerBuilder::proposal_feedback).
     #[serde(skip)]
     pub proposal_feedback: Option<Function>,
+    /// See [`proposal_sigma`](super::SamplerBuilder::proposal_sigma).
     /// A matrix, row by row. [`Spread::into_function`] makes a constant one.
     #[serde(skip)]
     pub proposal_sigma: Option<Function>,
+    /// See [`observe_end`](super::SamplerBuilder::observe_end) and its relatives.
     #[serde(skip)]
     pub observations: Vec<Observation>,
+    /// See [`standard_errors`](super::SamplerBuilder::standard_errors).
     pub standard_errors: bool,
+    /// See [`backend`](super::SamplerBuilder::backend).
     /// It belongs to a machine, and so is never saved.
     #[serde(skip)]
     pub backend: Backend,
+    /// See [`seed`](super::SamplerBuilder::seed).
     pub seed: u64,
     /// The [round](Sampler::round) of the first call.
     pub round: u64,
@@ -129,7 +142,8 @@ impl SamplerSettings {
 
         let engines = Engines::new(Purpose::Estimate.into(), program, self.backend.clone())?;
         let (key, errors) = (Key { seed: self.seed, round: self.round }, self.standard_errors);
-        let mut sampler = Sampler { problem, symbols, engines, key, errors, progress: None };
+        let mut sampler =
+            Sampler { problem, symbols, engines, groundwork: None, key, errors, progress: None };
         sampler.set_alpha(self.alpha)?;
         sampler.set_time(self.time)?;
         self.bounds.iter().try_for_each(|bounds| sampler.set_bounds(bounds))?;

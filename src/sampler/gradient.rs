@@ -8,8 +8,8 @@ use super::trust::{is_trusted, standard_error};
 use super::{Extra, Mean, PathId, Sampler};
 use crate::backend::{Key, Partial};
 use crate::error::{Error, Result, require_positive};
-use crate::graph::Function;
-use crate::program::Purpose;
+use crate::graph::{Evaluator, Function, Id};
+use crate::program::{Problem, Purpose};
 
 /// The noise of the trial runs that choose a step, apart from that of the run that uses it.
 const TRIAL_NOISE: u32 = 1;
@@ -57,12 +57,34 @@ impl Gradient {
     }
 }
 
+/// What every gradient of one problem starts from.
+pub(super) struct Groundwork {
+    carried: usize,
+    can_jump: bool,
+    /// The outputs of [`Problem::control_formula`], and their evaluator.
+    formula: (Vec<Id>, Evaluator),
+}
+
+impl Groundwork {
+    fn new(problem: &Problem) -> Result<Self> {
+        let (program, Function { graph, outputs, .. }) =
+            (problem.lower(Purpose::Sensitivity)?, problem.control_formula()?);
+        let evaluator = Evaluator::new(&graph, outputs.iter().copied());
+        Ok(Self {
+            carried: program.carried(),
+            can_jump: program.can_jump(),
+            formula: (outputs, evaluator),
+        })
+    }
+}
+
 /// The slopes to find, as directions among a Program's carried values.
 struct Directions {
     start: Vec<f64>,
     /// One for each entry of the state, and then one for each control.
     along: Vec<Vec<f64>>,
     prior_mean: Vec<f64>,
+    can_jump: bool,
 }
 
 impl Directions {
@@ -83,9 +105,8 @@ impl Sampler {
     /// a step found by trial.
     pub fn gradient(&mut self, start: &[f64], samples: usize) -> Result<Gradient> {
         self.check(start, samples)?;
-        let program = self.problem.lower(Purpose::Sensitivity)?;
-        let directions = self.directions(start, program.carried())?;
-        if program.can_jump() {
+        let directions = self.directions(start)?;
+        if directions.can_jump {
             let key = self.take_round();
             let steps = self.choose_steps(&directions, key, samples)?;
             return self.differences(&directions, &steps, key, samples);
@@ -113,17 +134,22 @@ impl Sampler {
     ) -> Result<Gradient> {
         self.check(start, samples)?;
         require_positive("the step", step)?;
-        let directions =
-            self.directions(start, self.problem.lower(Purpose::Sensitivity)?.carried())?;
+        let directions = self.directions(start)?;
         let length = |along: &Vec<f64>| along.iter().map(|v| v * v).sum::<f64>().sqrt();
         let steps: Vec<_> = directions.along.iter().map(|v| step / length(v).max(1e-300)).collect();
         let key = self.take_round();
         self.differences(&directions, &steps, key, samples)
     }
 
-    fn directions(&self, state: &[f64], carried: usize) -> Result<Directions> {
-        let formula = Function { symbols: self.symbols.clone(), ..self.problem.control_formula()? };
-        let values = formula.evaluate(state)?;
+    fn directions(&mut self, state: &[f64]) -> Result<Directions> {
+        let &mut Groundwork { carried, can_jump, formula: (ref outputs, ref mut evaluator) } =
+            match &mut self.groundwork {
+                Some(groundwork) => groundwork,
+                empty => empty.insert(Groundwork::new(&self.problem)?),
+            };
+        evaluator.prepare(self.symbols.scope());
+        evaluator.evaluate(self.symbols.scope(), 0, state);
+        let values: Vec<_> = outputs.iter().map(|&id| evaluator[id]).collect();
         if !values.iter().all(|value| value.is_finite()) {
             return Err(Error::NotFinite("the gain or the prior mean at the start".into()));
         }
@@ -136,7 +162,7 @@ impl Sampler {
         let first = if self.problem.has_gain() { 0 } else { state.len() };
         let for_controls = rows.chunks(rows.len() / self.controls()).map(|row| place(first, row));
         let along = (0..state.len()).map(|axis| place(axis, &[1.0])).chain(for_controls).collect();
-        Ok(Directions { start: place(0, state), along, prior_mean: prior_mean.into() })
+        Ok(Directions { start: place(0, state), along, prior_mean: prior_mean.into(), can_jump })
     }
 
     /// Starts from a small share of the spread that the noise gives, and shrinks each step until Z

@@ -42,6 +42,8 @@ pub struct Sampler {
     pub(crate) problem: Problem,
     symbols: Symbols,
     engines: Engines,
+    /// Traced for the first gradient.
+    groundwork: Option<gradient::Groundwork>,
     key: Key,
     errors: bool,
     progress: Option<Progress>,
@@ -204,7 +206,7 @@ impl Sampler {
 
     fn restructure(&mut self, problem: Problem) -> Result<()> {
         self.engines.recompile(&problem, None)?;
-        self.problem = problem;
+        (self.problem, self.groundwork) = (problem, None);
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! The GPU back end, on wgpu: list the [`Adapter`]s, open one or wrap your own as a [`Device`],
 //! and pass it as [`Backend::GpuDevice`](crate::Backend::GpuDevice).
 
+mod context;
 mod device;
 mod dispatch;
 mod plan;
@@ -11,6 +12,7 @@ mod submission;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod writer;
 
 pub use device::{Adapter, Device, adapters};
 pub use wgpu;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use wgpu::BufferUsages;
 
-use super::device::{self, Context};
+use super::context::{self, Context};
 use super::shader::Shader;
 use crate::error::{Result, require_within};
 use crate::graph::{Layer, Symbols};
@@ -35,7 +35,7 @@ impl Resident {
     pub fn new(context: &Context, shader: &Shader) -> Self {
         let storage = wgpu::BufferBindingType::Storage { read_only: true };
         let kind = if shader.uniform_weights { wgpu::BufferBindingType::Uniform } else { storage };
-        let layout = device::layout(&context.device, &[storage, kind], false);
+        let layout = context::layout(&context.device, &[storage, kind], false);
         let cells = context.buffer(0, STORED);
         let weights = context.buffer(16 * shader.weight_vectors, STORED | BufferUsages::UNIFORM);
         Self {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::device::{self, Context};
+use super::context::{self, Context};
 use super::plan::{Command, DISPATCH_WORK, Plan};
 use super::resident::Resident;
 use super::shader::Shader;
@@ -51,7 +51,7 @@ impl Gpu {
         let (resident, roll_out) = context.guarded(|| {
             let resident = Resident::new(&context, &shader);
             let layouts = [Some(&context.layout), Some(&resident.layout)];
-            let roll_out = device::pipeline(&context.device, &shader.source, &layouts);
+            let roll_out = context::pipeline(&context.device, &shader.source, &layouts);
             (resident, roll_out)
         })?;
         let info = context.device.adapter_info();

@@ -7,7 +7,7 @@ use std::time::Duration;
 use bytemuck::cast_slice;
 use wgpu::BufferUsages as Usage;
 
-use super::device::Context;
+use super::context::Context;
 use super::dispatch::Dispatch;
 use super::plan::{Command, Plan, Stage};
 use super::summary::{NOT_RUN, collect};

@@ -1,0 +1,262 @@
+//! A Kernel written out as WGSL.
+//!
+//! The code is scalar and straight, with constant indices, so that every driver keeps it in
+//! registers. It holds no names or other text from the user.
+
+use std::collections::BTreeMap;
+
+use super::plan::WORKGROUP;
+use crate::backend::{noise, polynomials as fit};
+use crate::graph::{Activation, Binary, Dense, Id, Op, Symbol, Unary};
+use crate::program::{Kernel, Source};
+
+/// The vectors of per-run values that every device holds as uniforms. The rest are read as storage.
+pub const UNIFORM_VECTORS: usize = 1024;
+/// A layer of up to this many weight vectors is unrolled, which keeps its outputs in registers.
+const UNROLLED_VECTORS: usize = 300;
+/// The inputs that one pass of a larger layer's inner loop takes.
+const INPUTS_PER_PASS: usize = 16;
+
+pub struct Writer<'a> {
+    pub kernel: &'a Kernel,
+    pub grids: &'a [Symbol],
+    pub layers: &'a BTreeMap<Symbol, usize>,
+    pub text: String,
+    pub loop_passes: usize,
+}
+
+impl Writer<'_> {
+    pub fn line(&mut self, line: impl AsRef<str>) {
+        self.text.extend([line.as_ref(), "\n"]);
+    }
+
+    pub fn function(&mut self, signature: &str, body: impl IntoIterator<Item = String>) {
+        self.line(format!("fn {signature} {{"));
+        body.into_iter().for_each(|statement| self.line(format!("    {statement}")));
+        self.line("}");
+    }
+
+    fn normals_per_batch(&self) -> usize {
+        let normals = self.kernel.program.draws.per_step;
+        normals * noise::steps_per_batch(normals)
+    }
+
+    pub fn constants(&mut self, uniform_vectors: usize) {
+        let program = &self.kernel.program;
+        for (name, value) in [
+            ("WORKGROUP", WORKGROUP),
+            ("LATTICE", noise::LATTICE as usize),
+            ("ON_LATTICE", program.draws.lattice.into()),
+            ("PAIRED", program.draws.paired.into()),
+            ("NORMALS", program.draws.per_step),
+            ("STEPS_PER_BATCH", noise::steps_per_batch(program.draws.per_step)),
+            ("DRAWS", self.normals_per_batch().max(program.draws.arguments())),
+            ("FIRST_TABLE", self.grids.len()),
+            ("TABLE_STRIDE", self.kernel.table_stride() / 4),
+            ("FIRST_ROW", self.kernel.row_at(0) / 4),
+            ("CARRIED", program.carried()),
+            ("OUTPUTS", program.roots.outputs.len()),
+            ("ROW_VECTORS", self.kernel.per_step.len().div_ceil(4)),
+            ("UNIFORM_VECTORS", uniform_vectors),
+        ] {
+            self.line(format!("const {name} = {value}u;"));
+        }
+        let [high, middle, low] = fit::PI_PARTS;
+        self.line(format!("const PI_PARTS = vec3f({high:e}, {middle:e}, {low:e});"));
+        self.line(format!("const HALF_TURN_REACH = {:e}f;", fit::HALF_TURN_REACH));
+        for (name, terms) in [("sin", &fit::SIN[..]), ("cos", &fit::COS), ("atan", &fit::ATAN)] {
+            let terms = terms.iter().rev().map(|term| format!("{term:e}f"));
+            let horner = terms.reduce(|sum, term| format!("fma({sum}, x, {term})"));
+            self.function(
+                &format!("{name}_fit(x: f32) -> f32"),
+                horner.map(|sum| format!("return {sum};")),
+            );
+        }
+    }
+
+    /// The functions that fill and save the private arrays.
+    pub fn moves(&mut self) {
+        let carried = || 0..self.kernel.program.carried();
+        let start = carried().map(|i| format!("carried[{i}] = bitcast<f32>(word(first + {i}u));"));
+        let resume = carried().map(|i| format!("carried[{i}] = read_column(first, {i}u);"));
+        let suspend = carried().map(|i| format!("write_column(first, {i}u, carried[{i}]);"));
+        self.function("start(first: u32)", start);
+        self.function("resume(first: u32)", resume);
+        self.function("suspend(first: u32)", suspend);
+        let draw = |normals: usize, first_group: &'static str, stream: u32| {
+            (0..normals / 4).flat_map(move |g| {
+                let four = format!(
+                    "let g{g} = four_normals(problem, path, {first_group} + {g}u, {stream}u);"
+                );
+                let each = (0..4).map(move |i| format!("draws[{}] = g{g}[{i}];", 4 * g + i));
+                [four].into_iter().chain(each)
+            })
+        };
+        let per_step = draw(self.normals_per_batch(), "group", noise::PER_STEP);
+        self.function("draw(problem: u32, path: u32, group: u32)", per_step);
+        let index = self.kernel.program.draws.index_argument();
+        let per_path =
+            draw(index, "0u", noise::PER_PATH).chain([format!("draws[{index}] = f32(path);")]);
+        self.function("draw_for_path(problem: u32, path: u32)", per_path);
+    }
+
+    /// Every new value is read before any is written, since one may be another's old value.
+    fn carry(&self, values: &[Id]) -> Vec<String> {
+        let read =
+            values.iter().enumerate().map(|(i, &id)| format!("let next{i} = {};", self.value(id)));
+        read.chain((0..values.len()).map(|i| format!("carried[{i}] = next{i};"))).collect()
+    }
+
+    pub fn model(&mut self) {
+        let (normals, roots) = (self.kernel.program.draws.per_step, &self.kernel.program.roots);
+        let begin = [self.statements(roots.start.iter().copied(), &[]), self.carry(&roots.start)];
+        self.function("begin(row: u32)", begin.concat());
+        let mut step = self.statements(roots.of_step(), &roots.outputs);
+        step.extend(self.carry(&roots.next));
+        let later = normals..self.normals_per_batch();
+        step.extend(later.map(|i| format!("draws[{}] = draws[{i}];", i - normals)));
+        self.function("take_step(row: u32, first: u32)", step);
+        let finish = self.statements(roots.ending.iter().copied(), &roots.ending);
+        self.function("finish(row: u32, first: u32)", finish);
+    }
+
+    /// Computes `roots`, and writes `columns` to the work buffer.
+    fn statements(&mut self, roots: impl Iterator<Item = Id>, columns: &[Id]) -> Vec<String> {
+        let load = |i: usize| format!("let row{i} = row_vector(row + {i}u);");
+        let mut statements: Vec<_> =
+            (0..self.kernel.per_step.len().div_ceil(4)).map(load).collect();
+        for id in self.kernel.computed(roots) {
+            let node = &self.kernel.program.graph[id];
+            let args: Vec<_> = node.args.iter().map(|&arg| self.value(arg)).collect();
+            match node.op {
+                Op::Dense(layer, dense) => statements.extend(self.dense(id, layer, dense, &args)),
+                op => statements.push(format!(
+                    "let {} = {};",
+                    self.value(id),
+                    self.expression(op, &args)
+                )),
+            }
+        }
+        let write = |(i, &id)| format!("write_column(first, {i}u, {});", self.value(id));
+        statements.extend(columns.iter().enumerate().map(write));
+        statements
+    }
+
+    fn value(&self, id: Id) -> String {
+        // A constant that WGSL cannot spell, such as infinity, is read like a parameter.
+        let constant = self.kernel.program.graph.constant(id).map(|value| value as f32);
+        if let Some(literal) = constant.filter(|value| value.is_normal() || *value == 0.0) {
+            return format!("({literal:e}f)");
+        }
+        match self.kernel.source(id) {
+            Source::PerRun(index) if self.kernel.program.varied => {
+                format!("bitcast<f32>(tables[table + {}u][{}])", index / 4, index % 4)
+            }
+            Source::PerRun(index) => {
+                format!("bitcast<f32>({})", per_run_word(4 * self.grids.len() + index))
+            }
+            Source::PerStep(index) => format!("row{}[{}]", index / 4, index % 4),
+            Source::Draw(index) => format!("draws[{index}]"),
+            Source::Carried(index) => format!("carried[{index}]"),
+            Source::Computed => format!("v{}", id.index()),
+        }
+    }
+
+    fn expression(&self, op: Op, args: &[String]) -> String {
+        let (a, b) = (&args[0], &args[args.len().min(2) - 1]);
+        match op {
+            Op::Unary(Unary::Neg) => format!("-{a}"),
+            Op::Unary(Unary::Abs) => format!("abs({a})"),
+            Op::Unary(Unary::Floor) => format!("floor({a})"),
+            Op::Unary(Unary::Round) => format!("round({a})"),
+            Op::Unary(Unary::Sqrt) => format!("sqrt({a})"),
+            Op::Unary(Unary::Exp) => format!("exp({a})"),
+            Op::Unary(Unary::Log) => format!("log({a})"),
+            Op::Unary(Unary::Sin) => format!("sin_cos({a}).x"),
+            Op::Unary(Unary::Cos) => format!("sin_cos({a}).y"),
+            Op::Unary(Unary::Tanh) => format!("hyperbolic_tangent({a})"),
+            Op::Unary(Unary::Atan) => format!("arctangent({a})"),
+            Op::Unary(Unary::IsFinite) => format!("f32(is_finite({a}))"),
+            Op::Binary(Binary::Add) => format!("{a} + {b}"),
+            Op::Binary(Binary::Sub) => format!("{a} - {b}"),
+            Op::Binary(Binary::Mul) => format!("{a} * {b}"),
+            Op::Binary(Binary::Div) => format!("{a} / {b}"),
+            Op::Binary(Binary::Min) => format!("lesser({a}, {b})"),
+            Op::Binary(Binary::Max) => format!("greater({a}, {b})"),
+            Op::Binary(Binary::Less) => format!("f32(({a}) < ({b}))"),
+            Op::Binary(Binary::LessOrEqual) => format!("f32({a} <= {b})"),
+            Op::Binary(Binary::Equal) => format!("f32({a} == {b})"),
+            Op::Select => format!("select({b}, {}, {a} == 0.0)", args[2]),
+            Op::Element(index) => format!("{a}[{}][{}]", index / 4, index % 4),
+            Op::Lookup(grid, format) => {
+                let first = 4 * self.grids.iter().take_while(|&&other| other != grid).count();
+                let header = [0, 1, 2, 3].map(|word| per_run_word(first + word)).join(", ");
+                let at =
+                    [0, 1, 2].map(|axis| args.get(axis).map_or("0.0", String::as_str)).join(", ");
+                let kind =
+                    if format.linear { &format!("linear_{}d", args.len()) } else { "nearest" };
+                format!("{kind}(vec4u({header}), vec3f({at}), {})", format.half)
+            }
+            leaf => unreachable!("{leaf:?} is not computed by a back end"),
+        }
+    }
+
+    /// Four outputs at a time, with the inputs in registers and each weight read once by all threads.
+    fn dense(&mut self, id: Id, layer: Symbol, dense: Dense, inputs: &[String]) -> Vec<String> {
+        let (name, groups, stride) = (self.value(id), dense.outputs.div_ceil(4), inputs.len() + 1);
+        let activation = match dense.activation {
+            Activation::Identity => "f32",
+            Activation::Tanh => "hyperbolic_tangent",
+            Activation::Relu => "relu",
+            Activation::Sigmoid => "sigmoid",
+            Activation::Silu => "silu",
+        };
+        let (first, unrolled) = (self.layers[&layer], groups * stride <= UNROLLED_VECTORS);
+        let passes = if unrolled { 0 } else { inputs.len() / INPUTS_PER_PASS };
+        let (looped, rest) = inputs.split_at(passes * INPUTS_PER_PASS);
+        let add = |index: String, input: &str| {
+            format!("sum = fma(weights[{index}], vec4f({input}), sum);")
+        };
+
+        let mut statements = vec![format!("var {name}: array<vec4f, {groups}>;")];
+        let mut sum =
+            vec![format!("var sum = {};", if dense.bias { "weights[at]" } else { "vec4f()" })];
+        if passes > 0 {
+            let vectors: Vec<_> =
+                looped.chunks(4).map(|four| format!("vec4f({})", four.join(", "))).collect();
+            statements.push(format!("var {name}_inputs = array({});", vectors.join(", ")));
+            sum.push(format!(
+                "for (var i = 0u; i < {}u; i += {INPUTS_PER_PASS}u) {{",
+                looped.len()
+            ));
+            sum.extend(
+                (0..INPUTS_PER_PASS / 4)
+                    .map(|k| format!("let x{k} = {name}_inputs[i / 4u + {k}u];")),
+            );
+            let term =
+                |k: usize| add(format!("at + i + {}u", k + 1), &format!("x{}[{}]", k / 4, k % 4));
+            sum.extend((0..INPUTS_PER_PASS).map(term).chain(["}".into()]));
+        }
+        sum.extend(
+            (looped.len() + 1..).zip(rest).map(|(k, input)| add(format!("at + {k}u"), input)),
+        );
+        let outputs =
+            ["x", "y", "z", "w"].map(|part| format!("{activation}(sum.{part})")).join(", ");
+        let body = format!(
+            "let at = {first}u + g * {stride}u; {} {name}[g] = vec4f({outputs});",
+            sum.join(" ")
+        );
+        if unrolled {
+            statements.extend((0..groups).map(|g| format!("{{ const g = {g}u; {body} }}")));
+        } else {
+            statements.push(format!("for (var g = 0u; g < {groups}u; g++) {{ {body} }}"));
+            self.loop_passes += groups * (passes + 2) + 1;
+        }
+        statements
+    }
+}
+
+fn per_run_word(index: usize) -> String {
+    let array = if index / 4 < UNIFORM_VECTORS { "uniforms" } else { "tables" };
+    format!("{array}[{}][{}]", index / 4, index % 4)
+}
