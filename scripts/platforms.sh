@@ -51,7 +51,8 @@ validated() {
 run() {
     case $1 in
     vulkan) on_gpu ;;
-    gl) WGPU_BACKEND=gl on_gpu ;;
+    # wgpu has one GL context, and gives up on a thread that waits 6 s for it.
+    gl) WGPU_BACKEND=gl on_gpu --test-threads 1 ;;
     downlevel) PATHSUM_TEST_DOWNLEVEL=1 on_gpu ;;
     validation) validated ;;
     levels) for level in ${LEVELS:-AVX-512 AVX2 SSE4.2 SSE2}; do on_cpu "$level"; done ;;

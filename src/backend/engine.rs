@@ -4,7 +4,7 @@ use super::{Backend, Job, Partial, Runner};
 use crate::common::{interrupt, spans};
 use crate::error::Result;
 use crate::limits;
-use crate::program::Program;
+use crate::program::{Places, Program};
 
 /// A slice is about this many path steps: a fraction of a second on a CPU.
 const SLICE_STEPS: usize = 1 << 28;
@@ -15,6 +15,7 @@ pub(crate) type Progress = Box<dyn FnMut(f64) + Send>;
 
 pub(crate) struct Engine {
     pub program: Program,
+    places: Places,
     runner: Box<dyn Runner>,
     starts: Vec<f64>,
     noise_ids: Vec<u32>,
@@ -25,7 +26,14 @@ pub(crate) struct Engine {
 impl Engine {
     pub fn new(program: Program, backend: &Backend) -> Result<Self> {
         let runner = backend.compile(&program)?;
-        Ok(Self { program, runner, starts: vec![], noise_ids: vec![], partials: vec![] })
+        Ok(Self {
+            places: Places::of(&program),
+            program,
+            runner,
+            starts: vec![],
+            noise_ids: vec![],
+            partials: vec![],
+        })
     }
 
     pub fn description(&self) -> &str {
@@ -85,7 +93,7 @@ impl Engine {
     }
 
     fn attempt(&mut self, job: Job, mut progress: Option<&mut Progress>) -> Result<()> {
-        let Self { program, runner, starts, noise_ids, partials } = self;
+        let Self { program, places, runner, starts, noise_ids, partials } = self;
         let partials = &mut partials[..noise_ids.len()];
         partials.iter_mut().for_each(|partial| partial.reset(program.columns()));
         let whole = Job { starts, noise_ids, ..job };
@@ -101,9 +109,15 @@ impl Engine {
         // A few paths still take the memory of a whole block.
         let fitting = (length / whole.paths.len().max(64)).min(SLICE_PATHS.1 / values);
         let together = (fitting / whole.group()).max(1) * whole.group();
-        let groups = starts.chunks(together * program.carried()).zip(noise_ids.chunks(together));
-        let mut done = 0;
-        for ((starts, noise_ids), partials) in groups.zip(partials.chunks_mut(together)) {
+        let (carried, mut first, mut done) = (program.carried(), 0, 0);
+        while first < noise_ids.len() {
+            // Problems that share a table share their anchors too.
+            let starts = &starts[first * carried..];
+            let joins = |start: &&[f64]| program.varied || places.are_near(starts, start);
+            let count = 1 + starts.chunks(carried).take(together).skip(1).take_while(joins).count();
+            let (starts, noise_ids) = (&starts[..count * carried], &noise_ids[first..][..count]);
+            let partials = &mut partials[first..][..count];
+            first += count;
             for paths in spans(whole.paths.clone(), length) {
                 let slice = Job { paths, starts, noise_ids, ..whole.clone() };
                 runner.run(&slice, partials)?;

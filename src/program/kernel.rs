@@ -1,7 +1,6 @@
 //! A Program made ready for f32 hardware: simplified, with all that paths share moved to the host.
 
-use super::Program;
-use super::anchors::anchor_for;
+use super::{Places, Program};
 use crate::error::{Result, require_within};
 use crate::graph::{Evaluator, Id, Op, Scope, Variation};
 use crate::limits;
@@ -34,16 +33,16 @@ pub(crate) struct Kernel {
     pub per_run: Vec<Id>,
     pub per_step: Vec<Id>,
     sources: Vec<Source>,
-    /// Which carried values are kept relative to an anchor, and the anchors of the table in hand.
-    is_anchored: Vec<bool>,
+    places: Places,
+    /// For each carried value, its anchor in the table in hand.
     anchors: Vec<f64>,
     host: Evaluator,
 }
 
 impl Kernel {
     pub fn new(program: &Program) -> Result<Self> {
-        let (program, is_anchored) = program.anchored()?;
-        let program = program.simplified();
+        let places = Places::of(program);
+        let program = program.anchored(&places)?.simplified();
         let (graph, roots) = (&program.graph, program.roots.all().collect::<Vec<_>>());
         let draws = program.draws.arguments();
 
@@ -65,8 +64,8 @@ impl Kernel {
         let values = program.steps * per_step.len();
         require_within("steps × values that depend on time", limits::HORIZON_VALUES, values)?;
         let host = Evaluator::new(graph, per_run.iter().chain(&per_step).copied());
-        let anchors = vec![0.0; is_anchored.len()];
-        Ok(Self { program, per_run, per_step, sources, is_anchored, anchors, host })
+        let anchors = vec![0.0; program.carried()];
+        Ok(Self { program, per_run, per_step, sources, places, anchors, host })
     }
 
     pub fn source(&self, id: Id) -> Source {
@@ -124,14 +123,9 @@ impl Kernel {
             tables.values.extend(nodes.iter().map(|&id| host[id] as f32));
             tables.values.resize(tables.values.len().next_multiple_of(4), 0.0);
         };
-        let carried = program.carried();
-        let per_table = if program.varied { carried } else { starts.len() };
+        let per_table = if program.varied { program.carried() } else { starts.len() };
         for (problem, starts) in starts.chunks(per_table).enumerate() {
-            for (index, anchor) in
-                anchors.iter_mut().enumerate().filter(|&(i, _)| self.is_anchored[i])
-            {
-                *anchor = anchor_for(starts[index..].iter().step_by(carried).copied());
-            }
+            self.places.set_anchors(starts, anchors);
             let relative = |(start, anchor): (&f64, &f64)| (start - anchor) as f32;
             tables.starts.extend(starts.iter().zip(anchors.iter().cycle()).map(relative));
 

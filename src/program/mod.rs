@@ -14,6 +14,7 @@ mod steering;
 pub use sampling::{Observation, Span};
 pub use spread::Spread;
 
+pub(crate) use anchors::Places;
 pub(crate) use baseline::Baseline;
 pub(crate) use kernel::{Kernel, Source, Tables};
 pub(crate) use sampling::{Problem, Purpose, Settings};

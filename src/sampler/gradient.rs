@@ -9,7 +9,7 @@ use super::{Extra, Mean, PathId, Sampler};
 use crate::backend::{Key, Partial};
 use crate::error::{Error, Result, require_positive};
 use crate::graph::{Evaluator, Function, Id};
-use crate::program::{Problem, Purpose};
+use crate::program::{Places, Problem, Purpose};
 
 /// The noise of the trial runs that choose a step, apart from that of the run that uses it.
 const TRIAL_NOISE: u32 = 1;
@@ -60,6 +60,7 @@ impl Gradient {
 /// What every gradient of one problem starts from.
 pub(super) struct Groundwork {
     carried: usize,
+    places: Places,
     can_jump: bool,
     /// The outputs of [`Problem::control_formula`], and their evaluator.
     formula: (Vec<Id>, Evaluator),
@@ -72,6 +73,7 @@ impl Groundwork {
         let evaluator = Evaluator::new(&graph, outputs.iter().copied());
         Ok(Self {
             carried: program.carried(),
+            places: Places::of(&program),
             can_jump: program.can_jump(),
             formula: (outputs, evaluator),
         })
@@ -81,6 +83,8 @@ impl Groundwork {
 /// The slopes to find, as directions among a Program's carried values.
 struct Directions {
     start: Vec<f64>,
+    /// How large each entry of the start is in f32, which rounds it in proportion.
+    sizes: Vec<f64>,
     /// One for each entry of the state, and then one for each control.
     along: Vec<Vec<f64>>,
     prior_mean: Vec<f64>,
@@ -142,17 +146,23 @@ impl Sampler {
     }
 
     fn directions(&mut self, state: &[f64]) -> Result<Directions> {
-        let &mut Groundwork { carried, can_jump, formula: (ref outputs, ref mut evaluator) } =
-            match &mut self.groundwork {
-                Some(groundwork) => groundwork,
-                empty => empty.insert(Groundwork::new(&self.problem)?),
-            };
+        let &mut Groundwork {
+            carried,
+            ref places,
+            can_jump,
+            formula: (ref outputs, ref mut evaluator),
+        } = match &mut self.groundwork {
+            Some(groundwork) => groundwork,
+            empty => empty.insert(Groundwork::new(&self.problem)?),
+        };
         evaluator.prepare(self.symbols.scope());
         evaluator.evaluate(self.symbols.scope(), 0, state);
         let values: Vec<_> = outputs.iter().map(|&id| evaluator[id]).collect();
         if !values.iter().all(|value| value.is_finite()) {
             return Err(Error::NotFinite("the gain or the prior mean at the start".into()));
         }
+        let sizes =
+            (0..carried).map(|i| state.get(i).map_or(0.0, |&x| places.size(i, x))).collect();
         let place = |first: usize, values: &[f64]| {
             let mut all = vec![0.0; carried];
             all[first..first + values.len()].copy_from_slice(values);
@@ -162,7 +172,13 @@ impl Sampler {
         let first = if self.problem.has_gain() { 0 } else { state.len() };
         let for_controls = rows.chunks(rows.len() / self.controls()).map(|row| place(first, row));
         let along = (0..state.len()).map(|axis| place(axis, &[1.0])).chain(for_controls).collect();
-        Ok(Directions { start: place(0, state), along, prior_mean: prior_mean.into(), can_jump })
+        Ok(Directions {
+            start: place(0, state),
+            sizes,
+            along,
+            prior_mean: prior_mean.into(),
+            can_jump,
+        })
     }
 
     /// Starts from a small share of the spread that the noise gives, and shrinks each step until Z
@@ -198,9 +214,8 @@ impl Sampler {
             open.retain(|&i| {
                 let excess = partials.next().map_or(0.0, excess);
                 // Below this, f32 could not tell the two starts apart.
-                let least = reach(&directions.along[i], &|j| {
-                    1e-5 * directions.start[j].abs().max(scales[j])
-                });
+                let least =
+                    reach(&directions.along[i], &|j| 1e-5 * directions.sizes[j].max(scales[j]));
                 let smaller = steps[i] * excess.recip().min(0.6);
                 let shrinks = excess > 1.0 && Some(smaller) > least;
                 steps[i] = if shrinks { smaller } else { steps[i] };
@@ -228,7 +243,7 @@ impl Sampler {
         let scale = |i: usize| {
             let squares = ends.windows(2).map(|pair| (pair[0][i] - pair[1][i]).powi(2) / 2.0);
             let spread = (squares.sum::<f64>() / f64::from(SPREAD_PATHS - 1)).sqrt();
-            let size = directions.start[i].abs();
+            let size = directions.sizes[i];
             if spread.is_finite() && spread > 1e-3 * size { spread } else { (0.01 * size).max(0.1) }
         };
         Ok((0..states + self.controls()).map(scale).collect())

@@ -21,6 +21,7 @@ on_every_backend!(
     any_temperature,
     an_estimate_of_one_heavy_path_says_so,
     angles_of_many_turns,
+    a_batch_may_span_any_distance,
     positions_far_from_the_origin,
     times_after_a_week,
     nan_that_a_comparison_hides,
@@ -248,6 +249,18 @@ fn angles_of_many_turns(backend: Backend) {
     }
 }
 
+fn a_batch_may_span_any_distance(backend: Backend) {
+    let model = slider().arrival_cost(|[x], _| 0.3 * x.cos());
+    let batch = |turns: [f64; 4]| {
+        sampler(&model, &backend).estimate_many(&turns.map(|n| [1.0 + n * TAU]), PATHS)
+    };
+    for (far, near) in
+        batch([0.0, 1e5, 1e5, -1e6]).unwrap().into_iter().zip(batch([0.0; 4]).unwrap())
+    {
+        assert_same_estimate(&far.unwrap(), &near.unwrap());
+    }
+}
+
 fn positions_far_from_the_origin(backend: Backend) {
     let models = |origin: f64| {
         let goal = Parameter::new("goal", origin + 0.5);
@@ -263,6 +276,10 @@ fn positions_far_from_the_origin(backend: Backend) {
     };
     for (model, plain) in models(5e6).iter().zip(models(0.0)) {
         assert_alike((model, [5e6], 0.0), (&plain, [0.0]), &backend);
+        let [far, near] = [(model, 5e6), (&plain, 0.0)]
+            .map(|(model, x)| sampler(model, &backend).gradient(&[x], PATHS).unwrap());
+        // The same noise and the same step leave only rounding, which may move one path past a wall.
+        assert_close("the slope", far.log_z[0], near.log_z[0], 1e-4 + 0.2 * near.log_z_error[0]);
     }
 }
 

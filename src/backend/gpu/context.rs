@@ -109,14 +109,18 @@ fn guarded<T>(device: &wgpu::Device, action: impl FnOnce() -> T) -> Result<T> {
     use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
     let [first, second, third] =
         [Validation, Internal, OutOfMemory].map(|f| device.push_error_scope(f));
-    let outcome = catch_unwind(AssertUnwindSafe(action));
+    let outcome = caught(action);
     let errors = [third, second, first].map(|scope| pollster::block_on(scope.pop()));
     if let Some(error) = errors.into_iter().flatten().next() {
         return Err(Error::Gpu(error.to_string()));
     }
-    outcome.map_err(|panic| {
-        Error::DeviceLost(panic.downcast().map_or("the driver gave no reason".into(), |why| *why))
-    })
+    outcome.map_err(Error::DeviceLost)
+}
+
+/// Gives the message of a panic as an error.
+pub(super) fn caught<T>(action: impl FnOnce() -> T) -> Result<T, String> {
+    let outcome = catch_unwind(AssertUnwindSafe(action));
+    outcome.map_err(|panic| panic.downcast().map_or("the driver gave no reason".into(), |why| *why))
 }
 
 /// With `dispatch_first`, binding 0 is a [`Dispatch`] at a dynamic offset.

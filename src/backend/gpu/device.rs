@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use wgpu::DeviceType;
 
-use super::context::Context;
+use super::context::{Context, caught};
 use super::runner;
 use crate::backend::Runner;
 use crate::error::{Error, Result};
@@ -24,7 +24,8 @@ pub fn adapters() -> Vec<Adapter> {
         descriptor.flags = wgpu::InstanceFlags::empty();
         wgpu::Instance::new(descriptor.with_env())
     });
-    let mut found = pollster::block_on(INSTANCE.enumerate_adapters(wgpu::Backends::all()));
+    let enumerate = || pollster::block_on(INSTANCE.enumerate_adapters(wgpu::Backends::all()));
+    let mut found = caught(enumerate).unwrap_or_default();
     let computes = wgpu::DownlevelFlags::COMPUTE_SHADERS;
     found.retain(|adapter| adapter.get_downlevel_capabilities().flags.contains(computes));
     found.sort_by_key(|adapter| match adapter.get_info().device_type {
@@ -67,7 +68,8 @@ impl Adapter {
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
-        let (device, queue) = pollster::block_on(self.0.request_device(&descriptor))
+        let (device, queue) = caught(|| pollster::block_on(self.0.request_device(&descriptor)))
+            .and_then(|opened| opened.map_err(|error| error.to_string()))
             .map_err(|error| Error::NoAdapter(format!("{}: {error}", self.info().name)))?;
         let opened = Device::from_wgpu(device, queue)?;
         let lost = opened.0.lost.clone();
@@ -92,7 +94,10 @@ impl Device {
     /// The device on the best adapter, which is opened once and again only if it is lost.
     pub(crate) fn best() -> Result<Self> {
         static BEST: Mutex<Option<Device>> = Mutex::new(None);
-        let mut best = BEST.lock().unwrap_or_else(PoisonError::into_inner);
+        Self::kept_in(&mut BEST.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn kept_in(best: &mut Option<Self>) -> Result<Self> {
         if let Some(device) = best.as_ref().filter(|device| device.0.lost.get().is_none()) {
             return Ok(device.clone());
         }
@@ -111,5 +116,27 @@ impl Device {
 
     pub(crate) fn compile(&self, program: &Program) -> Result<Box<dyn Runner>> {
         Ok(Box::new(runner::Gpu::new(self.0.clone(), program)?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Backend, Sampler, tasks};
+
+    #[test]
+    fn the_best_device_is_opened_again_once_it_is_lost() {
+        let run = |device: &Device| {
+            let builder = Sampler::builder(&tasks::pendulum()).noise(1.0).dt(0.1).steps(2);
+            builder.backend(Backend::GpuDevice(device.clone())).build()?.estimate(&[1.0, 0.0], 9)
+        };
+        let mut best = None;
+        let first = Device::kept_in(&mut best).unwrap();
+        let sound = run(&first).unwrap();
+        assert!(Arc::ptr_eq(&first.0, &Device::kept_in(&mut best).unwrap().0));
+
+        first.0.device.destroy();
+        assert!(matches!(run(&first), Err(Error::DeviceLost(_))));
+        assert_eq!(run(&Device::kept_in(&mut best).unwrap()), Ok(sound));
     }
 }

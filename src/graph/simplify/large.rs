@@ -78,6 +78,20 @@ impl Builder {
         Some(self.insert(Op::Binary(op), &[a, b]))
     }
 
+    /// Bounds a state without adding its anchor back. A bound of 0 is left alone, since sums of
+    /// violations count on an exact 0.
+    pub(super) fn bound_anchored(&mut self, op: Binary, value: Id, bound: Id) -> Option<Id> {
+        let (varying, anchor) = self.split_anchor(value)?;
+        if self.anchoring[anchor.index()] != Anchoring::Turns
+            || self.graph.constant(bound) == Some(0.0)
+        {
+            return None;
+        }
+        let bound = self.binary(Binary::Sub, bound, anchor);
+        let bounded = self.binary(op, varying, bound);
+        Some(self.binary(Binary::Add, bounded, anchor))
+    }
+
     /// A node as a varying and a shared part, one of which is 0.
     fn whole(&mut self, id: Id) -> (Id, Id) {
         let zero = self.constant(0.0);

@@ -161,6 +161,7 @@ impl Builder {
                 let shared = self.unary(Unary::Neg, shared);
                 self.binary(Binary::Add, varying, shared)
             }
+            (Binary::Min | Binary::Max, _) => self.bound_anchored(op, varying, shared)?,
             (Binary::Div, _) => self.times_reciprocal(varying, shared),
             (Binary::Mul, Some(inner)) => {
                 let shared = self.unary(Unary::Neg, shared);
