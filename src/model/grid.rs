@@ -92,6 +92,11 @@ impl<const D: usize> Grid<D> {
         Ok(Self { cells: Arc::new(self.cells.to_half()?), ..self })
     }
 
+    /// The values of the cells, in the order that [`new`](Self::new) takes.
+    pub fn values(&self) -> impl Iterator<Item = f32> {
+        (0..self.cells.size().iter().product()).map(|index| self.cells.cell(index) as f32)
+    }
+
     /// The value at a position, inside a model's closure.
     pub fn at(&self, position: [Expr; D]) -> Expr {
         let symbol = declare(Role::GridPlacement, &self.name, self.placement().map(Value::Numbers));
