@@ -186,6 +186,11 @@ impl Track {
         self.line.length()
     }
 
+    /// Each point with its widths and the speed that it was given, which are 10⁶ if there are none.
+    pub fn vertices(&self) -> impl Iterator<Item = ([f64; 2], [f64; 2], f64)> {
+        self.line.vertices().iter().map(|vertex| (vertex.point, vertex.widths, vertex.speed))
+    }
+
     /// Whether the line is a loop.
     pub fn is_closed(&self) -> bool {
         self.line.is_closed
