@@ -73,6 +73,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         backends.extend(gpu::adapters().first().map(|_| Backend::Gpu));
         backends.extend([Backend::Cpu, Backend::Reference]);
     }
+    options.hardware.check_suits(&backends)?;
     let backends = backends
         .iter()
         .map(|backend| options.hardware.apply(backend))

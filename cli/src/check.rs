@@ -77,9 +77,10 @@ fn candidates() -> Vec<(Value, pathsum::Result<Backend>)> {
         });
         (facts, adapter.open().map(Backend::GpuDevice))
     });
-    let levels = VectorLevel::available().into_iter().map(|level| {
+    // The widest comes first, and is what `cpu` and `auto` run on.
+    let levels = VectorLevel::available().into_iter().enumerate().map(|(place, level)| {
         let backend = Backend::CpuWith(CpuOptions::default().level(level));
-        (json!({ "backend": "cpu", "name": level.to_string() }), Ok(backend))
+        (json!({ "backend": "cpu", "name": level.to_string(), "in_use": place == 0 }), Ok(backend))
     });
     adapters.chain(levels).collect()
 }
@@ -126,7 +127,8 @@ fn describe(facts: &Value, out: &mut impl Write) -> std::io::Result<()> {
     let detail =
         facts["difference"].as_f64().map(|worst| format!("{worst:.1e} from the reference"));
     let detail = detail.as_deref().unwrap_or(text("error"));
-    writeln!(out, "{}  {}: {verdict}, {detail}", text("backend"), text("name"))?;
+    let in_use = if facts["in_use"] == true { " (in use)" } else { "" };
+    writeln!(out, "{}  {}{in_use}: {verdict}, {detail}", text("backend"), text("name"))?;
     if let Some(limits) = facts["limits"].as_object() {
         let kind = if facts["software"] == true { "software" } else { "hardware" };
         writeln!(

@@ -1,6 +1,6 @@
 //! The options that choose hardware, which several commands share.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use pathsum::{Backend, CpuOptions, VectorLevel, gpu};
 
 #[derive(clap::Args)]
@@ -17,25 +17,41 @@ pub struct Hardware {
 }
 
 impl Hardware {
-    /// Narrows a back end to the chosen hardware. `auto` becomes whichever was chosen.
+    /// Refuses an option that none of these back ends would use.
+    pub fn check_suits(&self, backends: &[Backend]) -> Result<()> {
+        let has = |kind: fn(&Backend) -> bool| backends.iter().any(kind);
+        ensure!(
+            self.adapter.is_none() || has(|own| matches!(own, Backend::Gpu | Backend::Auto)),
+            "--adapter is for the gpu back end"
+        );
+        ensure!(
+            !self.tunes_cpu() || has(|own| matches!(own, Backend::Cpu | Backend::Auto)),
+            "--threads and --level are for the cpu back end"
+        );
+        Ok(())
+    }
+
+    fn tunes_cpu(&self) -> bool {
+        self.threads.is_some() || self.level.is_some()
+    }
+
+    /// Narrows a back end to the chosen hardware. With an adapter, `auto` becomes `gpu`.
     pub fn apply(&self, backend: &Backend) -> Result<Backend> {
-        let chose_cpu = self.threads.is_some() || self.level.is_some();
-        match (backend, &self.adapter) {
-            (Backend::Gpu | Backend::Auto, Some(name)) => {
-                Ok(Backend::GpuDevice(adapter(name)?.open()?))
-            }
-            (Backend::Cpu | Backend::Auto, _) if chose_cpu => {
-                let mut options = CpuOptions::default();
-                if let Some(threads) = self.threads {
-                    options = options.threads(threads);
-                }
-                if let Some(name) = &self.level {
-                    options = options.level(level(name)?);
-                }
-                Ok(Backend::CpuWith(options))
-            }
-            _ => Ok(backend.clone()),
+        let mut options = CpuOptions::default();
+        if let Some(threads) = self.threads {
+            options = options.threads(threads);
         }
+        if let Some(name) = &self.level {
+            options = options.level(level(name)?);
+        }
+        Ok(match (backend, &self.adapter) {
+            (Backend::Gpu | Backend::Auto, Some(name)) => {
+                Backend::GpuDevice(adapter(name)?.open()?)
+            }
+            (Backend::Auto, _) => Backend::AutoWith(options),
+            (Backend::Cpu, _) => Backend::CpuWith(options),
+            _ => backend.clone(),
+        })
     }
 }
 

@@ -1,7 +1,8 @@
 //! `pathsum report`: benchmark rows, ours and the peers', as a Markdown table and a plot.
 
 use std::collections::BTreeSet;
-use std::io::Write;
+use std::fs::File;
+use std::io::{Read, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -10,6 +11,9 @@ use pathsum_plot::Panel;
 use serde_json::Value;
 
 use crate::timing::readable;
+
+/// Room for some 15,000 rows.
+const MOST_BYTES: u64 = 1 << 22;
 
 #[derive(clap::Args)]
 #[group(id = "report")]
@@ -75,8 +79,11 @@ impl Row {
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let file = options.rows.display();
-    let text =
-        std::fs::read_to_string(&options.rows).with_context(|| format!("cannot read {file}"))?;
+    let mut text = String::new();
+    File::open(&options.rows)
+        .and_then(|rows| rows.take(MOST_BYTES).read_to_string(&mut text))
+        .with_context(|| format!("cannot read {file}"))?;
+    ensure!((text.len() as u64) < MOST_BYTES, "{file} is above the limit of {MOST_BYTES} bytes");
     let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
     let parse =
         |(number, line)| Row::parse(line).with_context(|| format!("line {number} of {file}"));

@@ -81,7 +81,12 @@ fn a_run_on_the_gpu_writes_its_plot_and_its_trace() {
 
 #[test]
 fn check_passes_every_adapter_and_vector_level() {
-    let rows = Shell::new().rows("check --json");
+    let shell = Shell::new();
+    let rows = shell.rows("check --json");
+    let in_use = rows.iter().find(|row| row["in_use"] == true).unwrap()["name"].as_str().unwrap();
+    assert!(
+        shell.text("run --backend cpu --threads 3").contains(&format!("({in_use}, 3 threads)"))
+    );
     assert!(rows.iter().all(|row| row["passed"] == true), "{rows:?}");
     assert!(["gpu", "cpu"].iter().all(|backend| rows.iter().any(|row| row["backend"] == *backend)));
 }
@@ -90,7 +95,8 @@ fn check_passes_every_adapter_and_vector_level() {
 fn with_no_adapter_auto_uses_the_cpu_and_gpu_says_why_not() {
     let shell = Shell { hides_adapters: true, ..Shell::new() };
     assert!(shell.text("run").contains("back end: cpu"));
-    assert!(shell.text("check").contains("no adapter"));
+    let checked = shell.text("check");
+    assert!(checked.contains("no adapter") && checked.matches("(in use)").count() == 1);
     shell.assert_fails("run --backend gpu", "no usable GPU adapter");
 }
 
@@ -177,10 +183,26 @@ fn a_saved_model_runs_as_its_own_plant() {
     assert!(shell.read("model.png").starts_with(b"\x89PNG"));
 
     shell.assert_fails("run --model p.pathsum --start 1", "must have 2 entries");
+    shell.assert_fails("run --model p.pathsum --cycles 1000001", "from 1 to 1000000");
     shell.assert_fails("run --model t.csv", "t.csv: this is not a saved pathsum model");
     shell.assert_fails("run race --model p.pathsum", "cannot be used with");
     pathsum::SavedModel::from(&saved.system).save(shell.folder.path().join("p.pathsum")).unwrap();
     shell.assert_fails("run --model p.pathsum", "without a controller's settings");
+}
+
+#[test]
+fn the_plant_of_a_saved_model_is_as_late_as_its_controller_expects() {
+    let (shell, model) = (Shell::new(), pathsum::tasks::pendulum());
+    let builder = pathsum::Controller::builder(&model).dt(0.05).horizon(20).bounds([0.5..=2.0]);
+    let mut controller = builder.delays([0.065]).backend(pathsum::Backend::Cpu).build().unwrap();
+    pathsum::SavedModel::from(&controller).save(shell.folder.path().join("p.pathsum")).unwrap();
+    shell.text("run --model p.pathsum --backend cpu --start 3,0 --cycles 8 --trace t.csv");
+    let mut expected = vec![3.0, 0.0];
+    for line in String::from_utf8(shell.read("t.csv")).unwrap().lines().skip(1) {
+        let row: Vec<f64> = line.split(',').map(|number| number.parse().unwrap()).collect();
+        assert!((row[2] - expected[1]).abs() < 1e-9, "{row:?} is not at {expected:?}");
+        expected.clone_from(&controller.step(&row[1..3]).unwrap().path[1]);
+    }
 }
 
 #[test]
@@ -191,10 +213,17 @@ fn bad_arguments_name_their_cause() {
     shell.assert_fails("run --adapter nonesuch", "no adapter matches");
     shell.assert_fails("run --level mmx", "no level");
     shell.assert_fails("run --threads 0", "threads");
+    shell.assert_fails("run --threads 1025", "above the limit");
+    shell.assert_fails("run --backend cpu --adapter 0", "--adapter is for the gpu");
+    shell.assert_fails("bench --backend reference --threads 1", "are for the cpu");
+    shell.assert_fails("bench --backend cpu --samples 4000000001", "above the limit");
+    shell.assert_fails("run --plot a.png --trace a.png", "the same file");
     shell.assert_fails("run --plot a.pdf", ".png or .svg");
     shell.assert_fails("run --plot missing/a.png", "missing/a.png");
     shell.assert_fails("run --trace missing/a.csv", "missing/a.csv");
     shell.assert_fails("bench --backend cpu --samples 0", "samples");
     shell.assert_fails("bench --seconds nan", "--seconds");
     shell.assert_fails("report missing.jsonl", "missing.jsonl");
+    shell.write("long.jsonl", &"\n".repeat(1 << 22));
+    shell.assert_fails("report long.jsonl", "above the limit");
 }

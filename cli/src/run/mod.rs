@@ -7,9 +7,9 @@ mod saved;
 mod task;
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 use pathsum::Backend;
 use pathsum::tasks::TASKS;
@@ -45,13 +45,24 @@ pub struct Options {
     inputs: Inputs,
 }
 
+/// So that a mistyped folder shows before a long run, and not after it.
+fn check_folder(file: &Path) -> Result<()> {
+    let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty());
+    ensure!(folder.is_none_or(Path::is_dir), "cannot write {}: no such folder", file.display());
+    Ok(())
+}
+
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let (inputs, seed) = (&options.inputs, options.seed.unwrap_or(0));
     let name = inputs.saved().map_or(options.task.to_lowercase(), |_| MODEL.into());
     let plot = options.plot.clone().unwrap_or_else(|| format!("{name}.png").into());
     pathsum_plot::is_svg(&plot)?;
     inputs.check_options(&name)?;
-    inputs.protect_inputs([Some(&plot), options.trace.as_ref()].into_iter().flatten())?;
+    let outputs = || [Some(&plot), options.trace.as_ref()].into_iter().flatten();
+    inputs.protect_inputs(outputs())?;
+    outputs().try_for_each(|file| check_folder(file))?;
+    ensure!(options.trace.as_ref() != Some(&plot), "--plot and --trace name the same file");
+    options.hardware.check_suits(std::slice::from_ref(&options.backend))?;
     let backend = options.hardware.apply(&options.backend)?;
     let outcome = match (inputs.saved(), TASKS.iter().find(|task| task.name == name)) {
         (Some(saved), _) => saved.run(backend, options.seed, &plot)?,

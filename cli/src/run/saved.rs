@@ -1,10 +1,10 @@
 //! A saved model, as its own plant.
 
-use std::collections::VecDeque;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use pathsum::{Backend, SavedModel, Simulator};
+use pathsum::dynamic::ControllerSettings;
+use pathsum::{Backend, SavedModel, Simulator, limits};
 use pathsum_plot::Panel;
 
 use super::outcome::Outcome;
@@ -19,26 +19,43 @@ pub struct Run<'a> {
     pub cycles: usize,
 }
 
+/// What reaches the plant in the last step of a trace whose rows end with the commands. As in the
+/// controller's model, a delay between two steps blends them, and the plant starts at rest.
+fn arriving(settings: &ControllerSettings, rows: &[Vec<f64>], controls: usize) -> Vec<f64> {
+    let control = |j: usize| {
+        let at_rest =
+            settings.bounds.as_ref().map_or(0.0, |all| 0f64.clamp(*all[j].start(), *all[j].end()));
+        let sent = |back: f64| {
+            rows.iter().nth_back(back as usize).map_or(at_rest, |row| row[row.len() - controls + j])
+        };
+        let delay = settings.delays.as_ref().zip(settings.dt).map_or(0.0, |(all, dt)| all[j] / dt);
+        let [newer, older] = [delay.floor(), delay.ceil()].map(sent);
+        newer + delay.fract() * (older - newer)
+    };
+    (0..controls).map(control).collect()
+}
+
 impl Run<'_> {
     /// The plant takes one step in each cycle, and gets each control as late as the settings say.
     pub fn run(self, backend: Backend, seed: Option<u64>, plot: &Path) -> Result<Outcome> {
-        ensure!((1..=10_000_000).contains(&self.cycles), "--cycles must be from 1 to 10000000");
         let mut saved = SavedModel::load(self.file)?;
+        let (states, controls) = (saved.system.states, saved.system.controls);
+        let most = limits::STEPS.min(limits::HORIZON_VALUES / (1 + states + controls));
+        ensure!(
+            (1..=most).contains(&self.cycles),
+            "--cycles must be from 1 to {most} for this model"
+        );
         if let Some(settings) = &mut saved.controller {
+            if settings.period.is_some_and(|period| Some(period) != settings.dt) {
+                eprintln!("note: the plant moves by dt in each cycle, so the period is not used");
+            }
             (settings.seed, settings.instances, settings.period) =
                 (seed.unwrap_or(settings.seed), 1, None);
         }
         let mut controller = saved.controller(backend)?;
-        let (states, controls, settings) =
-            (saved.system.states, saved.system.controls, controller.settings());
-        let dt = settings.dt.unwrap_or_default();
+        let dt = controller.settings().dt.unwrap_or_default();
         let mut plant =
             Simulator::of_system(&saved.system, self.start.unwrap_or(&vec![0.0; states]), dt)?;
-        let delay = |j: usize| {
-            settings.delays.as_ref().map_or(0, |delays| (delays[j] / dt).round() as usize)
-        };
-        let mut on_their_way: Vec<VecDeque<f64>> =
-            (0..controls).map(|j| vec![0.0; delay(j)].into()).collect();
 
         let names =
             (0..states).map(|i| format!("x{i}")).chain((0..controls).map(|j| format!("u{j}")));
@@ -46,17 +63,7 @@ impl Run<'_> {
         for _ in progress(self.cycles).wrap_iter(0..self.cycles) {
             let command = outcome.timings.time(|| controller.step(plant.state()))?;
             outcome.note(&plant, command);
-            let arrives = |(line, &sent): (&mut VecDeque<f64>, &f64)| {
-                line.push_back(sent);
-                line.pop_front()
-            };
-            plant.step(
-                &on_their_way
-                    .iter_mut()
-                    .zip(&command.control)
-                    .filter_map(arrives)
-                    .collect::<Vec<_>>(),
-            )?;
+            plant.step(&arriving(controller.settings(), &outcome.rows, controls))?;
             if plant.has_ended() {
                 break;
             }
