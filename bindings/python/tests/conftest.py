@@ -1,14 +1,43 @@
-from pathlib import Path
+import os
+import runpy
+import subprocess
 
 import numpy as np
 import pytest
+from manual import ROOT
 
 import pathsum as ps
 
 
 @pytest.fixture(scope="session")
 def root():
-    return Path(__file__).parents[3]
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def built():
+    """Where `scripts/test.sh` has built the command and the examples."""
+    return ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "debug"
+
+
+@pytest.fixture(scope="session")
+def installed(built, tmp_path_factory):
+    """The prefix of the C and C++ libraries, installed from the same build."""
+    folder = tmp_path_factory.mktemp("c")
+    as_tested = ["-DPATHSUM_PROFILE=dev", "-DPATHSUM_PACKAGES=--workspace;--lib;--examples"]
+    for arguments in [
+        ["-S", ROOT / "bindings/c", "-B", ".", *as_tested, f"-DPATHSUM_TARGET_DIR={built.parent}"],
+        ["--build", "."],
+        ["--install", ".", "--prefix", "prefix"],
+    ]:
+        subprocess.run(["cmake", *arguments], cwd=folder, check=True)
+    return folder / "prefix"
+
+
+@pytest.fixture
+def example():
+    """Runs an example, and gives its result."""
+    return lambda name: runpy.run_path(ROOT / f"bindings/python/examples/{name}.py")["main"]()
 
 
 @pytest.fixture(params=["reference", "cpu", "gpu"])
