@@ -35,11 +35,7 @@ def sampler(name: str) -> ps.Sampler:
         return lambda x, y: table.at([x, y])
 
     def mlp(layers: list[tuple[np.ndarray, np.ndarray]]) -> Any:
-        parts = ("weight", "bias")
-        named = {
-            f"{i}.{part}": a for i, layer in enumerate(layers) for part, a in zip(parts, layer)
-        }
-        return ps.Network("dynamics", named, "tanh")
+        return ps.Network("dynamics", layers, "tanh")
 
     work = WORKLOADS[name]
     dynamics, cost = work.build(Ops(np, np.clip, grid, mlp))

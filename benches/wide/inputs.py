@@ -113,7 +113,7 @@ def clover(points: int) -> Any:
 
 
 def track(points: int) -> world.Track:
-    return world.Track("line", clover(points), closed=True)
+    return world.Track("line", clover(points), is_closed=True)
 
 
 def costs(count: int) -> Any:

@@ -1,7 +1,7 @@
 """Times each row through each interface, as CPU time on one core. `run.sh` builds and starts it.
 
-A row makes its input and times an operation on it in Python. The Rust and the C program then get the
-operation's name and the size, and print their seconds for it, or "-" if they have no such operation.
+A row makes its input and times an operation on it in Python. The Rust and the C program then get
+the operation's name and the size, and print their seconds for it, or "-" if they lack it.
 """
 
 import functools
@@ -67,7 +67,7 @@ OPERATIONS: dict[str, Any] = {
     "touches": lambda n, walls: walls.touches(BODY, [1.6, 1.6, 0.5]),
     "cost_to_go": lambda n, walls: world.CostToGo("way", walls, [3, 3], 0.2),
     "load_track": lambda n, _: world.Track.load("line", "line.csv"),
-    "track": lambda n, points: world.Track("line", points, closed=True),
+    "track": lambda n, points: world.Track("line", points, is_closed=True),
     "profile": lambda n, own: own.smoothed(0.5).limit_speeds(8, 4, 2, 4),
     "locate": lambda n, own: own.locate([0, 10]),
     "follow": lambda n, own: own.locate([12, 0.5], 0.4),
@@ -207,7 +207,7 @@ ROWS: list[tuple[str, str, tuple[int, ...], Any]] = [
 
 
 def in_python(operation: str, size: int, parts: Any) -> float | None:
-    """One call warms up, unless it is long. Then calls double until they take a tenth of a second."""
+    """Doubles the calls until they take a tenth of a second."""
     if operation in RUNS:
         return None
     call = functools.partial(

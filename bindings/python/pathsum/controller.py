@@ -2,29 +2,39 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from .data import Data
+from .arguments import expect, given
+from .data import Data, Shapes, check_shape, noting_shapes
 from .errors import InvalidError
 from .functions import Function, trace
 from .methods import Member, Risk, Sampling, Temperature, Weights
 from .model import Dynamics, Model, native_of
 from .results import Command, Diagnostics, SampledPath, command_of
-from .settings import given, per_entry, ranges
+from .runner import Runner
 from .tracing import Floats
+from .wrappers import Live
 
 
-class _Instances:
+def _members(members: Sequence[Member], shapes: Shapes) -> list[Member]:
+    checked = [expect("each member of an ensemble", member, Member) for member in members]
+    for member in checked:
+        if not isinstance(member.parameters, Mapping):
+            raise InvalidError("a member's parameters must be a dict of names")
+        for name, values in member.parameters.items():
+            check_shape(shapes, name, values)
+    return checked
+
+
+class _Instances(Live):
     """Setters act on a range of a controller's instances, and questions ask the first of them."""
 
-    _native: Any
     _which: tuple[int, int]
+    _instead = "write the controller with `save`, and build it again from `pathsum.load`"
 
     def set_plan(self, rows: ArrayLike) -> None:
         """Sets the plan that the next cycle starts from. The last row holds."""
@@ -59,19 +69,21 @@ class _Instances:
 class Instance(_Instances):
     """One of a controller's `instances`."""
 
-    def __init__(self, native: Any, index: int) -> None:
-        self._native, self._which = native, (index, index + 1)
+    def __init__(self, controller: Controller, index: int) -> None:
+        self._native, self._shapes = controller._native, controller.data._shapes
+        self._which = index, index + 1
 
     def set_parameter(self, name: str, values: ArrayLike) -> None:
         """Gives a parameter a value of this instance's own, which hides the shared one."""
-        self._native.set_parameter(self._which, name, np.ravel(values))
+        check_shape(self._shapes, name, values)
+        self._native.set_parameter(self._which, name, values)
 
     def set_input(self, name: str, rows: ArrayLike) -> None:
         """Gives an input rows of this instance's own, which hide the shared ones."""
         self._native.set_input(self._which, name, rows)
 
 
-class Controller(_Instances):
+class Controller(Runner, _Instances):
     """A sampling-based model-predictive controller, of which MPPI is one setting.
 
     Give it `dt`, `horizon`, and `low` and `high` or else `noise`; the rest needs no tuning. Threads
@@ -89,6 +101,7 @@ class Controller(_Instances):
         escapes: Whether to send the plan that violates least, when even the fallback fails.
         deadline: The seconds that a cycle may take; it then searches for as many rounds as fit.
         noise: Each control's standard deviation, or a root of their covariance.
+        sampling, weights: The kind of noise, and how costs become weights.
         temperature: A number in units of cost, or a rule that tunes it.
         control_cost: The gamma of Williams et al. The default is 0.
         candidates: The number of plans that `set_candidate` will give.
@@ -98,7 +111,15 @@ class Controller(_Instances):
         instances: The number of independent controllers, for `step_many`.
         backend: "auto", "gpu", "cpu" or "reference".
         threads, adapter: The most threads for the CPU, and a place in `adapters()`.
+        seed: Chooses the noise. The default is 0.
+
+    `horizon`, `period` and `instances` are attributes too, as are `dt`,
+    `states`, `controls` and `data`.
     """
+
+    horizon: int
+    period: float
+    instances: int
 
     def __init__(
         self,
@@ -133,45 +154,26 @@ class Controller(_Instances):
         adapter: int | None = None,
         seed: int | None = None,
     ) -> None:
-        saved = native_of(model)
-        states, controls = sizes = model.states, model.controls
-
-        def law(name: str, function: Function | None, takes: str) -> Any:
-            return None if function is None else trace(name, function, takes, sizes, (controls,))
-
-        if tube_gain is not None and np.shape(np.atleast_2d(tube_gain)) != (controls, states):
-            raise InvalidError(f"tube_gain must have the shape {(controls, states)}")
-        settings = given(
-            dt=dt,
-            horizon=horizon,
-            low=per_entry(low, controls),
-            high=per_entry(high, controls),
-            samples=samples,
-            period=period,
-            rate_limits=rate_limits,
-            projection=law("projection", projection, "ux"),
-            delays=per_entry(delays, controls),
-            fallback=law("fallback", fallback, "xt"),
-            escapes=escapes,
-            deadline=deadline,
-            noise=noise,
-            sampling=sampling,
-            weights=weights,
-            temperature=temperature,
-            control_cost=control_cost,
-            candidates=candidates,
-            rounds=rounds,
-            ensemble=ensemble,
-            risk=risk,
-            tube=per_entry(tube, states),
-            tube_gain=tube_gain,
-            instances=instances,
-            backend=(backend, threads, adapter),
-            seed=seed,
-        )
+        settings, saved = given(locals(), "model", "threads", "adapter"), native_of(model)
+        sizes = self.states, self.controls = model.states, model.controls
+        with noting_shapes(model._shapes) as shapes:
+            for name, takes in [("projection", "ux"), ("fallback", "xt")]:
+                if name in settings:
+                    settings[name] = trace(name, settings[name], takes, sizes, (self.controls,))
+        for name, kind in [("sampling", Sampling), ("weights", Weights), ("risk", Risk)]:
+            if name in settings:
+                expect(name, settings[name], kind)
+        if ensemble is not None:
+            settings["ensemble"] = _members(ensemble, shapes)
+        settings["backend"] = self._hardware = backend, threads, adapter
         self._native = _native.Controller(saved, settings)
-        self._controls, self._which = controls, (0, self._native.describe()[1])
-        self.data = Data(self._native)
+        self.horizon, self.dt, self.period, self.instances = self._native.sizes()
+        self.period = self.period or self.dt
+        self._which, self.data = (0, self.instances), Data(self._native, shapes)
+
+    def __repr__(self) -> str:
+        sizes = f"states={self.states}, controls={self.controls}"
+        return f"Controller({sizes}, dt={self.dt}, horizon={self.horizon})"
 
     @staticmethod
     def without_model(controls: int, **settings: Any) -> Controller:
@@ -197,26 +199,7 @@ class Controller(_Instances):
 
     def instance(self, index: int) -> Instance:
         """One of the instances, counted from 0."""
-        return Instance(self._native, range(*self._which)[index])
-
-    @property
-    def backend(self) -> str:
-        """The back end and its hardware. "auto" decides in the first cycle."""
-        return self._native.describe()[0]
-
-    def set_backend(
-        self, backend: str, threads: int | None = None, adapter: int | None = None
-    ) -> None:
-        """Moves to another back end, with the plan, the settings and the data."""
-        self._native.set("backend", (backend, threads, adapter))
-
-    def set_time(self, time: float) -> None:
-        """Sets the time that the model sees in the next cycle."""
-        self._native.set("time", time)
-
-    def set_bounds(self, low: ArrayLike, high: ArrayLike) -> None:
-        """Sets the bounds. A command outside them returns as fast as the rate limits allow."""
-        self._native.set("bounds", ranges(low, high, self._controls))
+        return Instance(self, range(*self._which)[index])
 
     def set_rate_limits(self, rate_limits: ArrayLike) -> None:
         """Sets each control's (fall, rise) in a second."""
@@ -232,7 +215,7 @@ class Controller(_Instances):
 
     def set_weights(self, weights: Weights) -> None:
         """Sets how costs become weights."""
-        self._native.set("weights", weights)
+        self._native.set("weights", expect("weights", weights, Weights))
 
     def set_samples(self, samples: int) -> None:
         """Sets the paths in each round."""
@@ -240,11 +223,6 @@ class Controller(_Instances):
 
     def set_ensemble(self, members: Sequence[Member], risk: Risk = Risk.mean()) -> None:
         """Sets the versions of the model that every path is rolled out under."""
-        self._native.set("ensemble", (members, risk))
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the model with its data and these settings, as they are now, but not the plan."""
-        self._native.saved().save(path)
-
-    def __reduce__(self) -> Any:
-        raise TypeError("a controller does not pickle; use `save` and `pathsum.load`")
+        self._native.set(
+            "ensemble", (_members(members, self.data._shapes), expect("risk", risk, Risk))
+        )

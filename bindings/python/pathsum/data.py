@@ -6,28 +6,60 @@ Each of these gives traced values inside a model's functions, and plain numbers 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from .errors import InvalidError
+from .arguments import expect, numbers
+from .errors import FileError, InvalidError
 from .tracing import Floats, Value, nodes, values
+from .wrappers import Live, Plain
+
+#: Each parameter's shape. The library, and so a saved model, knows only its size.
+Shapes = dict[str, tuple[int, ...]]
+
+_shapes: ContextVar[Shapes] = ContextVar("shapes")
+
+
+@contextmanager
+def noting_shapes(known: Shapes) -> Iterator[Shapes]:
+    """A copy of `known`, which gains each parameter that is read meanwhile."""
+    token = _shapes.set(dict(known))
+    try:
+        yield _shapes.get()
+    finally:
+        _shapes.reset(token)
+
+
+def check_shape(shapes: Shapes, name: str, values: ArrayLike) -> None:
+    """Values must be flat, or have their parameter's shape, give or take axes of length 1."""
+    if name in shapes and getattr(values, "ndim", 2) > 1:
+        found = numbers(name, values, _native.HORIZON_VALUES)
+        if found.ndim > 1 and [n for n in found.shape if n != 1] != [
+            n for n in shapes[name] if n != 1
+        ]:
+            wanted = f"the shape {shapes[name]}"
+            raise InvalidError(f"parameter {name!r} must have {wanted}, but has {found.shape}")
 
 
 class Parameter:
     """A named number or array."""
 
     def __init__(self, name: str, initial: ArrayLike) -> None:
-        self.name = name
-        self.initial = np.array(initial, dtype=float)
+        self.name = expect("the name", name, str)
+        self.initial = numbers(name, initial, _native.HORIZON_VALUES).astype(float)
 
     def get(self) -> Any:
         """The value, in the shape that it was given in."""
-        read = values(_native.read_parameter(self.name, self.initial.ravel()))
+        _shapes.get({})[self.name] = self.initial.shape
+        read = values(_native.read_parameter(self.name, self.initial))
         return read.reshape(self.initial.shape) if self.initial.ndim else read[0]
 
 
@@ -35,8 +67,8 @@ class Input:
     """A named row for each step, such as a reference trajectory. The last row holds."""
 
     def __init__(self, name: str, initial: ArrayLike) -> None:
-        self.name = name
-        self.initial = np.array(initial, dtype=float)
+        self.name = expect("the name", name, str)
+        self.initial = numbers(name, initial, _native.HORIZON_VALUES).astype(float)
 
     def get(self) -> Any:
         """The row of the current step."""
@@ -64,23 +96,36 @@ class Grid:
         nearest: bool = False,
         half_precision: bool = False,
     ) -> None:
-        cells = np.asarray(values, dtype=np.float32)
-        self.name, self.yaw, self.outside = name, yaw, outside
-        self.nearest, self.half_precision = nearest, half_precision
-        self.resolution, self.origin = each(resolution, cells.ndim), each(origin, cells.ndim)
-        self._native = _native.Grid(cells, self)
+        self._options: dict[str, Any] = {
+            "resolution": numbers("the resolution", resolution, 3).copy(),
+            "origin": numbers("the origin", origin, 3).copy(),
+            "yaw": yaw,
+            "outside": outside,
+            "nearest": nearest,
+            "half_precision": half_precision,
+        }
+        self.name, self._native = name, _native.Grid(name, values, self._options)
+
+    @property
+    def values(self) -> NDArray[np.float32]:
+        """A copy of the cells."""
+        return self._native.values()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Grid, self.name, self.values, **self._options), ()
 
     def at(self, position: Value) -> Any:
         """The value at x, at (x, y) or at (x, y, z)."""
         return values(self._native.at(nodes(position)))[0]
 
 
-class Network:
+class Network(Plain):
     """A named chain of dense layers, with one activation after each but the last.
 
-    `weights` is a PyTorch module or state dict of `Linear` layers, or the path of a safetensors
-    file. Layers are those whose names start with `prefix`, in the order of the numbers in their
-    names; or else name them in `layers`. The activation is "tanh", "relu", "sigmoid" or "silu".
+    `weights` is a list of each layer's (matrix, bias), a PyTorch module or state dict of `Linear`
+    layers, or a safetensors file's path or bytes. Layers are those whose names start with `prefix`,
+    in the order of the numbers in their names; or else name them in `layers`. The activation is
+    "tanh", "relu", "sigmoid", "silu" or "identity".
     """
 
     def __init__(
@@ -92,16 +137,9 @@ class Network:
         prefix: str = "",
         layers: Sequence[str] | None = None,
     ) -> None:
-        if isinstance(weights, str | os.PathLike):
-            packed = Path(weights).read_bytes()
-        else:
-            tensors = weights if isinstance(weights, Mapping) else weights.state_dict()
-            arrays = {key: _to_numpy(tensor) for key, tensor in tensors.items()}
-            packed = _native.Network.pack(
-                [(key, a.shape, a.tobytes()) for key, a in arrays.items()]
-            )
-        self.name = name
-        self._native = _native.Network(name, packed, prefix, layers, activation)
+        packed, names = _safetensors(weights), None if layers is None else list(layers)
+        self.name, self._native = name, _native.Network(name, packed, prefix, names, activation)
+        self._remake = partial(Network, name, packed, activation, prefix=prefix, layers=names)
         if callable(weights) and not prefix and layers is None:
             self._require_same_as(weights, activation)
 
@@ -128,41 +166,65 @@ class Network:
 def _to_numpy(tensor: Any) -> Any:
     if hasattr(tensor, "detach"):
         tensor = tensor.detach().cpu().float().numpy()
-    return np.asarray(tensor, dtype="<f4")
+    return numbers("a layer", tensor, _native.GRID_CELLS).astype("<f4", copy=False)
 
 
-def each(value: ArrayLike, count: int) -> list[float]:
-    """A list as it is, or one number for each of `count` entries."""
-    numbers = np.asarray(value, dtype=float)
-    return [float(x) for x in (numbers.flat if numbers.ndim else np.full(count, numbers))]
+def _safetensors(weights: Any) -> bytes:
+    """The bytes of a safetensors file, from any of the forms that `Network` takes."""
+    if isinstance(weights, bytes):
+        return weights
+    if isinstance(weights, str | os.PathLike):
+        try:
+            if Path(weights).is_file() and os.path.getsize(weights) <= _native.MODEL_BYTES:
+                return Path(weights).read_bytes()
+        except OSError as error:
+            raise FileError(str(error)) from error
+        raise FileError(f"{weights}: this is no file, or is above the limit of 2 GB")
+    if isinstance(weights, list | tuple) and all(isinstance(own, list | tuple) for own in weights):
+        parts = ("weight", "bias")
+        weights = {f"{i}.{part}": a for i, own in enumerate(weights) for part, a in zip(parts, own)}
+    elif hasattr(weights, "state_dict"):
+        weights = weights.state_dict()
+    if not isinstance(weights, Mapping):
+        raise InvalidError("the weights must be pairs, a module, a state dict or a file")
+    arrays = {key: _to_numpy(tensor) for key, tensor in weights.items()}
+    return _native.Network.pack([(key, a.shape, a.tobytes()) for key, a in arrays.items()])
 
 
-class Data:
+class Data(Live):
     """The named data of one sampler, controller or simulator. A change shows in its next run."""
 
-    def __init__(self, owner: Any) -> None:
-        self._owner = owner
+    _instead = "it is only a view, so save or pickle what it belongs to"
+
+    def __init__(self, owner: Any, shapes: Shapes) -> None:
+        self._native, self._shapes = owner, shapes
 
     def parameter(self, name: str) -> Floats:
         """The values of a `Parameter`, as a flat array."""
-        return np.array(_native.parameter(self._owner, name))
+        return _native.parameter(self._native, name)
 
     def set_parameter(self, name: str, values: ArrayLike) -> None:
-        """Changes a `Parameter`."""
-        _native.set_parameter(self._owner, name, np.ravel(values))
+        """Changes a `Parameter`, to values that have its shape or are flat."""
+        check_shape(self._shapes, name, values)
+        _native.set_parameter(self._native, name, values)
 
     def set_input(self, name: str, rows: ArrayLike) -> None:
         """Replaces the rows of an `Input`. To a controller, row 0 is always now."""
-        _native.set_input(self._owner, name, rows)
+        _native.set_input(self._native, name, rows)
 
     def set_grid(self, grid: Grid) -> None:
         """Replaces the grid of the same name. Its size, place and cells may all differ."""
-        grid._native.send(self._owner)
+        expect("the grid", grid, Grid)._native.send(self._native)
 
     def patch_grid(self, name: str, corner: Sequence[int], values: ArrayLike) -> None:
         """Overwrites a box of cells from `corner`, which is (x, y), with `values[y, x]`."""
-        _native.patch_grid(self._owner, name, corner, np.asarray(values, dtype=np.float32))
+        _native.patch_grid(self._native, name, corner, values)
 
     def set_network(self, network: Network) -> None:
         """Swaps in the weights of a network with the same name, sizes and activation."""
-        network._native.send(self._owner)
+        expect("the network", network, Network)._native.send(self._native)
+
+
+def owner_of(data: Data) -> Any:
+    """The native sampler, controller or simulator, for a `send`."""
+    return expect("the target, such as controller.data,", data, Data)._native

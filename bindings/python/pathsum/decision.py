@@ -7,17 +7,34 @@ chance, and -inf is a perfect adversary.
 from __future__ import annotations
 
 import math
+import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
+from .arguments import expect, numbers
 from .errors import InvalidError
 from .tracing import Floats
+from .wrappers import Live, Plain
+
+__all__ = [
+    "Accepted",
+    "AverageCost",
+    "Choice",
+    "Decision",
+    "ExplicitTree",
+    "MarkovProblem",
+    "Proposal",
+    "Rejection",
+    "Tree",
+    "solve",
+]
 
 
 @dataclass(slots=True)
@@ -54,12 +71,27 @@ class Choice:
 
     def __init__(self, prior: ArrayLike, costs: ArrayLike) -> None:
         self._native = _native.Choice(prior, costs)
-        self.prior, self.costs = np.array(prior, dtype=float), np.array(costs, dtype=float)
+
+    @staticmethod
+    def _of(native: Any) -> Choice:
+        choice = Choice.__new__(Choice)
+        choice._native = native
+        return choice
 
     @staticmethod
     def uniform(costs: ArrayLike) -> Choice:
         """With the same prior probability for each option."""
-        return Choice(np.ones(np.size(costs)) / np.size(costs), costs)
+        return Choice._of(_native.Choice(None, costs))
+
+    @property
+    def prior(self) -> Floats:
+        """A copy of the prior probabilities."""
+        return self._native.prior()
+
+    @property
+    def costs(self) -> Floats:
+        """A copy of the costs."""
+        return self._native.costs()
 
     def solve(self, beta: float) -> Decision:
         """Solves the choice at any beta, including 0 and the infinities."""
@@ -67,11 +99,11 @@ class Choice:
 
     def equivalent(self, beta: float, other_beta: float) -> Choice:
         """The choice that has, at `other_beta`, the posterior and the value of this at `beta`."""
-        return Choice(**self._native.equivalent(beta, other_beta))
+        return Choice._of(self._native.equivalent(beta, other_beta))
 
     def posterior_as_prior(self, beta: float) -> Choice:
         """The same costs, with the posterior as the prior."""
-        return Choice(**self._native.posterior_as_prior(beta))
+        return Choice._of(self._native.posterior_as_prior(beta))
 
     def beta_for_information(self, nats: float) -> float:
         """The beta whose posterior is this far from the prior."""
@@ -87,15 +119,15 @@ class Choice:
 
 def _sparse_rows(matrix: Any) -> tuple[Any, Any, Any]:
     if not hasattr(matrix, "tocsr"):
-        matrix = np.asarray(matrix, dtype=float)
+        matrix = numbers("the matrix of transitions", matrix, _native.TRANSITIONS)
     if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InvalidError(f"the transitions must be square, but have the shape {matrix.shape}")
     if hasattr(matrix, "tocsr"):
         rows = matrix.tocsr()
-        return rows.indptr.astype(np.uintp), rows.indices.astype(np.uintp), rows.data
+        return rows.indptr, rows.indices, rows.data
     sources, targets = np.nonzero(matrix)
     starts = np.searchsorted(sources, np.arange(len(matrix) + 1))
-    return starts.astype(np.uintp), targets.astype(np.uintp), matrix[sources, targets]
+    return starts, targets, matrix[sources, targets]
 
 
 class MarkovProblem:
@@ -107,6 +139,13 @@ class MarkovProblem:
 
     def __init__(self, transitions: Any, costs: ArrayLike, alpha: float) -> None:
         self._native = _native.MarkovProblem(*_sparse_rows(transitions), costs, alpha)
+        self._alpha = alpha
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return *self._native.arrays(), self._alpha
+
+    def __setstate__(self, arguments: tuple[Any, ...]) -> None:
+        self._native, self._alpha = _native.MarkovProblem(*arguments), arguments[-1]
 
     def finite_horizon(self, terminal: ArrayLike, steps: int) -> Floats:
         """The values at each time from 0 to `steps`, of which the last are the terminal costs."""
@@ -137,22 +176,22 @@ class MarkovProblem:
         seed: int = 0,
     ) -> list[int]:
         """Follows the policy of any of the solutions, to an exit or to the end of the horizon."""
-        rows = np.atleast_2d(np.asarray(values, dtype=float))
-        if np.ndim(values) == 2:
-            rows, most_steps = rows[1:], len(rows) - 1
-        return self._native.sample_path(start, rows, most_steps, exits, seed)
+        return self._native.sample_path(start, values, exits, most_steps, seed)
 
 
-class ExplicitTree:
+class ExplicitTree(Plain):
     """A node from its beta, and each edge's prior, cost and child. A leaf is None."""
-
-    _native: Any
 
     def __init__(
         self, beta: float, edges: Iterable[tuple[float, float, ExplicitTree | None]]
     ) -> None:
-        listed = [(prior, cost, child and child._native) for prior, cost, child in edges]
+        given = [(prior, cost, child) for prior, cost, child in edges]
+        listed = [
+            (prior, cost, child and expect("a child", child, ExplicitTree)._native)
+            for prior, cost, child in given
+        ]
         self._native = _native.ExplicitTree(beta, listed)
+        self._remake = partial(ExplicitTree, beta, given)
 
     @property
     def root_value(self) -> float:
@@ -161,9 +200,19 @@ class ExplicitTree:
 
     def equivalent(self, beta_at: Callable[[list[int]], float]) -> ExplicitTree:
         """The same values and posteriors with other betas, given by the edges to each node."""
-        tree = ExplicitTree.__new__(ExplicitTree)
-        tree._native = self._native.equivalent(beta_at)
+        tree, betas = ExplicitTree.__new__(ExplicitTree), []
+
+        def noted(path: list[int]) -> float:
+            betas.append(beta_at(path))
+            return betas[-1]
+
+        # The function may not pickle, but its answers do, and are asked for in the same order.
+        tree._native, tree._remake = self._native.equivalent(noted), partial(self._replay, betas)
         return tree
+
+    def _replay(self, betas: list[float]) -> ExplicitTree:
+        remaining = iter(betas)
+        return self.equivalent(lambda _: next(remaining))
 
 
 class Tree(ABC):
@@ -195,7 +244,11 @@ class Tree(ABC):
 
 
 def _tree(tree: Tree | ExplicitTree) -> Any:
-    return tree._native if isinstance(tree, ExplicitTree) else tree
+    if isinstance(tree, Tree):
+        return tree
+    if isinstance(tree, ExplicitTree):
+        return tree._native
+    raise InvalidError(f"the tree must be a Tree or an ExplicitTree, but is {reprlib.repr(tree)}")
 
 
 def solve(tree: Tree | ExplicitTree, path: Sequence[int] = ()) -> Decision:
@@ -210,17 +263,28 @@ Proposal = Choice | Callable[["np.random.Generator"], tuple[Any, float]]
 def _proposal(proposal: Proposal) -> Any:
     if isinstance(proposal, Choice):
         return proposal._native
+    if not callable(proposal):
+        raise InvalidError("a proposal must be a Choice or a function")
     return lambda seed: proposal(np.random.default_rng(seed))
 
 
-class Rejection:
+class Rejection(Live):
     """Samplers that never sum over the options. A seed gives the same picks on any machine.
 
     A bound is a lower one on the cost if beta > 0, and an upper one if beta < 0.
     """
 
+    _instead = "make one with a seed of its own there, or within one process use copy.deepcopy"
+
     def __init__(self, seed: int = 0, most_draws: int | None = None) -> None:
         self._native = _native.Rejection(seed, most_draws)
+
+    def __deepcopy__(self, memo: object = None) -> Rejection:
+        twin = Rejection()
+        twin._native = self._native.copy()
+        return twin
+
+    __copy__ = __deepcopy__
 
     def choose(self, proposal: Proposal, beta: float, bound: float) -> Accepted:
         """Draws from the posterior exactly."""

@@ -15,13 +15,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from . import _native
+from .arguments import expect, numbers
 from .errors import InvalidError, NumericalError, PathsumError
 from .results import Estimate
 from .sampler import Partial, Sampler, sampler_from_bytes
-from .settings import count
 
 if TYPE_CHECKING:
     from distributed import Client
+
+__all__ = ["estimate", "estimate_many"]
 
 #: Enough for fast workers to take more than slow ones, and for a lost task to be a small one.
 TASKS_PER_THREAD = 16
@@ -39,7 +42,7 @@ def _part(job: tuple[bytes, bytes, str], starts: Any, first: int, paths: range) 
     key, packed, backend = job
     if getattr(_of_thread, "key", None) != key:
         # Dask runs a task on each of a worker's threads, so each takes one core.
-        _of_thread.sampler, _of_thread.key = sampler_from_bytes(packed, backend, 1, None), key
+        _of_thread.sampler, _of_thread.key = sampler_from_bytes(packed, {}, backend, 1, None), key
     return _of_thread.sampler.partials(starts, first, paths)
 
 
@@ -47,9 +50,10 @@ def _merged_parts(
     client: Client, sampler: Sampler, starts: Any, samples: int, backend: str
 ) -> list[Partial]:
     # The sampler checks the starts and the number of paths, before any worker is troubled.
-    if (samples := count("samples", samples)) < 1:
+    if (samples := _native.count("samples", samples)) < 1:
         raise InvalidError("the number of samples must be at least 1")
-    sampler.partials(starts[:1], 0, range(samples - 1, samples))
+    starts = np.atleast_1d(numbers("the starts", starts, _native.HORIZON_VALUES))
+    expect("the sampler", sampler, Sampler).partials(starts[:1], 0, range(samples - 1, samples))
     tasks = TASKS_PER_THREAD * max(1, sum(client.nthreads().values()))
     share = max(FEWEST_PATHS, -(-len(starts) * samples // tasks))
     together, length = max(1, share // samples), -(-share // FEWEST_PATHS) * FEWEST_PATHS
@@ -82,9 +86,7 @@ def estimate(
     client: Client, sampler: Sampler, start: ArrayLike, samples: int, backend: str = "auto"
 ) -> Estimate:
     """As `sampler.estimate`, on the cluster. By default each worker picks its own best back end."""
-    return sampler.finish(
-        _merged_parts(client, sampler, np.array([start], float), samples, backend)[0]
-    )
+    return sampler.finish(_merged_parts(client, sampler, [start], samples, backend)[0])
 
 
 def estimate_many(
@@ -98,7 +100,4 @@ def estimate_many(
         except NumericalError as error:
             return error
 
-    return [
-        finish(part)
-        for part in _merged_parts(client, sampler, np.array(starts, float), samples, backend)
-    ]
+    return [finish(part) for part in _merged_parts(client, sampler, starts, samples, backend)]

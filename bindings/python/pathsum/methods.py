@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 from numpy.typing import ArrayLike
 
+from . import _native
+
 
 @dataclass(frozen=True)
 class Sampling:
@@ -27,7 +29,7 @@ class Sampling:
     @staticmethod
     def knots(count: int) -> Sampling:
         """A cubic spline through this many normal knots."""
-        return Sampling()._with("knots", count)
+        return Sampling()._with("knots", _native.count("the number of knots", count))
 
     def on_rate(self, on: bool = True) -> Sampling:
         """Puts the noise on the control's rate, so that it builds up along the horizon."""
@@ -83,7 +85,7 @@ class Weights(_Method):
     @staticmethod
     def elite(count: int) -> Weights:
         """Equal for this many of the cheapest paths, as in the cross-entropy method."""
-        return Weights("elite", count)
+        return Weights("elite", _native.count("the size of the elite", count))
 
     @staticmethod
     def best() -> Weights:

@@ -3,15 +3,39 @@
 from __future__ import annotations
 
 import os
+import reprlib
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from . import _native
-from .data import Data
+from .arguments import given
+from .data import Data, Shapes, noting_shapes
 from .errors import InvalidError
 from .functions import Function, trace, trace_condition, trace_terms
 from .tracing import Floats
+from .wrappers import Live
+
+
+def _size(name: str, value: int, limit: int) -> int:
+    if (size := _native.count(name, value)) > limit:
+        raise InvalidError(f"{name} is {size}, above the limit of {limit}")
+    return size
+
+
+def _trace_part(
+    name: str, function: Function, takes: str, sizes: tuple[int, int]
+) -> tuple[list[str], Any]:
+    """The names of a function's results, and its trace."""
+    states, controls = sizes
+    shapes = {"gain": sizes, "prior_mean": (controls,)}
+    if name in ("drift", "step", "rates", *shapes):
+        return [""], trace(name, function, takes, sizes, shapes.get(name, (states,)))
+    if name == "ends_when":
+        return [""], trace_condition(name, function, sizes)
+    if name == "step_constraints":
+        return trace_terms(name, function, "xut", (states, states))
+    return trace_terms(name, function, takes, sizes)
 
 
 class Dynamics:
@@ -20,47 +44,29 @@ class Dynamics:
     states: int
     controls: int
     _native: Any
+    _shapes: Shapes
 
-    def _build(
-        self,
-        states: int,
-        controls: int,
-        integrator: str,
-        substeps: int,
-        takes: dict[str, str],
-        given: dict[str, Function | None],
-    ) -> None:
-        for name, size in [("states", states), ("controls", controls), ("substeps", substeps)]:
-            if not hasattr(size, "__index__") or not 0 <= size <= 2**16:
-                raise InvalidError(f"{name} must be a count, but is {size!r}")
-        sizes, parts = (states, controls), {}
-        shapes = {"gain": sizes, "prior_mean": (controls,)} | dict.fromkeys(
-            ["drift", "step", "rates"], (states,)
+    def _build(self, arguments: dict[str, Any], with_control: tuple[str, ...]) -> None:
+        """From a constructor's `locals()`, and the names of the functions that take (x, u, t)."""
+        sizes = self.states, self.controls = (
+            _size("states", arguments["states"], _native.STATES),
+            _size("controls", arguments["controls"], _native.CONTROLS),
         )
-        takes = {"terminal": "x", "change_cost": "u"} | takes
-        for name, function in given.items():
-            if function is None:
-                continue
-            if name in shapes:
-                parts[name] = (
-                    [""],
-                    trace(name, function, takes.get(name, "xt"), sizes, shapes[name]),
-                )
-            elif name == "ends_when":
-                parts[name] = ([""], trace_condition(name, function, sizes))
-            elif name == "step_constraints":
-                parts[name] = trace_terms(name, function, "xut", (states, states))
-            else:
-                parts[name] = trace_terms(name, function, takes.get(name, "xt"), sizes)
-        self.states, self.controls = sizes
-        self._native = _native.Saved(states, controls, parts, integrator, substeps)
+        takes = {"terminal": "x", "change_cost": "u"} | dict.fromkeys(with_control, "xut")
+        functions = given(arguments, "states", "controls", "integrator", "substeps")
+        with noting_shapes({}) as self._shapes:
+            parts = {
+                name: _trace_part(name, function, takes.get(name, "xt"), sizes)
+                for name, function in functions.items()
+            }
+        self._native = _native.Saved(*sizes, parts, arguments["integrator"], arguments["substeps"])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model alone. `Controller.save` and `Sampler.save` add their settings."""
         self._native.save(path)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _model_from_bytes, (self._native.to_bytes(),)
+        return model_from_bytes, (self._native.to_bytes(), self._shapes)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(states={self.states}, controls={self.controls})"
@@ -103,26 +109,7 @@ class Model(Dynamics):
         ends_when: Function | None = None,
         prior_mean: Function | None = None,
     ) -> None:
-        given = dict(
-            step=step,
-            rates=rates,
-            cost=cost,
-            arrival_cost=arrival_cost,
-            terminal=terminal,
-            change_cost=change_cost,
-            constraints=constraints,
-            step_constraints=step_constraints,
-            ends_when=ends_when,
-            prior_mean=prior_mean,
-        )
-        self._build(
-            states,
-            controls,
-            integrator,
-            substeps,
-            dict.fromkeys(["step", "rates", "cost"], "xut"),
-            given,
-        )
+        self._build(locals(), ("step", "rates", "cost"))
 
 
 class Diffusion(Dynamics):
@@ -153,50 +140,53 @@ class Diffusion(Dynamics):
         ends_when: Function | None = None,
         prior_mean: Function | None = None,
     ) -> None:
-        given = dict(
-            drift=drift,
-            gain=gain,
-            cost=cost,
-            terminal=terminal,
-            change_cost=change_cost,
-            constraints=constraints,
-            step_constraints=step_constraints,
-            ends_when=ends_when,
-            prior_mean=prior_mean,
-        )
-        self._build(states, controls, integrator, substeps, {}, given)
+        self._build(locals(), ())
 
 
-def model_of(saved: Any) -> Dynamics:
+def model_of(saved: Any, shapes: Shapes) -> Dynamics:
     """Wraps a native model, with whatever settings it has."""
     facts = saved.describe()
     model = Dynamics.__new__(Diffusion if facts["is_diffusion"] else Model)
     model.states, model.controls, model._native = facts["states"], facts["controls"], saved
+    model._shapes = shapes
     return model
 
 
-def _model_from_bytes(packed: bytes) -> Dynamics:
-    return model_of(_native.Saved.from_bytes(packed))
+def model_from_bytes(packed: bytes, shapes: Shapes) -> Dynamics:
+    """As `model_of`, from what a file would hold."""
+    return model_of(_native.Saved.from_bytes(packed), shapes)
 
 
 def native_of(model: Dynamics) -> Any:
     """The native half of what must be a model."""
     if not isinstance(model, Dynamics):
-        raise InvalidError(f"expected a Model or a Diffusion, but got {model!r}")
+        raise InvalidError(f"expected a Model or a Diffusion, but got {reprlib.repr(model)}")
     return model._native
 
 
-class Simulator:
-    """A state that moves under a model in float64, without noise, to stand in for the plant."""
+class Simulator(Live):
+    """A state that moves under a model in float64, without noise, to stand in for the plant.
+
+    `copy.deepcopy` gives one that goes on from the same state, time, totals and data.
+    """
+
+    _instead = "pickle its model and its `state`, or within one process use copy.deepcopy"
 
     def __init__(self, model: Dynamics, state: ArrayLike, dt: float) -> None:
         self._native = _native.Simulator(native_of(model), state, dt)
-        self.data = Data(self._native)
+        self.data = Data(self._native, model._shapes)
+
+    def __deepcopy__(self, memo: object = None) -> Simulator:
+        twin = Simulator.__new__(Simulator)
+        twin._native = self._native.copy()
+        twin.data = Data(twin._native, self.data._shapes)
+        return twin
+
+    __copy__ = __deepcopy__
 
     def step(self, control: ArrayLike) -> Floats:
         """Applies a control for one step, and returns the new state."""
-        self._native.step(control)
-        return self.state
+        return self._native.step(control)
 
     def set_state(self, state: ArrayLike) -> None:
         """Moves to another state, as a disturbance would."""

@@ -119,6 +119,11 @@ class Search:
     kl: float
     free_energy: float | None
 
+    @property
+    def dead_share(self) -> float:
+        """The share of the paths that weigh nothing, because they are dead or invalid."""
+        return (self.dead + self.invalid) / max(self.samples, 1)
+
 
 @dataclass(slots=True)
 class Command:

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from . import _native
-from .data import Data
+from .arguments import expect, given, numbers
+from .data import Data, Shapes, noting_shapes
 from .errors import InvalidError, PathsumError
 from .functions import Function, trace
-from .model import Dynamics, model_of, native_of
+from .model import Dynamics, model_from_bytes, native_of
 from .results import Estimate, ExactPaths, Gradient, Path, Scores
-from .settings import count, given, per_entry, ranges
+from .runner import Runner
 
 
 class Partial:
@@ -30,7 +30,7 @@ class Partial:
 
     def merge(self, other: Partial) -> Partial:
         """The sums over the paths of both, which must be of one estimate and must not overlap."""
-        return Partial(self._native.merge(other._native))
+        return Partial(self._native.merge(expect("the other part", other, Partial)._native))
 
     def __getstate__(self) -> bytes:
         return self._native.to_bytes()
@@ -39,7 +39,7 @@ class Partial:
         self._native = _native.Partial(packed)
 
 
-class Sampler:
+class Sampler(Runner):
     """Samples noisy paths of a model, weighs each by exp(-cost / alpha), and reports on them.
 
     Each call draws fresh noise. A sampler pickles with its data and its round.
@@ -58,9 +58,15 @@ class Sampler:
             change only the errors.
         observe_end: Functions of (x) by name, whose means at the last state are wanted.
         observe_total, observe_steps: The same for functions of (x, u, t), summed or at each step.
+        standard_errors: False leaves them out, which is faster.
         backend: "auto", "gpu", "cpu" or "reference".
         threads, adapter: The most threads for the CPU, and a place in `adapters()`.
+        seed: Chooses the noise. The default is 0.
+
+    `dt` and `steps` are attributes too, as are `states`, `controls` and `data`.
     """
+
+    steps: int
 
     def __init__(
         self,
@@ -87,59 +93,45 @@ class Sampler:
         adapter: int | None = None,
         seed: int | None = None,
     ) -> None:
-        saved = native_of(model)
-        sizes, controls = (model.states, model.controls), model.controls
-
-        def law(name: str, value: Any, *shape: int) -> Any:
-            return trace(name, value, "xt", sizes, shape) if callable(value) else value
-
-        def observed(functions: Mapping[str, Function] | None, takes: str) -> list[Any]:
-            return [
-                (name, trace(name, f, takes, sizes, ())) for name, f in (functions or {}).items()
-            ]
-
+        settings, saved = given(locals(), "model", "threads", "adapter"), native_of(model)
+        sizes = self.states, self.controls = model.states, model.controls
+        with noting_shapes(model._shapes) as shapes:
+            for name, axes in [("prior_mean", 1), ("proposal_feedback", 1), ("proposal_sigma", 2)]:
+                if callable(settings.get(name)):
+                    shape = (self.controls,) * axes
+                    settings[name] = trace(name, settings[name], "xt", sizes, shape)
+            for span, takes in [("end", "x"), ("total", "xut"), ("steps", "xut")]:
+                functions = settings.get(name := f"observe_{span}", {})
+                if not isinstance(functions, Mapping):
+                    raise InvalidError(f"{name} must be a dict of functions by their names")
+                settings[name] = [(k, trace(k, f, takes, sizes, ())) for k, f in functions.items()]
         if callable(prior_mean):
-            saved, prior_mean = saved.with_prior_mean(law("prior_mean", prior_mean, controls)), None
-        self._controls, self._hardware = controls, (backend, threads, adapter)
-        settings = given(
-            dt=dt,
-            steps=steps,
-            alpha=alpha,
-            sigma=sigma,
-            noise=noise,
-            prior_mean=prior_mean,
-            low=per_entry(low, controls),
-            high=per_entry(high, controls),
-            time=time,
-            proposal_mean=proposal_mean,
-            proposal_feedback=law("proposal_feedback", proposal_feedback, controls),
-            proposal_sigma=law("proposal_sigma", proposal_sigma, controls, controls),
-            observe_end=observed(observe_end, "x"),
-            observe_total=observed(observe_total, "xut"),
-            observe_steps=observed(observe_steps, "xut"),
-            standard_errors=standard_errors,
-            backend=self._hardware,
-            seed=seed,
-        )
+            saved = saved.with_prior_mean(settings.pop("prior_mean"))
+        settings["backend"] = self._hardware = backend, threads, adapter
         self._native = _native.Sampler(saved, settings)
-        self.data = Data(self._native)
+        self.steps, self.dt = self._native.sizes()
+        self.data = Data(self._native, shapes)
+
+    def __repr__(self) -> str:
+        sizes = f"states={self.states}, controls={self.controls}"
+        return f"Sampler({sizes}, dt={self.dt}, steps={self.steps})"
 
     def estimate(self, start: ArrayLike, samples: int, time: float | None = None) -> Estimate:
         """Estimates from `samples` paths that leave `start`, at `time` or else the sampler's."""
-        return Estimate(**self._native.estimate(start, count("samples", samples), time))
+        return Estimate(**self._native.estimate(start, samples, time))
 
     def estimate_many(
         self, starts: ArrayLike, samples: int, time: float | None = None
     ) -> list[Estimate | PathsumError]:
         """Estimates from many starts in one run. One where no path survives has its exception."""
-        results = self._native.estimate_many(starts, count("samples", samples), time)
+        results = self._native.estimate_many(starts, samples, time)
         return [Estimate(**own) if isinstance(own, dict) else own for own in results]
 
     def gradient(
         self, start: ArrayLike, samples: int, time: float | None = None, step: float | None = None
     ) -> Gradient:
         """The gradient of log Z: by differences if `step` is given or the cost can jump."""
-        return Gradient(**self._native.gradient(start, count("samples", samples), step, time))
+        return Gradient(**self._native.gradient(start, samples, step, time))
 
     def iterate(self, iteration: str, start: ArrayLike, samples: int) -> Estimate:
         """Estimates, and hands something on to the next round.
@@ -147,7 +139,7 @@ class Sampler:
         "adapt_proposal" gives the same answer with smaller errors, "posterior_becomes_prior" closes
         in on the cheapest paths, and "mean_becomes_prior" descends the noise-smoothed cost.
         """
-        return Estimate(**self._native.iterate(iteration, start, count("samples", samples)))
+        return Estimate(**self._native.iterate(iteration, start, samples))
 
     def restart_iterations(self) -> None:
         """Returns to the temperature alpha, and draws paths around the prior mean again."""
@@ -155,7 +147,7 @@ class Sampler:
 
     def scores(self, start: ArrayLike, samples: int) -> Scores:
         """Rolls paths out, and gives the cost and the weight of each."""
-        return Scores(**self._native.scores(start, count("samples", samples)))
+        return Scores(**self._native.scores(start, samples))
 
     def draw(self, start: ArrayLike, samples: int, count: int) -> list[Path]:
         """Picks `count` of `samples` paths by their weights."""
@@ -174,29 +166,29 @@ class Sampler:
 
     def partial(self, start: ArrayLike, paths: range) -> Partial:
         """The sums over a range of the paths of the next estimate. It uses up no round."""
-        return self.partials([start], 0, paths)[0]
+        return self.partials(numbers("the state", start, _native.STATES)[None], 0, paths)[0]
 
     def partials(self, starts: Any, first: int, paths: range) -> list[Partial]:
         """As `partial`, for the starts of an `estimate_many` from place `first` on."""
-        if paths.step != 1 or paths.start < 0:
+        if expect("the paths", paths, range).step != 1:
             raise InvalidError(f"the paths must count up in steps of 1, but are {paths}")
         return [
-            Partial(own) for own in self._native.partials(starts, first, (paths.start, paths.stop))
+            Partial(own) for own in self._native.partials(starts, first, paths.start, paths.stop)
         ]
 
     def finish(self, partial: Partial) -> Estimate:
         """The estimate from all the paths of a part."""
-        return Estimate(**self._native.finish(partial._native))
+        return Estimate(**self._native.finish(expect("the part", partial, Partial)._native))
 
     @property
-    def backend(self) -> str:
-        """The back end and the hardware of the last run."""
-        return self._native.describe()[0]
+    def time(self) -> float:
+        """When paths start."""
+        return self._native.time()
 
     @property
     def round(self) -> int:
         """The round of noise that the next call will use."""
-        return self._native.describe()[1]
+        return self._native.round()
 
     def next_round(self) -> None:
         """Moves on to fresh noise, as every estimate does by itself."""
@@ -206,17 +198,6 @@ class Sampler:
         """Chooses the noise of the next call."""
         self._native.reseed(seed, round)
 
-    def set_backend(
-        self, backend: str, threads: int | None = None, adapter: int | None = None
-    ) -> None:
-        """Moves to another back end, with all settings and data."""
-        self._native.set("backend", (backend, threads, adapter))
-        self._hardware = backend, threads, adapter
-
-    def set_time(self, time: float) -> None:
-        """Sets when paths start."""
-        self._native.set("time", time)
-
     def set_alpha(self, alpha: float) -> None:
         """Sets the temperature."""
         self._native.set("alpha", alpha)
@@ -224,10 +205,6 @@ class Sampler:
     def set_sigma(self, sigma: ArrayLike) -> None:
         """Replaces what was given as `sigma` or `noise`."""
         self._native.set("sigma", sigma)
-
-    def set_bounds(self, low: ArrayLike, high: ArrayLike) -> None:
-        """Sets the clamp on each control."""
-        self._native.set("bounds", ranges(low, high, self._controls))
 
     def set_prior_mean(self, rows: ArrayLike) -> None:
         """Sets the prior's sequence, which paths are then drawn around too."""
@@ -237,17 +214,17 @@ class Sampler:
         """Draws paths around this sequence, which changes only the errors."""
         self._native.set("proposal_mean", rows)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the model with its data and these settings, as they are now."""
-        self._native.saved().save(path)
-
     def __reduce__(self) -> tuple[Any, ...]:
-        return sampler_from_bytes, (self._native.saved().to_bytes(), *self._hardware)
+        return sampler_from_bytes, (
+            self._native.saved().to_bytes(),
+            self.data._shapes,
+            *self._hardware,
+        )
 
 
 def sampler_from_bytes(
-    packed: bytes, backend: str, threads: int | None, adapter: int | None
+    packed: bytes, shapes: Shapes, backend: str, threads: int | None, adapter: int | None
 ) -> Sampler:
     """A copy of the sampler that was packed, on some hardware."""
-    saved = model_of(_native.Saved.from_bytes(packed))
+    saved = model_from_bytes(packed, shapes)
     return Sampler(saved, backend=backend, threads=threads, adapter=adapter)

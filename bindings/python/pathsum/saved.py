@@ -18,7 +18,7 @@ class SavedModel:
     @property
     def model(self) -> Dynamics:
         """The model alone."""
-        return model_of(self._with_settings._native.without_settings())
+        return model_of(self._with_settings._native.without_settings(), {})
 
     def controller(self, **settings: Any) -> Controller:
         """The saved controller. Any arguments of `Controller` replace the saved ones."""
@@ -31,4 +31,4 @@ class SavedModel:
 
 def load(path: str | os.PathLike[str]) -> SavedModel:
     """Reads a file that `save` wrote, in any language. Loading executes nothing."""
-    return SavedModel(model_of(_native.Saved.load(path)))
+    return SavedModel(model_of(_native.Saved.load(path), {}))

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from .errors import TraceError
+from .errors import InvalidError, TraceError
 
 Floats = NDArray[np.float64]
 #: A number or an array, traced or not.
@@ -198,6 +198,8 @@ def node(value: Value) -> Any:
 
 def nodes(values: Value) -> list[Any]:
     """All entries, row by row."""
+    if isinstance(values, np.ndarray) and values.size > _native.HORIZON_VALUES:
+        raise InvalidError(f"an array of the shape {values.shape} is above the limit for a model")
     return [node(value) for value in _objects(values).flat]
 
 

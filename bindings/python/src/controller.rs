@@ -1,28 +1,30 @@
 //! The controller and its results.
 
-use std::ops::Range;
-
-use numpy::{PyArray1, PyArrayMethods};
-use pathsum::{Command, Instance, SampledPath, Status};
+use numpy::ndarray::Array2;
+use numpy::{PyArray1, PyArrayMethods, ToPyArray};
+use pathsum::{Command, Instance, SampledPath, Status, limits};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
-use crate::convert::{Numbers, Record, list, rows};
+use crate::arguments::{Given, Read};
 use crate::failure::{Result, invalid};
 use crate::model::Saved;
-use crate::settings;
+use crate::results::{Record, Rows, matrix, rows};
 use crate::threads::{Shared, detached};
+use crate::{hardware, settings};
+
+/// The first of some instances, and the one past their last.
+type Which = (usize, usize);
 
 #[pyclass(frozen)]
 pub struct Controller(pub Shared<pathsum::Controller>);
 
-/// A command's tables as flat lists. It is copied while the controller is held, and a list for each
+/// A command with each table as one block. It is copied while the controller is held, and a list for each
 /// row would take longer than a small cycle.
 struct Packed {
     command: Command,
-    plan: Vec<f64>,
-    path: Vec<f64>,
-    shapes: [[usize; 2]; 2],
+    plan: Array2<f64>,
+    path: Array2<f64>,
 }
 
 impl Packed {
@@ -30,26 +32,20 @@ impl Packed {
         let mut command = Command::default();
         (command.status, command.cost, command.search) = (own.status, own.cost, own.search);
         (command.costs, command.violations) = (own.costs.clone(), own.violations.clone());
-        let shapes =
-            [&own.plan, &own.path].map(|rows| [rows.len(), rows.first().map_or(0, Vec::len)]);
-        Self { command, plan: own.plan.concat(), path: own.path.concat(), shapes }
+        Self { command, plan: matrix(&own.plan), path: matrix(&own.path) }
     }
 
     fn record(self, py: Python<'_>) -> Result<Record<'_>> {
-        let Self {
-            command: Command { status, cost, search, costs, violations, .. },
-            plan,
-            path,
-            shapes,
-        } = self;
+        let Self { command: Command { status, cost, search, costs, violations, .. }, plan, path } =
+            self;
         let status = match status {
             Status::Ok => "ok",
             Status::BestSample => "best_sample",
             Status::Fallback => "fallback",
             _ => "infeasible",
         };
-        Ok(record!(py, control: list(py, &plan[..shapes[0][1]]), status: status, cost: cost,
-            plan: list(py, &plan).reshape(shapes[0])?, path: list(py, &path).reshape(shapes[1])?,
+        Ok(record!(py, control: plan.row(0).to_pyarray(py), status: status, cost: cost,
+            plan: plan.to_pyarray(py), path: path.to_pyarray(py),
             costs: costs.into_py_dict(py)?, violations: violations.into_py_dict(py)?,
             search: record!(py; search [rounds, samples, dead, invalid, ess, temperature, kl, free_energy])))
     }
@@ -69,11 +65,10 @@ impl Controller {
     fn each(
         &self,
         py: Python,
-        which: (usize, usize),
+        which: Which,
         work: impl Fn(Instance) -> pathsum::Result<()> + Sync,
     ) -> Result<()> {
-        let which: Range<_> = which.0..which.1;
-        self.0.with(py, |own| which.into_iter().try_for_each(|index| work(own.instance(index)?)))
+        self.0.with(py, |own| (which.0..which.1).try_for_each(|index| work(own.instance(index)?)))
     }
 }
 
@@ -82,7 +77,7 @@ impl Controller {
     #[new]
     fn new(py: Python, saved: &Saved, given: &Bound<PyDict>) -> Result<Self> {
         let mut own = saved.0.controller.clone().unwrap_or_default();
-        settings::update_controller(&mut own, saved.0.system.controls, given)?;
+        settings::update_controller(&mut own, &saved.0.system, given)?;
         Ok(Self(Shared::new(detached(py, || own.build(&saved.0.system))?)))
     }
 
@@ -90,12 +85,19 @@ impl Controller {
         self.0.with(py, |own| Ok(Saved((&*own).into())))
     }
 
-    /// The back end, and the number of instances.
-    fn describe(&self, py: Python) -> Result<(String, usize)> {
-        self.0.with(py, |own| Ok((own.backend().into(), own.settings().instances)))
+    fn backend(&self, py: Python) -> Result<String> {
+        self.0.with(py, |own| Ok(own.backend().into()))
     }
 
-    fn step<'py>(&self, py: Python<'py>, state: Numbers, time: Option<f64>) -> Result<Record<'py>> {
+    /// The horizon, dt, any period, and the number of instances.
+    fn sizes(&self, py: Python) -> Result<(usize, f64, Option<f64>, usize)> {
+        self.0.with(py, |own| {
+            let own = own.settings();
+            Ok((own.horizon.unwrap_or(0), own.dt.unwrap_or(0.0), own.period, own.instances))
+        })
+    }
+
+    fn step<'py>(&self, py: Python<'py>, state: Given, time: Option<f64>) -> Result<Record<'py>> {
         let state = state.list("the state")?;
         self.0.with(py, |own| Ok(Packed::new(&own.step_many(&[state], time)?[0])))?.record(py)
     }
@@ -103,20 +105,20 @@ impl Controller {
     fn step_many<'py>(
         &self,
         py: Python<'py>,
-        states: Numbers,
+        states: Given,
         time: Option<f64>,
     ) -> Result<Vec<Record<'py>>> {
-        let states = states.rows("the states")?;
-        let commands: Vec<_> = self
-            .0
-            .with(py, |own| Ok(own.step_many(&states, time)?.iter().map(Packed::new).collect()))?;
+        let states = states.rows_within("the states", limits::INSTANCES * limits::STATES)?;
+        let commands: Vec<_> = self.0.with(py, |own| {
+            Ok(own.step_many(&states.slices(), time)?.iter().map(Packed::new).collect())
+        })?;
         commands.into_iter().map(|command| command.record(py)).collect()
     }
 
     fn ask<'py>(
         &self,
         py: Python<'py>,
-        state: Numbers,
+        state: Given,
         time: Option<f64>,
     ) -> Result<Bound<'py, PyAny>> {
         let state = state.list("the state")?;
@@ -126,7 +128,7 @@ impl Controller {
         Ok(PyArray1::from_vec(py, values).reshape(shape)?.into_any())
     }
 
-    fn tell<'py>(&self, py: Python<'py>, costs: Numbers) -> Result<Option<Record<'py>>> {
+    fn tell<'py>(&self, py: Python<'py>, costs: Given) -> Result<Option<Record<'py>>> {
         let costs = costs.list("the costs")?;
         self.0
             .with(py, |own| Ok(own.tell(&costs)?.map(Packed::new)))?
@@ -134,83 +136,51 @@ impl Controller {
             .transpose()
     }
 
-    fn set(&self, py: Python, name: &str, value: &Bound<PyAny>) -> Result<()> {
+    fn set(&self, py: Python, name: &str, value: Given) -> Result<()> {
+        use pathsum::Controller as Own;
         match name {
-            "time" => set!(self.0, py, value.extract()?, |own, time| own.set_time(time)),
-            "samples" => {
-                set!(self.0, py, value.extract()?, |own, samples| own.set_samples(samples))
+            "time" => self.0.set(py, Own::set_time, value.number(name)?),
+            "samples" => self.0.set(py, Own::set_samples, value.count(name)?),
+            "bounds" => self.0.set(py, Own::set_bounds, &settings::bounds(value)?),
+            "rate_limits" => self.0.set(py, Own::set_rate_limits, &settings::rate_limits(value)?),
+            "noise" => self.0.set(py, Own::set_noise, settings::spread(name, value)?),
+            "temperature" => self.0.set(py, Own::set_temperature, settings::temperature(value)?),
+            "weights" => self.0.set(py, Own::set_weights, settings::weights(value)?),
+            "backend" => self.0.set(py, Own::set_backend, hardware::backend(value)?),
+            "ensemble" => {
+                let (members, risk) = settings::ensemble(value)?;
+                self.0.with(py, |own| own.set_ensemble(&members, risk))
             }
-            "bounds" => {
-                set!(self.0, py, settings::ranges(value)?, |own, bounds| own.set_bounds(&bounds))
-            }
-            "rate_limits" => {
-                set!(self.0, py, settings::ranges(value)?, |own, rates| own.set_rate_limits(&rates))
-            }
-            "noise" => {
-                set!(self.0, py, settings::spread(value)?, |own, noise| own.set_noise(noise))
-            }
-            "temperature" => set!(self.0, py, settings::temperature(value)?, |own, rule| own
-                .set_temperature(rule)),
-            "weights" => {
-                set!(self.0, py, settings::weights(value)?, |own, weights| own.set_weights(weights))
-            }
-            "ensemble" => set!(self.0, py, settings::ensemble(value)?, |own, (members, risk)| own
-                .set_ensemble(&members, risk)),
-            "backend" => set!(self.0, py, settings::backend(value.extract()?)?, |own, backend| own
-                .set_backend(backend)),
             _ => Err(invalid(format!("a controller has no setting {name}"))),
         }
     }
 
-    fn set_parameter(
-        &self,
-        py: Python,
-        which: (usize, usize),
-        name: &str,
-        values: Numbers,
-    ) -> Result<()> {
-        let values = values.list(name)?;
+    fn set_parameter(&self, py: Python, which: Which, name: &str, values: Given) -> Result<()> {
+        let values = values.flat(name)?;
         self.each(py, which, |mut own| own.set_parameter(name, &values))
     }
 
-    fn set_input(
-        &self,
-        py: Python,
-        which: (usize, usize),
-        name: &str,
-        rows: Numbers,
-    ) -> Result<()> {
+    fn set_input(&self, py: Python, which: Which, name: &str, rows: Given) -> Result<()> {
         let rows = rows.rows(name)?;
-        self.each(py, which, |mut own| own.set_input(name, &rows))
+        self.each(py, which, |mut own| own.set_input(name, &rows.slices()))
     }
 
-    fn set_plan(&self, py: Python, which: (usize, usize), rows: Numbers) -> Result<()> {
+    fn set_plan(&self, py: Python, which: Which, rows: Given) -> Result<()> {
         let rows = rows.rows("the plan")?;
-        self.each(py, which, |mut own| own.set_plan(&rows))
+        self.each(py, which, |mut own| own.set_plan(&rows.slices()))
     }
 
-    fn set_candidate(
-        &self,
-        py: Python,
-        which: (usize, usize),
-        number: usize,
-        rows: Numbers,
-    ) -> Result<()> {
-        let rows = rows.rows("the candidate")?;
-        self.each(py, which, |mut own| own.set_candidate(number, &rows))
+    fn set_candidate(&self, py: Python, which: Which, number: Given, rows: Given) -> Result<()> {
+        let (number, rows) = (number.count("the number")?, rows.rows("the candidate")?);
+        self.each(py, which, |mut own| own.set_candidate(number, &rows.slices()))
     }
 
-    fn set_previous_control(
-        &self,
-        py: Python,
-        which: (usize, usize),
-        control: Numbers,
-    ) -> Result<()> {
+    fn set_previous_control(&self, py: Python, which: Which, control: Given) -> Result<()> {
         let control = control.list("the previous control")?;
         self.each(py, which, |mut own| own.set_previous_control(&control))
     }
 
-    fn reset(&self, py: Python, which: (usize, usize)) -> Result<()> {
+    fn reset(&self, py: Python, which: Which) -> Result<()> {
         self.each(py, which, |mut own| {
             own.reset();
             Ok(())
@@ -221,26 +191,24 @@ impl Controller {
         &self,
         py: Python<'py>,
         index: usize,
-        count: usize,
+        count: Given,
     ) -> Result<(f64, Vec<Record<'py>>)> {
+        let count = count.count("paths")?;
         let found = self.0.with(py, |own| own.instance(index)?.diagnostics(count))?;
         Ok((found.clipped, paths(py, &found.best_paths)?))
     }
 
-    fn fan<'py>(&self, py: Python<'py>, index: usize, count: usize) -> Result<Vec<Record<'py>>> {
+    fn fan<'py>(&self, py: Python<'py>, index: usize, count: Given) -> Result<Vec<Record<'py>>> {
+        let count = count.count("paths")?;
         paths(py, &self.0.with(py, |own| own.instance(index)?.fan(count))?)
     }
 
-    fn gain<'py>(
-        &self,
-        py: Python<'py>,
-        index: usize,
-        steps: Option<Vec<f64>>,
-    ) -> Result<Bound<'py, PyAny>> {
+    fn gain<'py>(&self, py: Python<'py>, index: usize, steps: Option<Given>) -> Result<Rows<'py>> {
+        let steps = steps.map(|steps| steps.list("the steps")).transpose()?;
         let gain = self.0.with(py, |own| match &steps {
             Some(steps) => own.instance(index)?.gain_over(steps),
             None => own.instance(index)?.gain(),
         })?;
-        Ok(rows(py, &gain).into_any())
+        Ok(rows(py, &gain))
     }
 }

@@ -1,15 +1,17 @@
 //! Grids and networks, and changing the data of whatever owns some.
 
+use numpy::PyArray1;
 use pathsum::dynamic::Layers;
-use pathsum::{Activation, Data, Outside};
+use pathsum::{Activation, Data, Outside, limits};
 use pyo3::prelude::*;
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 
+use crate::arguments::{Given, Read, Table, to_array};
 use crate::controller::Controller;
-use crate::convert::{Numbers, Table, to_array};
 use crate::failure::{Result, invalid};
 use crate::model::Simulator;
+use crate::results::{List, list};
 use crate::sampler::Sampler;
 use crate::tracing::{Node, compute, exprs};
 
@@ -34,51 +36,48 @@ impl Owner<'_> {
 }
 
 #[pyfunction]
-pub fn parameter(owner: Owner, name: &str) -> Result<Vec<f64>> {
-    owner.with(|data| data.parameter(name).map(Vec::from))
+pub fn parameter<'py>(py: Python<'py>, owner: Owner, name: &str) -> Result<List<'py>> {
+    Ok(list(py, &owner.with(|data| data.parameter(name).map(Vec::from))?))
 }
 
 #[pyfunction]
-pub fn set_parameter(owner: Owner, name: &str, values: Numbers) -> Result<()> {
-    let values = values.list(name)?;
+pub fn set_parameter(owner: Owner, name: &str, values: Given) -> Result<()> {
+    let values = values.flat(name)?;
     owner.with(|data| data.set_parameter(name, values))
 }
 
 #[pyfunction]
-pub fn set_input(owner: Owner, name: &str, rows: Numbers) -> Result<()> {
+pub fn set_input(owner: Owner, name: &str, rows: Given) -> Result<()> {
     let rows = rows.rows(name)?;
-    owner.with(|data| data.set_input(name, &rows))
+    owner.with(|data| data.set_input(name, &rows.slices()))
 }
 
 #[pyfunction]
-pub fn patch_grid(owner: Owner, name: &str, corner: Vec<usize>, values: Table<f32>) -> Result<()> {
+pub fn patch_grid(owner: Owner, name: &str, corner: Given, values: Given) -> Result<()> {
+    let (corner, values) = (corner.indices("the corner")?, values.table(name, limits::GRID_CELLS)?);
     owner.with(|data| data.patch_grid(name, corner, values.size(), &values.values))
 }
 
-/// The attributes of `data.Grid`.
+/// The options of `data.Grid`.
 #[derive(FromPyObject)]
-struct Placement {
-    name: String,
-    origin: Vec<f64>,
-    resolution: Vec<f64>,
+#[pyo3(from_item_all)]
+struct Placement<'py> {
+    origin: Bound<'py, PyAny>,
+    resolution: Bound<'py, PyAny>,
     yaw: f64,
     outside: Option<f64>,
     nearest: bool,
     half_precision: bool,
 }
 
-impl Placement {
-    fn grid<const D: usize>(self, cells: Table<f32>) -> Result<pathsum::Grid<D>> {
+impl Placement<'_> {
+    fn grid<const D: usize>(self, name: &str, cells: Table<f32>) -> Result<pathsum::Grid<D>> {
         let outside = self.outside.map_or(Outside::Edge, Outside::Value);
-        let grid = (pathsum::Grid::new(
-            self.name,
-            to_array("the size", cells.size())?,
-            cells.values,
-            outside,
-        )?)
-        .origin(to_array("the origin", self.origin)?)
-        .cell_size(to_array("the resolution", self.resolution)?)
-        .yaw(self.yaw);
+        let grid =
+            (pathsum::Grid::new(name, to_array("the size", cells.size())?, cells.values, outside)?)
+                .origin(to_array("the origin", self.origin.each("the origin", D)?)?)
+                .cell_size(to_array("the resolution", self.resolution.each("the resolution", D)?)?)
+                .yaw(self.yaw);
         let grid = if self.nearest { grid.nearest() } else { grid };
         Ok(if self.half_precision { grid.half_precision()? } else { grid })
     }
@@ -101,31 +100,42 @@ macro_rules! on_grid {
 }
 
 #[pyclass(frozen)]
-pub struct Grid(AnyGrid);
+pub struct Grid {
+    grid: AnyGrid,
+    shape: Vec<usize>,
+}
 
 #[pymethods]
 impl Grid {
     #[new]
-    fn new(values: Table<f32>, placement: Placement) -> Result<Self> {
-        Ok(Self(match values.shape.len() {
-            1 => AnyGrid::Line(placement.grid(values)?),
-            2 => AnyGrid::Plane(placement.grid(values)?),
-            3 => AnyGrid::Space(placement.grid(values)?),
+    fn new(name: &str, values: Given, placement: Placement) -> Result<Self> {
+        let values = values.table(name, limits::GRID_CELLS)?;
+        let shape = values.shape.clone();
+        let grid = match shape.len() {
+            1 => AnyGrid::Line(placement.grid(name, values)?),
+            2 => AnyGrid::Plane(placement.grid(name, values)?),
+            3 => AnyGrid::Space(placement.grid(name, values)?),
             axes => {
                 return Err(invalid(format!("a grid must have 1, 2 or 3 axes, but has {axes}")));
             }
-        }))
+        };
+        Ok(Self { grid, shape })
+    }
+
+    fn values<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let values = on_grid!(&self.grid, grid => PyArray1::from_iter(py, grid.values()));
+        values.call_method1("reshape", (&self.shape,))
     }
 
     fn at(&self, py: Python, position: Vec<Node>) -> Result<Py<PyAny>> {
-        on_grid!(&self.0, grid => {
+        on_grid!(&self.grid, grid => {
             let position = to_array("the position", exprs(position))?;
             compute(py, || [grid.at(position)])
         })
     }
 
     fn send(&self, owner: Owner) -> Result<()> {
-        owner.with(|data| on_grid!(&self.0, grid => data.set_grid(grid)))
+        owner.with(|data| on_grid!(&self.grid, grid => data.set_grid(grid)))
     }
 }
 

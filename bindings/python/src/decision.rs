@@ -1,13 +1,15 @@
-//! Choices, Markov problems and rejection samplers.
+//! Choices and rejection samplers.
 
-use numpy::PyArray1;
 use pathsum::decision::rand::RngExt;
-use pathsum::decision::{self, Decision, Random, Transitions};
+use pathsum::decision::{self, Decision, Random};
+use pathsum::limits;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use self_cell::self_cell;
 
-use crate::convert::{Numbers, Record, Table, list, rows};
-use crate::failure::{Result, invalid};
+use crate::arguments::{Given, Read};
+use crate::failure::Result;
+use crate::results::{List, Record, list};
 use crate::threads::{Callbacks, Shared, detached};
 use crate::trees::on_tree;
 
@@ -17,141 +19,72 @@ pub fn decision_record<'py>(py: Python<'py>, own: &Decision) -> Result<Record<'p
     )
 }
 
-#[pyclass(frozen)]
-pub struct Choice(decision::Choice);
+type Proposals<'a> = Box<dyn Fn(&mut Random) -> (usize, f64) + Send + Sync + 'a>;
 
-impl Choice {
-    /// The arguments that make it.
-    fn arguments<'py>(py: Python<'py>, own: &decision::Choice) -> Result<Record<'py>> {
-        Ok(record!(py, prior: list(py, own.prior()), costs: list(py, own.costs())))
+self_cell!(
+    /// A choice with its proposals, which take a pass over all options to prepare.
+    struct Prepared {
+        owner: decision::Choice,
+        #[covariant]
+        dependent: Proposals,
     }
+);
+
+#[pyclass(frozen)]
+pub struct Choice(Prepared);
+
+impl From<decision::Choice> for Choice {
+    fn from(choice: decision::Choice) -> Self {
+        Self(Prepared::new(choice, |choice| Box::new(choice.proposals())))
+    }
+}
+
+pub fn long_list(given: Given, name: &str) -> Result<Vec<f64>> {
+    given.list_within(name, limits::TRANSITIONS)
 }
 
 #[pymethods]
 impl Choice {
+    /// Without a prior, it is uniform.
     #[new]
-    fn new(prior: Numbers, costs: Numbers) -> Result<Self> {
-        Ok(Self(decision::Choice::new(&prior.list("the prior")?, &costs.list("the costs")?)?))
+    fn new(prior: Option<Given>, costs: Given) -> Result<Self> {
+        let costs = long_list(costs, "the costs")?;
+        Ok(Self::from(match prior {
+            Some(prior) => decision::Choice::new(&long_list(prior, "the prior")?, &costs)?,
+            None => decision::Choice::uniform(&costs)?,
+        }))
+    }
+
+    fn prior<'py>(&self, py: Python<'py>) -> List<'py> {
+        list(py, self.0.borrow_owner().prior())
+    }
+
+    fn costs<'py>(&self, py: Python<'py>) -> List<'py> {
+        list(py, self.0.borrow_owner().costs())
     }
 
     fn solve<'py>(&self, py: Python<'py>, beta: f64) -> Result<Record<'py>> {
-        decision_record(py, &detached(py, || self.0.solve(beta))?)
+        decision_record(py, &detached(py, || self.0.borrow_owner().solve(beta))?)
     }
 
-    fn equivalent<'py>(&self, py: Python<'py>, beta: f64, other_beta: f64) -> Result<Record<'py>> {
-        Self::arguments(py, &detached(py, || self.0.equivalent(beta, other_beta))?)
+    fn equivalent(&self, py: Python, beta: f64, other_beta: f64) -> Result<Self> {
+        detached(py, || self.0.borrow_owner().equivalent(beta, other_beta).map(Self::from))
     }
 
-    fn posterior_as_prior<'py>(&self, py: Python<'py>, beta: f64) -> Result<Record<'py>> {
-        Self::arguments(py, &detached(py, || self.0.posterior_as_prior(beta))?)
+    fn posterior_as_prior(&self, py: Python, beta: f64) -> Result<Self> {
+        detached(py, || self.0.borrow_owner().posterior_as_prior(beta).map(Self::from))
     }
 
     fn beta_for_information(&self, py: Python, nats: f64) -> Result<f64> {
-        detached(py, || self.0.beta_for_information(nats))
+        detached(py, || self.0.borrow_owner().beta_for_information(nats))
     }
 
-    fn frontier<'py>(&self, py: Python<'py>, points: usize) -> Result<Vec<Record<'py>>> {
-        detached(py, || self.0.frontier(points))?
+    fn frontier<'py>(&self, py: Python<'py>, points: Given) -> Result<Vec<Record<'py>>> {
+        let points = points.count("points")?;
+        detached(py, || self.0.borrow_owner().frontier(points))?
             .iter()
             .map(|own| decision_record(py, own))
             .collect()
-    }
-}
-
-#[pyclass(frozen)]
-pub struct MarkovProblem {
-    transitions: Transitions,
-    costs: Vec<f64>,
-    alpha: f64,
-}
-
-impl MarkovProblem {
-    fn with<T: Send>(
-        &self,
-        py: Python,
-        work: impl FnOnce(decision::MarkovProblem) -> pathsum::Result<T> + Send,
-    ) -> Result<T> {
-        detached(py, || {
-            work(decision::MarkovProblem::new(&self.transitions, &self.costs, self.alpha)?)
-        })
-    }
-}
-
-#[pymethods]
-impl MarkovProblem {
-    /// From compressed sparse rows.
-    #[new]
-    fn new(
-        py: Python,
-        starts: Table<usize>,
-        targets: Table<usize>,
-        probabilities: Numbers,
-        costs: Numbers,
-        alpha: f64,
-    ) -> Result<Self> {
-        let (starts, targets) = (starts.values, targets.values);
-        let (probabilities, costs) =
-            (probabilities.list("the transitions")?, costs.list("the costs")?);
-        if !starts.is_sorted() || starts.last() > Some(&targets.len().min(probabilities.len())) {
-            return Err(invalid("the sparse matrix of the transitions is inconsistent".into()));
-        }
-        let row =
-            |&[start, end]: &[usize; 2]| (start..end).map(|at| (targets[at], probabilities[at]));
-        let transitions = detached(py, || Transitions::new(starts.array_windows().map(row)))?;
-        let own = Self { transitions, costs, alpha };
-        own.with(py, |_| Ok(())).map(|()| own)
-    }
-
-    fn finite_horizon<'py>(
-        &self,
-        py: Python<'py>,
-        terminal: Numbers,
-        steps: usize,
-    ) -> Result<Bound<'py, PyAny>> {
-        let terminal = terminal.list("the terminal costs")?;
-        Ok(rows(py, &self.with(py, |own| own.finite_horizon(&terminal, steps))?).into_any())
-    }
-
-    fn first_values<'py>(
-        &self,
-        py: Python<'py>,
-        terminal: Numbers,
-        steps: usize,
-    ) -> Result<Bound<'py, PyArray1<f64>>> {
-        let terminal = terminal.list("the terminal costs")?;
-        Ok(list(py, &self.with(py, |own| own.first_values(&terminal, steps))?))
-    }
-
-    fn first_exit<'py>(
-        &self,
-        py: Python<'py>,
-        exits: Vec<usize>,
-    ) -> Result<Bound<'py, PyArray1<f64>>> {
-        Ok(list(py, &self.with(py, |own| own.first_exit(&exits))?))
-    }
-
-    fn average_cost<'py>(&self, py: Python<'py>) -> Result<Record<'py>> {
-        let found = self.with(py, |own| own.average_cost())?;
-        Ok(record!(py; found [rate], values: list(py, &found.values)))
-    }
-
-    fn policy(&self, py: Python, state: usize, values: Numbers) -> Result<Vec<(usize, f64)>> {
-        let values = values.list("the values")?;
-        self.with(py, |own| own.policy(state, &values))
-    }
-
-    /// Goes round the rows of `values` for `steps` steps.
-    fn sample_path(
-        &self,
-        py: Python,
-        start: usize,
-        values: Numbers,
-        steps: usize,
-        exits: Vec<usize>,
-        seed: u64,
-    ) -> Result<Vec<usize>> {
-        let values = values.rows("the values")?;
-        self.with(py, |own| own.sample_path(start, values.iter().cycle().take(steps), &exits, seed))
     }
 }
 
@@ -165,13 +98,8 @@ macro_rules! proposing {
         let py = $given.py();
         match $given.cast::<Choice>() {
             Ok(choice) => {
-                let $proposal = choice.get().0.proposals();
-                Ok($sampler
-                    .with(py, |$own| {
-                        let $proposal = &$proposal;
-                        $body
-                    })?
-                    .into_py_any(py)?)
+                let $proposal = choice.get().0.borrow_dependent();
+                Ok($sampler.with(py, |$own| $body)?.into_py_any(py)?)
             }
             Err(_) => {
                 let (function, callbacks) = ($given.clone().unbind(), Callbacks::default());
@@ -190,18 +118,26 @@ macro_rules! proposing {
 #[pymethods]
 impl Rejection {
     #[new]
-    fn new(seed: u64, most_draws: Option<u64>) -> Self {
-        let own = decision::Rejection::new(seed);
-        Self(Shared::new(most_draws.into_iter().fold(own, decision::Rejection::most_draws)))
+    fn new(seed: Given, most_draws: Option<Given>) -> Result<Self> {
+        let own = decision::Rejection::new(seed.count("seed")?);
+        Ok(Self(Shared::new(match most_draws {
+            Some(most) => own.most_draws(most.count("most_draws")?),
+            None => own,
+        })))
+    }
+
+    fn copy(&self, py: Python) -> Result<Self> {
+        self.0.with(py, |own| Ok(Self(Shared::new(own.clone()))))
     }
 
     fn choose(
         &self,
-        given: &Bound<PyAny>,
+        given: Given,
         beta: f64,
         bound: f64,
-        trials: Option<u64>,
+        trials: Option<Given>,
     ) -> Result<Py<PyAny>> {
+        let trials = trials.map(|trials| trials.count("trials")).transpose()?;
         proposing!(self.0, given, |own, proposal| match trials {
             Some(trials) => own.choose_within(proposal, beta, bound, trials),
             None => own.choose(proposal, beta, bound),
@@ -209,13 +145,14 @@ impl Rejection {
         .map(|accepted| (accepted.value, accepted.trials)))
     }
 
-    fn best_of(&self, given: &Bound<PyAny>, beta: f64, draws: u64) -> Result<Py<PyAny>> {
+    fn best_of(&self, given: Given, beta: f64, draws: Given) -> Result<Py<PyAny>> {
+        let draws = draws.count("draws")?;
         proposing!(self.0, given, |own, proposal| own.best_of(proposal, beta, draws))
     }
 
     fn coin(
         &self,
-        given: &Bound<PyAny>,
+        given: Given,
         beta: f64,
         bounds: [f64; 2],
         other_beta: f64,
@@ -223,12 +160,13 @@ impl Rejection {
         proposing!(self.0, given, |own, proposal| own.coin(proposal, beta, bounds, other_beta))
     }
 
-    fn action(&self, py: Python, given: &Bound<PyAny>, path: Vec<usize>) -> Result<(usize, u64)> {
+    fn action(&self, py: Python, given: Given, path: Given) -> Result<(usize, u64)> {
+        let path = path.indices("the path")?;
         let accepted = on_tree!(given, tree => self.0.with(py, |own| own.action(tree, &path)))?;
         Ok((accepted.value, accepted.trials))
     }
 
-    fn path(&self, py: Python, given: &Bound<PyAny>) -> Result<(Vec<usize>, u64)> {
+    fn path(&self, py: Python, given: Given) -> Result<(Vec<usize>, u64)> {
         let accepted = on_tree!(given, tree => self.0.with(py, |own| own.path(tree)))?;
         Ok((accepted.value, accepted.trials))
     }

@@ -7,8 +7,9 @@ use pathsum::dynamic::{Motion, Named, System};
 use pathsum::{Integrator, SavedModel};
 use pyo3::prelude::*;
 
-use crate::convert::{Numbers, Record, list};
+use crate::arguments::{Given, Read};
 use crate::failure::{Result, invalid};
+use crate::results::{List, Record, list};
 use crate::threads::{Shared, detached};
 use crate::tracing::Function;
 
@@ -27,8 +28,9 @@ impl Saved {
         controls: usize,
         mut parts: Parts,
         integrator: &str,
-        substeps: usize,
+        substeps: Given,
     ) -> Result<Self> {
+        let substeps = substeps.count("substeps")?;
         let integrator = match &*integrator.to_lowercase() {
             "euler" => Integrator::Euler(substeps),
             "rk4" => Integrator::Rk4(substeps),
@@ -107,24 +109,28 @@ pub struct Simulator(pub Shared<pathsum::Simulator>);
 #[pymethods]
 impl Simulator {
     #[new]
-    fn new(model: &Saved, state: Numbers, dt: f64) -> Result<Self> {
+    fn new(model: &Saved, state: Given, dt: f64) -> Result<Self> {
         let simulator =
             pathsum::Simulator::of_system(&model.0.system, &state.list("the state")?, dt)?;
         Ok(Self(Shared::new(simulator)))
     }
 
-    fn step(&self, py: Python, control: Numbers) -> Result<()> {
-        let control = control.list("the control")?;
-        self.0.with(py, |own| own.step(&control).map(|_| ()))
+    fn copy(&self, py: Python) -> Result<Self> {
+        self.0.with(py, |own| Ok(Self(Shared::new(own.clone()))))
     }
 
-    fn set_state(&self, py: Python, state: Numbers) -> Result<()> {
+    fn step<'py>(&self, py: Python<'py>, control: Given) -> Result<List<'py>> {
+        let control = control.list("the control")?;
+        Ok(list(py, &self.0.with(py, |own| own.step(&control).map(Vec::from))?))
+    }
+
+    fn set_state(&self, py: Python, state: Given) -> Result<()> {
         let state = state.list("the state")?;
         self.0.with(py, |own| own.set_state(&state))
     }
 
-    fn state<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
-        Ok(list(py, &self.0.with(py, |own| Ok(own.state().to_vec()))?).into_any())
+    fn state<'py>(&self, py: Python<'py>) -> Result<List<'py>> {
+        Ok(list(py, &self.0.with(py, |own| Ok(own.state().to_vec()))?))
     }
 
     fn totals(&self, py: Python) -> Result<(f64, f64, usize, bool)> {

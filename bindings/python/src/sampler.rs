@@ -1,14 +1,15 @@
 //! The sampler and its results.
 
-use pathsum::{Estimate, GradientMethod, Iteration, Path, PathId};
+use pathsum::{Estimate, GradientMethod, Iteration, Path, PathId, limits};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::convert::{Numbers, Record, list, rows};
+use crate::arguments::{Given, Read};
 use crate::failure::{Failure, Result, invalid};
 use crate::model::Saved;
-use crate::settings;
+use crate::results::{Record, list, rows};
 use crate::threads::{Shared, detached};
+use crate::{hardware, settings};
 
 /// With the memory of its last estimate, which the next one uses again.
 #[pyclass(frozen)]
@@ -63,11 +64,12 @@ impl Sampler {
     fn estimate<'py>(
         &self,
         py: Python<'py>,
-        start: Numbers,
-        samples: usize,
+        start: Given,
+        samples: Given,
         time: Option<f64>,
     ) -> Result<Record<'py>> {
-        let (start, mut result) = (start.list("the state")?, std::mem::take(&mut *self.1.lock()));
+        let (start, samples) = (start.list("the state")?, samples.count("samples")?);
+        let mut result = std::mem::take(&mut *self.1.lock());
         self.at(py, time, |own| own.estimate_into(&start, samples, &mut result))?;
         let record = estimate(py, &result);
         *self.1.lock() = result;
@@ -77,24 +79,25 @@ impl Sampler {
     fn estimate_many<'py>(
         &self,
         py: Python<'py>,
-        starts: Numbers,
-        samples: usize,
+        starts: Given,
+        samples: Given,
         time: Option<f64>,
     ) -> Result<Vec<Bound<'py, PyAny>>> {
-        let starts = starts.rows("the starts")?;
-        let estimates = self.at(py, time, |own| own.estimate_many(&starts, samples))?;
+        let samples = samples.count("samples")?;
+        let starts = starts.rows_within("the starts", limits::RESULT_VALUES)?;
+        let estimates = self.at(py, time, |own| own.estimate_many(&starts.slices(), samples))?;
         estimates.into_iter().map(|own| estimate_or_exception(py, own)).collect()
     }
 
     fn gradient<'py>(
         &self,
         py: Python<'py>,
-        start: Numbers,
-        samples: usize,
+        start: Given,
+        samples: Given,
         step: Option<f64>,
         time: Option<f64>,
     ) -> Result<Record<'py>> {
-        let start = start.list("the state")?;
+        let (start, samples) = (start.list("the state")?, samples.count("samples")?);
         let own = self.at(py, time, |own| match step {
             Some(step) => own.gradient_by_differences(&start, samples, step),
             None => own.gradient(&start, samples),
@@ -108,8 +111,8 @@ impl Sampler {
         &self,
         py: Python<'py>,
         iteration: &str,
-        start: Numbers,
-        samples: usize,
+        start: Given,
+        samples: Given,
     ) -> Result<Record<'py>> {
         let iteration = match iteration {
             "adapt_proposal" => Iteration::AdaptProposal,
@@ -122,12 +125,12 @@ impl Sampler {
                 )));
             }
         };
-        let start = start.list("the state")?;
+        let (start, samples) = (start.list("the state")?, samples.count("samples")?);
         estimate(py, &self.0.with(py, |own| own.iterate(iteration, &start, samples))?)
     }
 
-    fn scores<'py>(&self, py: Python<'py>, start: Numbers, samples: usize) -> Result<Record<'py>> {
-        let start = start.list("the state")?;
+    fn scores<'py>(&self, py: Python<'py>, start: Given, samples: Given) -> Result<Record<'py>> {
+        let (start, samples) = (start.list("the state")?, samples.count("samples")?);
         let scores = self.0.with(py, |own| own.scores(&start, samples))?;
         let (costs, log_weights): (Vec<_>, Vec<_>) =
             scores.iter().map(|own| (own.cost, own.log_weight)).unzip();
@@ -139,11 +142,12 @@ impl Sampler {
     fn draw<'py>(
         &self,
         py: Python<'py>,
-        start: Numbers,
-        samples: usize,
-        count: usize,
+        start: Given,
+        samples: Given,
+        count: Given,
     ) -> Result<Vec<Record<'py>>> {
-        let start = start.list("the state")?;
+        let (start, samples) = (start.list("the state")?, samples.count("samples")?);
+        let count = count.count("count")?;
         self.0
             .with(py, |own| own.draw(&start, samples, count))?
             .iter()
@@ -154,12 +158,13 @@ impl Sampler {
     fn draw_exactly<'py>(
         &self,
         py: Python<'py>,
-        start: Numbers,
+        start: Given,
         bound: f64,
-        count: usize,
-        most_trials: usize,
+        count: Given,
+        most_trials: Given,
     ) -> Result<(Vec<Record<'py>>, u64)> {
         let start = start.list("the state")?;
+        let (count, most_trials) = (count.count("count")?, most_trials.count("most_trials")?);
         let exact = self.0.with(py, |own| own.draw_exactly(&start, bound, count, most_trials))?;
         Ok((exact.paths.iter().map(|own| path(py, own)).collect::<Result<_>>()?, exact.trials))
     }
@@ -167,25 +172,29 @@ impl Sampler {
     fn replay<'py>(
         &self,
         py: Python<'py>,
-        start: Numbers,
-        round: u64,
-        index: u32,
+        start: Given,
+        round: Given,
+        index: Given,
     ) -> Result<Record<'py>> {
         let start = start.list("the state")?;
-        path(py, &self.0.with(py, |own| own.replay(&start, PathId { round, index }))?)
+        let id = PathId { round: round.count("round")?, index: index.count("index")? };
+        path(py, &self.0.with(py, |own| own.replay(&start, id))?)
     }
 
     fn partials(
         &self,
         py: Python,
-        starts: Numbers,
-        first: usize,
-        paths: (usize, usize),
+        starts: Given,
+        first: Given,
+        from: Given,
+        to: Given,
     ) -> Result<Vec<Partial>> {
-        let starts = starts.rows("the starts")?;
+        let first = first.count("first")?;
+        let paths = from.count("the first path")?..to.count("the end of the paths")?;
+        let starts = starts.rows_within("the starts", limits::RESULT_VALUES)?;
         Ok(self
             .0
-            .with(py, |own| own.partials(&starts, first, paths.0..paths.1))?
+            .with(py, |own| own.partials(&starts.slices(), first, paths))?
             .into_iter()
             .map(Partial)
             .collect())
@@ -195,36 +204,39 @@ impl Sampler {
         estimate(py, &self.0.with(py, |own| own.finish(&partial.0))?)
     }
 
-    /// The back end, and the next round.
-    fn describe(&self, py: Python) -> Result<(String, u64)> {
-        self.0.with(py, |own| Ok((own.backend().into(), own.round())))
+    fn backend(&self, py: Python) -> Result<String> {
+        self.0.with(py, |own| Ok(own.backend().into()))
     }
 
-    fn set(&self, py: Python, name: &str, value: &Bound<PyAny>) -> Result<()> {
+    /// The steps, and dt.
+    fn sizes(&self, py: Python) -> Result<(Option<usize>, Option<f64>)> {
+        self.0.with(py, |own| Ok(own.settings())).map(|own| (own.steps, own.dt))
+    }
+
+    fn round(&self, py: Python) -> Result<u64> {
+        self.0.with(py, |own| Ok(own.round()))
+    }
+
+    fn time(&self, py: Python) -> Result<f64> {
+        self.0.with(py, |own| Ok(own.time()))
+    }
+
+    fn set(&self, py: Python, name: &str, value: Given) -> Result<()> {
+        use pathsum::Sampler as Own;
         match name {
-            "alpha" => set!(self.0, py, value.extract()?, |own, alpha| own.set_alpha(alpha)),
-            "time" => set!(self.0, py, value.extract()?, |own, time| own.set_time(time)),
-            "sigma" => {
-                set!(self.0, py, settings::spread(value)?, |own, sigma| own.set_sigma(sigma))
-            }
-            "bounds" => {
-                set!(self.0, py, settings::ranges(value)?, |own, bounds| own.set_bounds(&bounds))
-            }
-            "prior_mean" => {
-                set!(self.0, py, value.extract::<Numbers>()?.rows(name)?, |own, rows| own
-                    .set_prior_mean(&rows))
-            }
-            "proposal_mean" => {
-                set!(self.0, py, value.extract::<Numbers>()?.rows(name)?, |own, rows| own
-                    .set_proposal_mean(&rows))
-            }
-            "backend" => set!(self.0, py, settings::backend(value.extract()?)?, |own, backend| own
-                .set_backend(backend)),
+            "alpha" => self.0.set(py, Own::set_alpha, value.number(name)?),
+            "time" => self.0.set(py, Own::set_time, value.number(name)?),
+            "sigma" => self.0.set(py, Own::set_sigma, settings::spread(name, value)?),
+            "bounds" => self.0.set(py, Own::set_bounds, &settings::bounds(value)?),
+            "prior_mean" => self.0.set(py, Own::set_prior_mean, &value.rows(name)?.slices()),
+            "proposal_mean" => self.0.set(py, Own::set_proposal_mean, &value.rows(name)?.slices()),
+            "backend" => self.0.set(py, Own::set_backend, hardware::backend(value)?),
             _ => Err(invalid(format!("a sampler has no setting {name}"))),
         }
     }
 
-    fn reseed(&self, py: Python, seed: u64, round: u64) -> Result<()> {
+    fn reseed(&self, py: Python, seed: Given, round: Given) -> Result<()> {
+        let (seed, round) = (seed.count("seed")?, round.count("round")?);
         self.0.change(py, |own| own.reseed(seed, round))
     }
 

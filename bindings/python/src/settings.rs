@@ -1,18 +1,20 @@
 //! Keyword arguments as the library's settings.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use pathsum::dynamic::{ControllerSettings, Observation, SamplerSettings, Span};
-use pathsum::{Backend, CpuOptions, Member, Risk, Sampling, Spread, Temperature, Weights, gpu};
+use pathsum::dynamic::{ControllerSettings, Observation, SamplerSettings, Span, System};
+use pathsum::{Member, Risk, Sampling, Spread, Temperature, Weights, limits};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::convert::{Numbers, Record};
+use crate::arguments::{Given, Read};
 use crate::failure::{Result, invalid};
+use crate::hardware::backend;
 use crate::tracing::Function;
 
-type Value<'a, 'py> = &'a Bound<'py, PyAny>;
+type Ranges = Vec<RangeInclusive<f64>>;
 
 /// One of the classes in `methods.py`: a kind, with a number if it takes one.
 #[derive(FromPyObject)]
@@ -25,49 +27,23 @@ fn unknown<T>(what: &str, kind: &str) -> Result<T> {
     Err(invalid(format!("there is no {what} named {kind:?}")))
 }
 
-pub fn backend(
-    (name, threads, adapter): (String, Option<usize>, Option<usize>),
-) -> Result<Backend> {
-    let options = threads.map(|threads| CpuOptions::default().threads(threads));
-    Ok(match (name.parse()?, options, adapter) {
-        (Backend::Auto | Backend::Gpu, _, Some(number)) => match gpu::adapters().get(number) {
-            Some(adapter) => Backend::GpuDevice(adapter.open()?),
-            None => return unknown("adapter", &number.to_string()),
-        },
-        (Backend::Auto, Some(options), _) => Backend::AutoWith(options),
-        (Backend::Cpu, Some(options), _) => Backend::CpuWith(options),
-        (backend, ..) => backend,
-    })
-}
-
-#[pyfunction]
-pub fn adapters(py: Python<'_>) -> PyResult<Vec<Record<'_>>> {
-    let describe = |adapter: gpu::Adapter| {
-        let (info, is_software) = (adapter.info(), adapter.is_software());
-        Ok(
-            record!(py, name: info.name, interface: info.backend.to_string(), is_software: is_software),
-        )
-    };
-    py.detach(gpu::adapters).into_iter().map(describe).collect()
-}
-
-pub fn spread(value: Value) -> Result<Spread> {
-    let numbers: Numbers = value.extract()?;
+pub fn spread(name: &str, value: Given) -> Result<Spread> {
+    let numbers = value.table(name, limits::CONTROLS.pow(2))?;
     Ok(match numbers.shape.len() {
         0 => Spread::Scalar(numbers.values[0]),
-        1 => Spread::Diagonal(numbers.list("it")?),
-        _ => Spread::Full(numbers.rows("it")?),
+        1 => Spread::Diagonal(numbers.values),
+        _ => Spread::Full(value.nested(name)?),
     })
 }
 
-pub fn ranges(value: Value) -> Result<Vec<RangeInclusive<f64>>> {
-    let range = |pair| crate::convert::to_array("each range", pair).map(|[low, high]| low..=high);
-    value.extract::<Numbers>()?.rows("it")?.into_iter().map(range).collect()
+pub fn rate_limits(value: Given) -> Result<Ranges> {
+    let pairs = value.pairs("rate_limits", limits::CONTROLS)?;
+    Ok(pairs.into_iter().map(|[fall, rise]| fall..=rise).collect())
 }
 
-pub fn temperature(value: Value) -> Result<Temperature> {
+pub fn temperature(value: Given) -> Result<Temperature> {
     let Ok(Method { kind, value }) = value.extract() else {
-        return Ok(Temperature::Fixed(value.extract()?));
+        return Ok(Temperature::Fixed(value.read("temperature", "a number or a Temperature")?));
     };
     Ok(match &*kind {
         "auto" => Temperature::Auto,
@@ -77,7 +53,7 @@ pub fn temperature(value: Value) -> Result<Temperature> {
     })
 }
 
-pub fn weights(value: Value) -> Result<Weights> {
+pub fn weights(value: Given) -> Result<Weights> {
     let Method { kind, value } = value.extract()?;
     Ok(match &*kind {
         "exponential" => Weights::Exponential,
@@ -88,7 +64,7 @@ pub fn weights(value: Value) -> Result<Weights> {
     })
 }
 
-fn sampling(value: Value) -> Result<Sampling> {
+fn sampling(value: Given) -> Result<Sampling> {
     let choices: Vec<(String, f64)> = value.getattr("choices")?.extract()?;
     choices.into_iter().try_fold(Sampling::default(), |sampling, (kind, value)| {
         Ok(match &*kind {
@@ -107,29 +83,31 @@ fn sampling(value: Value) -> Result<Sampling> {
     })
 }
 
-fn member(value: Value) -> Result<Member> {
-    let mut member = Member::default().weight(value.getattr("weight")?.extract()?);
-    let named =
-        |field| value.getattr(field)?.extract::<std::collections::BTreeMap<String, Numbers>>();
+fn member(value: Given) -> Result<Member> {
+    let mut member = Member::default().weight(value.getattr("weight")?.number("a weight")?);
+    let named = |field| {
+        value.getattr(field)?.read::<BTreeMap<String, Bound<PyAny>>>(field, "a dict of names")
+    };
     for (name, values) in named("parameters")? {
-        member = member.parameter(&name, values.values);
+        member = member.parameter(&name, values.flat(&name)?);
     }
     for (name, rows) in named("inputs")? {
-        member = member.input(&name, &rows.rows(&name)?);
+        member = member.input(&name, &rows.rows(&name)?.slices());
     }
-    match value.getattr("offset")?.extract::<Option<Numbers>>()? {
-        Some(offset) => Ok(member.offset(offset.list("the offset")?)),
-        None => Ok(member),
-    }
+    let offset = value.getattr("offset")?;
+    Ok(if offset.is_none() { member } else { member.offset(offset.list("the offset")?) })
+}
+
+fn members(value: Given) -> Result<Vec<Member>> {
+    value.try_iter()?.map(|own| member(&own?)).collect()
 }
 
 /// From a pair of the members and the risk.
-pub fn ensemble(value: Value) -> Result<(Vec<Member>, Risk)> {
-    let (members, rule): (Vec<Bound<PyAny>>, Bound<PyAny>) = value.extract()?;
-    Ok((members.iter().map(member).collect::<Result<_>>()?, risk(&rule)?))
+pub fn ensemble(value: Given) -> Result<(Vec<Member>, Risk)> {
+    Ok((members(&value.get_item(0)?)?, risk(&value.get_item(1)?)?))
 }
 
-fn risk(value: Value) -> Result<Risk> {
+fn risk(value: Given) -> Result<Risk> {
     let Method { kind, value } = value.extract()?;
     Ok(match &*kind {
         "mean" => Risk::Mean,
@@ -141,88 +119,88 @@ fn risk(value: Value) -> Result<Risk> {
 }
 
 /// Sets the low or the high side of the bounds, and keeps the other.
-fn bound(
-    bounds: &mut Option<Vec<RangeInclusive<f64>>>,
-    controls: usize,
-    side: &str,
-    value: Value,
-) -> Result<()> {
-    let ends = value.extract::<Numbers>()?.values;
-    if ends.len() != controls {
-        return Err(invalid(format!("it must have {controls} entries")));
-    }
+fn bound(bounds: &mut Option<Ranges>, controls: usize, side: &str, value: Given) -> Result<()> {
     let bounds = bounds.get_or_insert(vec![f64::NEG_INFINITY..=f64::INFINITY; controls]);
-    for (range, end) in bounds.iter_mut().zip(ends) {
+    for (range, end) in bounds.iter_mut().zip(value.each(side, controls)?) {
         *range = if side == "low" { end..=*range.end() } else { *range.start()..=end };
     }
     Ok(())
 }
 
-fn function(value: Value) -> Result<Option<pathsum::dynamic::Function>> {
-    Ok(Some(value.extract::<Function>().map_err(PyErr::from)?.0))
+/// From the two sides and the number of controls.
+pub fn bounds(value: Given) -> Result<Ranges> {
+    let (low, high, controls): (Bound<PyAny>, Bound<PyAny>, usize) = value.extract()?;
+    let sides = low.each("low", controls)?.into_iter().zip(high.each("high", controls)?);
+    Ok(sides.map(|(low, high)| low..=high).collect())
 }
 
-/// Gives each setting to `set`, and names it if its value is of the wrong kind.
-fn each(settings: &Bound<PyDict>, mut set: impl FnMut(&str, Value) -> Result<()>) -> Result<()> {
-    settings.iter().try_for_each(|(name, value)| {
-        let name: String = name.extract()?;
-        set(&name, &value).map_err(|failure| match &*name {
-            "backend" => failure,
-            _ => invalid(format!("{name} cannot be {value:?}: {}", failure.0.value(value.py()))),
-        })
-    })
+fn function(name: &str, value: Given) -> Result<Option<pathsum::dynamic::Function>> {
+    Ok(Some(value.read::<Function>(name, "a function")?.0))
+}
+
+fn tube_gain(value: Given, system: &System) -> Result<Vec<f64>> {
+    let (gain, shape) =
+        (value.table("tube_gain", limits::HORIZON_VALUES)?, [system.controls, system.states]);
+    if gain.shape == shape || (shape[0] == 1 && gain.shape.len() < 2) {
+        return Ok(gain.values);
+    }
+    Err(invalid(format!("tube_gain must have the shape {shape:?}, but has {:?}", gain.shape)))
 }
 
 pub fn update_controller(
     own: &mut ControllerSettings,
-    controls: usize,
+    system: &System,
     settings: &Bound<PyDict>,
 ) -> Result<()> {
-    each(settings, |name, value| {
-        let list = || Ok::<_, PyErr>(Some(value.extract::<Numbers>()?.values));
+    for (name, value) in settings {
+        let (name, value) = (&*name.extract::<String>()?, &value);
         match name {
-            "dt" => own.dt = value.extract()?,
-            "horizon" => own.horizon = value.extract()?,
-            "period" => own.period = value.extract()?,
-            "low" | "high" => bound(&mut own.bounds, controls, name, value)?,
-            "rate_limits" => own.rate_limits = Some(ranges(value)?),
-            "projection" => own.projection = function(value)?,
-            "delays" => own.delays = list()?,
-            "fallback" => own.fallback = function(value)?,
-            "escapes" => own.escapes = value.extract()?,
+            "dt" => own.dt = Some(value.number(name)?),
+            "horizon" => own.horizon = Some(value.count(name)?),
+            "period" => own.period = Some(value.number(name)?),
+            "low" | "high" => bound(&mut own.bounds, system.controls, name, value)?,
+            "rate_limits" => own.rate_limits = Some(rate_limits(value)?),
+            "projection" => own.projection = function(name, value)?,
+            "delays" => own.delays = Some(value.each(name, system.controls)?),
+            "fallback" => own.fallback = function(name, value)?,
+            "escapes" => own.escapes = value.read(name, "True or False")?,
             "deadline" => {
-                let deadline = Duration::try_from_secs_f64(value.extract()?);
-                own.deadline = Some(deadline.map_err(|error| invalid(error.to_string()))?);
+                let deadline = Duration::try_from_secs_f64(value.number(name)?);
+                own.deadline =
+                    Some(deadline.map_err(|error| invalid(format!("deadline: {error}")))?);
             }
-            "noise" => own.noise = Some(spread(value)?),
+            "noise" => own.noise = Some(spread(name, value)?),
             "sampling" => own.sampling = sampling(value)?,
-            "candidates" => own.candidates = value.extract()?,
+            "candidates" => own.candidates = value.count(name)?,
             "weights" => own.weights = weights(value)?,
             "temperature" => own.temperature = temperature(value)?,
-            "control_cost" => own.control_cost = value.extract()?,
-            "samples" => own.samples = value.extract()?,
-            "rounds" => own.rounds = value.extract()?,
-            "ensemble" => {
-                let members = value
-                    .extract::<Vec<Bound<PyAny>>>()?
-                    .iter()
-                    .map(member)
-                    .collect::<Result<_>>()?;
-                own.ensemble.get_or_insert((vec![], Risk::Mean)).0 = members;
-            }
-            "risk" => {
-                own.ensemble.as_mut().ok_or_else(|| invalid("there is no ensemble".into()))?.1 =
-                    risk(value)?
-            }
-            "tube" => own.tube = list()?,
-            "tube_gain" => own.tube_gain = list()?,
-            "instances" => own.instances = value.extract()?,
-            "backend" => own.backend = backend(value.extract()?)?,
-            "seed" => own.seed = value.extract()?,
+            "control_cost" => own.control_cost = value.number(name)?,
+            "samples" => own.samples = value.count(name)?,
+            "rounds" => own.rounds = Some(value.count(name)?),
+            "ensemble" => own.ensemble.get_or_insert((vec![], Risk::Mean)).0 = members(value)?,
+            "risk" => {}
+            "tube" => own.tube = Some(value.each(name, system.states)?),
+            "tube_gain" => own.tube_gain = Some(tube_gain(value, system)?),
+            "instances" => own.instances = value.count(name)?,
+            "backend" => own.backend = backend(value)?,
+            "seed" => own.seed = value.count(name)?,
             _ => return unknown("setting", name),
         }
-        Ok(())
-    })
+    }
+    if let Some(value) = settings.get_item("risk")? {
+        own.ensemble.as_mut().ok_or_else(|| invalid("a risk needs an ensemble".into()))?.1 =
+            risk(&value)?;
+    }
+    Ok(())
+}
+
+/// Adds observations, in place of any that have the same name and span.
+fn observe(observations: &mut Vec<Observation>, span: Span, value: Given) -> Result<()> {
+    for (name, Function(function)) in value.extract::<Vec<(String, Function)>>()? {
+        observations.retain(|old| (old.span, &old.name) != (span, &name));
+        observations.push(Observation { name, span, function });
+    }
+    Ok(())
 }
 
 pub fn update_sampler(
@@ -237,43 +215,33 @@ pub fn update_sampler(
     if settings.contains("prior_mean")? {
         own.proposal_mean = None;
     }
-    each(settings, |name, value| {
-        let mut observe = |span| {
-            let named: Vec<(String, Function)> = value.extract()?;
-            own.observations
-                .retain(|old| old.span != span || named.iter().all(|new| new.0 != old.name));
-            own.observations.extend(
-                named.into_iter().map(|(name, Function(function))| Observation {
-                    name,
-                    span,
-                    function,
-                }),
-            );
-            Ok(())
-        };
+    for (name, value) in settings {
+        let (name, value) = (&*name.extract::<String>()?, &value);
         match name {
-            "observe_end" => return observe(Span::End),
-            "observe_total" => return observe(Span::Total),
-            "observe_steps" => return observe(Span::EachStep),
-            "alpha" => own.alpha = value.extract()?,
-            "sigma" => own.sigma = Some(spread(value)?),
-            "noise" => own.noise = Some(spread(value)?),
-            "dt" => own.dt = value.extract()?,
-            "steps" => own.steps = value.extract()?,
-            "time" => own.time = value.extract()?,
+            "observe_end" => observe(&mut own.observations, Span::End, value)?,
+            "observe_total" => observe(&mut own.observations, Span::Total, value)?,
+            "observe_steps" => observe(&mut own.observations, Span::EachStep, value)?,
+            "alpha" => own.alpha = value.number(name)?,
+            "sigma" => own.sigma = Some(spread(name, value)?),
+            "noise" => own.noise = Some(spread(name, value)?),
+            "dt" => own.dt = Some(value.number(name)?),
+            "steps" => own.steps = Some(value.count(name)?),
+            "time" => own.time = value.number(name)?,
             "low" | "high" => bound(&mut own.bounds, controls, name, value)?,
-            "prior_mean" => own.prior_mean = Some(value.extract::<Numbers>()?.rows("it")?),
-            "proposal_mean" => own.proposal_mean = Some(value.extract::<Numbers>()?.rows("it")?),
-            "proposal_feedback" => own.proposal_feedback = function(value)?,
+            "prior_mean" => own.prior_mean = Some(value.nested(name)?),
+            "proposal_mean" => own.proposal_mean = Some(value.nested(name)?),
+            "proposal_feedback" => own.proposal_feedback = function(name, value)?,
             "proposal_sigma" if value.is_instance_of::<Function>() => {
-                own.proposal_sigma = function(value)?
+                own.proposal_sigma = function(name, value)?
             }
-            "proposal_sigma" => own.proposal_sigma = Some(spread(value)?.into_function(controls)?),
-            "standard_errors" => own.standard_errors = value.extract()?,
-            "backend" => own.backend = backend(value.extract()?)?,
-            "seed" => own.seed = value.extract()?,
+            "proposal_sigma" => {
+                own.proposal_sigma = Some(spread(name, value)?.into_function(controls)?)
+            }
+            "standard_errors" => own.standard_errors = value.read(name, "True or False")?,
+            "backend" => own.backend = backend(value)?,
+            "seed" => own.seed = value.count(name)?,
             _ => return unknown("setting", name),
         }
-        Ok(())
-    })
+    }
+    Ok(())
 }

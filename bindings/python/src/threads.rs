@@ -45,6 +45,16 @@ impl<T: Send> Shared<T> {
         detached(py, || self.locked(|value| Ok(work(value)?)))
     }
 
+    /// As [`Self::with`], for a setter and a value that was read under the interpreter's lock.
+    pub fn set<V: Send>(
+        &self,
+        py: Python,
+        setter: impl FnOnce(&mut T, V) -> pathsum::Result<()> + Send,
+        value: V,
+    ) -> Result<()> {
+        self.with(py, |own| setter(own, value))
+    }
+
     /// As [`Self::with`], for a change that cannot fail.
     pub fn change(&self, py: Python, change: impl FnOnce(&mut T) + Send) -> Result<()> {
         self.with(py, |value| {
@@ -66,14 +76,6 @@ impl<T: Send> Shared<T> {
         };
         work(&mut *turn.try_borrow_mut().map_err(busy)?)
     }
-}
-
-/// Reads a Python value, which needs the interpreter's lock, and then sets it in a [`Shared`].
-macro_rules! set {
-    ($shared:expr, $py:expr, $value:expr, |$own:ident, $read:pat_param| $body:expr) => {{
-        let $read = $value;
-        $shared.with($py, |$own| $body)
-    }};
 }
 
 /// Keeps the first exception from Python functions that the library calls, on any thread.

@@ -4,14 +4,14 @@ use pathsum::{Condition, Expr, Term, dynamic};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
-use crate::convert::Numbers;
+use crate::arguments::{Given, Read, to_array};
 use crate::failure::{Failure, Result, TraceError};
 
 /// What `tracing.Expr` wraps.
 #[pyclass(frozen, from_py_object)]
 #[derive(Clone, Copy)]
 pub struct Node {
-    value: Expr,
+    pub value: Expr,
     /// If it is the outcome of a comparison.
     condition: Option<Condition>,
 }
@@ -48,6 +48,14 @@ impl Node {
 
 pub fn exprs(nodes: Vec<Node>) -> Vec<Expr> {
     nodes.into_iter().map(|node| node.value).collect()
+}
+
+pub fn point(nodes: Vec<Node>) -> Result<[Expr; 2]> {
+    to_array("a point", exprs(nodes))
+}
+
+pub fn pose(nodes: Vec<Node>) -> Result<[Expr; 3]> {
+    to_array("a pose", exprs(nodes))
 }
 
 /// One operation, by the name that NumPy has for it.
@@ -145,13 +153,14 @@ pub fn compute<T: IntoIterator<Item = Expr>>(
 }
 
 #[pyfunction]
-pub fn read_parameter(py: Python, name: &str, initial: Numbers) -> Result<Py<PyAny>> {
-    let initial = initial.list(name)?;
+pub fn read_parameter(py: Python, name: &str, initial: Given) -> Result<Py<PyAny>> {
+    let initial = initial.flat(name)?;
     compute(py, || dynamic::parameter(name, &initial))
 }
 
 #[pyfunction]
-pub fn read_input(py: Python, name: &str, initial: Numbers) -> Result<Py<PyAny>> {
-    let rows = initial.rows(name)?;
-    compute(py, || dynamic::input(name, rows.first().map_or(0, Vec::len), &rows))
+pub fn read_input(py: Python, name: &str, initial: Given) -> Result<Py<PyAny>> {
+    let table = initial.rows(name)?;
+    let rows = table.slices();
+    compute(py, || dynamic::input(name, rows.first().map_or(0, |row| row.len()), &rows))
 }

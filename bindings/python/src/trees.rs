@@ -3,9 +3,10 @@
 use pathsum::decision::{self, Edge, Tree};
 use pyo3::prelude::*;
 
-use crate::convert::Record;
+use crate::arguments::{Given, Read};
 use crate::decision::decision_record;
 use crate::failure::Result;
+use crate::results::Record;
 use crate::threads::{Callbacks, detached};
 
 #[pyclass(frozen, from_py_object)]
@@ -111,10 +112,7 @@ macro_rules! on_tree {
 pub(crate) use on_tree;
 
 #[pyfunction]
-pub fn solve_tree<'py>(
-    py: Python<'py>,
-    given: &Bound<PyAny>,
-    path: Vec<usize>,
-) -> Result<Record<'py>> {
+pub fn solve_tree<'py>(py: Python<'py>, given: &Bound<PyAny>, path: Given) -> Result<Record<'py>> {
+    let path = path.indices("the path")?;
     decision_record(py, &on_tree!(given, tree => detached(py, || decision::solve(tree, &path)))?)
 }

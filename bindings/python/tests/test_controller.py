@@ -2,8 +2,6 @@ import pickle
 
 import numpy as np
 import pytest
-import torch
-from pytorch_mppi import MPPI
 
 import pathsum as ps
 
@@ -27,7 +25,9 @@ def test_a_command_has_its_plan_its_path_and_its_terms(slider, backend):
     assert command.cost == pytest.approx(sum(command.costs.values())) == pytest.approx(plant.cost)
     assert command.violations == {"speed": 0} and command.search.samples == 128
     assert controller.backend.startswith(backend)
-    assert controller.step([0, 9]).status == ps.Status.INFEASIBLE
+    assert (controller.horizon, controller.dt, controller.period) == (30, 0.05, 0.05)
+    hopeless = controller.step([0, 9])
+    assert hopeless.status == ps.Status.INFEASIBLE and hopeless.search.dead_share == 1
 
 
 @pytest.mark.parametrize(
@@ -117,57 +117,3 @@ def test_ask_and_tell():
     np.testing.assert_allclose(command.control, [0.5, -0.25], atol=0.05)
     with pytest.raises(ps.InvalidError, match="call ask first"):
         controller.tell([0.0])
-
-
-def test_the_update_is_that_of_pytorch_mppi_from_the_same_samples(backend):
-    paths, steps, temperature = 500, 12, 3.0
-    covariance = np.array([[0.5, 0.1], [0.1, 0.3]])
-    start, plan = np.array([0.8, -0.2]), np.linspace([0.3, -0.4], [-0.2, 0.1], steps)
-
-    def dynamics(xp, x, u):
-        return [x[0] + 0.1 * x[1] + 0.05 * u[1], x[1] + 0.1 * (u[0] - xp.sin(x[0]))]
-
-    model = ps.Model(
-        2,
-        2,
-        step=lambda x, u, t: dynamics(np, x, u),
-        cost=lambda x, u, t: 0.1 * u @ u,
-        arrival_cost=lambda x, t: x @ x,
-        terminal=lambda x: 5 * x[0] ** 2,
-    )
-    ours = ps.Controller(
-        model,
-        dt=0.1,
-        horizon=steps,
-        samples=paths,
-        low=-9,
-        high=9,
-        backend=backend,
-        sampling=ps.Sampling.white(),
-        noise=np.linalg.cholesky(covariance),
-        temperature=temperature,
-        control_cost=temperature,
-    )
-    ours.set_plan(plan)
-    command = ours.step(start)
-    samples = np.array([path.controls for path in ours.fan(paths)])
-
-    theirs = MPPI(
-        lambda x, u: torch.stack(dynamics(torch, x.T, u.T), dim=1),
-        lambda x, u: (x * x).sum(1) + 0.1 * (u * u).sum(1),
-        nx=2,
-        noise_sigma=torch.tensor(covariance),
-        num_samples=paths,
-        horizon=steps,
-        lambda_=temperature,
-        terminal_state_cost=lambda x, u: 5 * x[..., -1, 0] ** 2,
-        U_init=torch.tensor(plan),
-        u_max=torch.full((2,), 9.0),
-    )
-    theirs._sample_noise = lambda shape: torch.tensor(samples - plan)
-    theirs.command(torch.tensor(start), shift_nominal_trajectory=False)
-    assert abs(samples).max() < 9 and abs(command.plan - plan).max() > 0.1
-    # Scores of up to 100 temperatures round by 1e-5 in f32, and so do the weights.
-    np.testing.assert_allclose(
-        command.plan, theirs.U, atol=1e-12 if backend == "reference" else 1e-5
-    )

@@ -4,7 +4,6 @@ import pickle
 
 import numpy as np
 import pytest
-import torch
 
 import pathsum as ps
 
@@ -47,26 +46,44 @@ def test_a_grid_is_indexed_as_numpy_has_it():
     )
 
 
-@pytest.mark.parametrize(
-    "name, layer", [("tanh", torch.nn.Tanh), ("ReLU", torch.nn.ReLU), ("silu", torch.nn.SiLU)]
-)
-def test_a_network_is_its_pytorch_module(name, layer):
-    def module():
-        hidden = [part for _ in range(6) for part in (layer(), torch.nn.Linear(5, 5))]
-        return torch.nn.Sequential(
-            torch.nn.Linear(3, 5), *hidden, layer(), torch.nn.Linear(5, 2, bias=False)
-        )
+def test_a_matrix_keeps_its_shape_wherever_it_is_set():
+    gains = ps.Parameter("gains", np.zeros((2, 3)))
+    model = pickle.loads(pickle.dumps(ps.Model(2, 3, lambda x, u, t: gains.get() @ u)))
+    controller = ps.Controller(model, dt=1, horizon=2, noise=1)
+    sampler = pickle.loads(pickle.dumps(ps.Sampler(model, dt=1, steps=2, noise=1)))
+    for change in [
+        controller.data.set_parameter,
+        controller.instance(0).set_parameter,
+        lambda name, values: controller.set_ensemble([ps.Member({name: values})]),
+        sampler.data.set_parameter,
+        ps.Simulator(model, [0, 0], 1).data.set_parameter,
+    ]:
+        change("gains", np.ones((2, 3)))
+        change("gains", range(6))
+        with pytest.raises(ps.InvalidError, match=r"the shape \(2, 3\), but has \(3, 2\)"):
+            change("gains", np.ones((3, 2)))
 
-    torch.manual_seed(0)
-    first, second, point = module(), module(), torch.tensor([0.5, -1.0, 2.0])
-    plant = reader(ps.Network("net", first.state_dict(), name), 2)
-    np.testing.assert_allclose(plant.step(point), first(point).detach(), atol=1e-6)
-    plant.data.set_network(ps.Network("net", second, name))
-    np.testing.assert_allclose(plant.step(point), second(point).detach(), atol=1e-6)
-    with pytest.raises(ps.InvalidError, match="not Linear layers with sigmoid"):
-        ps.Network("net", first, "sigmoid")
-    with pytest.raises(ps.InvalidError, match="must have 3 entries"):
-        ps.Network("net", first, name)([1.0])
+
+@pytest.mark.parametrize(
+    "name, activation",
+    [("tanh", np.tanh), ("ReLU", lambda x: x.clip(0)), ("silu", lambda x: x / (1 + np.exp(-x)))],
+)
+def test_a_network_is_its_layers_in_the_order_of_their_numbers(name, activation):
+    random, point = np.random.default_rng(0), np.array([0.5, -1.0, 2.0])
+    layers = [(random.normal(size=(3, 3)) / 2, random.normal(size=3)) for _ in range(12)]
+    expected = point
+    for matrix, bias in layers[:-1]:
+        expected = activation(matrix @ expected + bias)
+    last = layers[-1][0] @ expected
+    plant = reader(ps.Network("net", layers, name), 3)
+    np.testing.assert_allclose(plant.step(point), last + layers[-1][1], rtol=1e-5)
+
+    named = {f"f.{i}.weight": matrix for i, (matrix, _) in enumerate(layers)}
+    named |= {f"f.{i}.bias": bias for i, (_, bias) in enumerate(layers[:-1])}
+    plant.data.set_network(ps.Network("net", named | {"g.weight": [[1]]}, name, prefix="f."))
+    np.testing.assert_allclose(plant.step(point), last, rtol=1e-5)
+    with pytest.raises(ps.FileError, match="missing.safetensors"):
+        ps.Network("net", "missing.safetensors", name)
 
 
 def test_a_file_holds_the_data_and_the_settings_as_they_are_now(slider, tmp_path):

@@ -4,7 +4,6 @@ import pickle
 
 import numpy as np
 import pytest
-import torch
 
 import pathsum as ps
 
@@ -55,7 +54,7 @@ def test_lists_and_arrays_of_any_type_and_strides_are_the_same(particle):
         )
         assert_same(found[2], expected[2])
     unaligned = np.frombuffer(b"." + np.float64(1).tobytes(), offset=1)
-    for start in [unaligned, (1,), np.array([1]), wide[1, ::9], torch.ones(1)]:
+    for start in [unaligned, (1,), np.array([1]), wide[1, ::9], memoryview(b"\1")]:
         assert_same(particle().estimate(start, np.int64(64)), particle().estimate([1.0], 64))
 
 
@@ -104,7 +103,7 @@ def test_setters_equal_arguments(particle):
         seed=9,
     )
     assert_same(changed.estimate([1], 500), built.estimate([1], 500))
-    assert "1 thread" in changed.backend and changed.round == 1
+    assert "1 thread" in changed.backend and (changed.round, changed.time) == (1, 3)
 
 
 def test_samplers_parts_and_results_pickle(particle):
@@ -122,7 +121,7 @@ def test_samplers_parts_and_results_pickle(particle):
 def test_bad_arguments_name_their_cause(particle):
     for call, words in [
         (lambda: particle(alpha=-1), "alpha must be positive"),
-        (lambda: particle(steps=2.5), "steps cannot be 2.5"),
+        (lambda: particle(steps=2.5), "steps must be a whole number"),
         (lambda: particle(noise=1), "not both"),
         (lambda: particle(backend="cuda"), "no back end named"),
         (lambda: particle(adapter=99), "no adapter"),

@@ -4,28 +4,32 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _native
-from ..data import Data, Grid
+from ..arguments import expect, numbers
+from ..data import Data, Grid, owner_of
 from ..errors import InvalidError
 from ..tracing import Floats, Value, nodes, values
-from .shapes import Footprint
+from ..wrappers import Plain
+from .shapes import Footprint, outline_of
 
 
 def _occupancies(cells: ArrayLike) -> NDArray[np.int8]:
-    given = np.asarray(cells)
+    given = numbers("the map", cells, _native.GRID_CELLS)
     if given.dtype == bool:
-        given = 100 * given
-    if not np.all((given >= -1) & (given <= 100) & (given == np.round(given))):
+        return given * np.int8(100)
+    is_whole = given.dtype.kind != "f" or np.array_equal(given, np.round(given))
+    if not (is_whole and float(given.min(initial=0)) >= -1 and given.max(initial=0) <= 100):
         raise InvalidError("each map cell must be a whole number from 0 to 100, or -1")
     return given.astype(np.int8)
 
 
-class Map:
+class Map(Plain):
     """An occupancy map. `cells[y, x]` is from 0, free, to 100 or True, occupied; or -1, unknown.
 
     Row 0 is the lowest, as in ROS's OccupancyGrid, and `origin` is the pose of its outer corner.
@@ -34,9 +38,11 @@ class Map:
     def __init__(
         self, cells: ArrayLike, resolution: float, origin: Sequence[float] = (0.0, 0.0, 0.0)
     ) -> None:
-        self.cells, self.resolution, self.origin = _occupancies(cells), resolution, tuple(origin)
-        self.cells.flags.writeable = False
+        self.cells = _occupancies(cells)
         self._native = _native.Map(self.cells, resolution, origin)
+        self.cells.flags.writeable = False
+        self.resolution, self.origin = resolution, tuple(origin)
+        self._remake = partial(Map, self.cells, resolution, self.origin)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> Map:
@@ -67,9 +73,6 @@ class Map:
             **options,
         )
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Map, (self.cells, self.resolution, self.origin)
-
 
 class DistanceField:
     """The signed distance to the nearest obstacle of a map, up to `reach`, by default 3 m.
@@ -88,9 +91,26 @@ class DistanceField:
         off_map: bool | None = None,
         reach: float | None = None,
     ) -> None:
-        self._native = _native.DistanceField(
-            name, map._native, (threshold, unknown, off_map, reach)
+        self._name, self._map = name, expect("the map", map, Map)
+        self._rules: dict[str, Any] = dict(
+            threshold=threshold, unknown=unknown, off_map=off_map, reach=reach
         )
+        self._native = _native.DistanceField(name, map._native, **self._rules)
+        self._patched: NDArray[np.int8] | None = None
+
+    @property
+    def map(self) -> Map:
+        """The map that it measures, with any patches."""
+        if self._patched is not None:
+            self._map = Map(self._patched, self._map.resolution, self._map.origin)
+            self._patched = None
+        return self._map
+
+    def _recipe(self) -> Callable[[], DistanceField]:
+        return partial(DistanceField, self._name, self.map, **self._rules)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._recipe(), ()
 
     def at(self, point: Value) -> Any:
         """The distance at (x, y)."""
@@ -98,30 +118,34 @@ class DistanceField:
 
     def clearance(self, footprint: Footprint, pose: Value) -> Any:
         """A margin that is negative where an obstacle may overlap the footprint."""
-        return values(self._native.clearance(footprint._native, nodes(pose)))[0]
+        return values(self._native.clearance(outline_of(footprint), nodes(pose)))[0]
 
     def swept_clearance(
         self, footprint: Footprint, start: Value, end: Value, tests: int = 1
     ) -> Any:
         """A margin for `step_constraints` that cannot jump a wall. More tests waste less room."""
         return values(
-            self._native.swept_clearance(footprint._native, nodes(start), nodes(end), tests)
+            self._native.swept_clearance(outline_of(footprint), nodes(start), nodes(end), tests)
         )[0]
 
     def touches(self, footprint: Footprint, pose: ArrayLike) -> bool:
         """Whether the exact outline overlaps an obstacle. It cannot be traced."""
-        return self._native.touches(footprint._native, pose)
+        return self._native.touches(outline_of(footprint), pose)
 
     def send(self, data: Data) -> None:
         """Replaces the field of the same name."""
-        self._native.send(data._owner)
+        self._native.send(owner_of(data))
 
     def patch(self, data: Data, corner: Sequence[int], cells: ArrayLike) -> None:
         """Gives the map's cells from `corner`, which is (x, y), new values, here and in `data`."""
-        self._native.patch(data._owner, corner, _occupancies(cells))
+        patch = _occupancies(cells)
+        self._native.patch(owner_of(data), corner, patch)
+        if self._patched is None:
+            self._patched = self._map.cells.copy()
+        self._patched[int(corner[1]) :, int(corner[0]) :][: len(patch), : patch.shape[1]] = patch
 
 
-class CostToGo:
+class CostToGo(Plain):
     """The length of the best way to a goal, for a robot of `radius` that keeps a `berth` if it can.
 
     As a cost, it leads out of dead ends with no planner.
@@ -130,7 +154,14 @@ class CostToGo:
     def __init__(
         self, name: str, field: DistanceField, goal: ArrayLike, radius: float, berth: float = 0.3
     ) -> None:
-        self._native = _native.CostToGo(name, field._native, goal, radius, berth)
+        measured = expect("the field", field, DistanceField)._native
+        self._native = _native.CostToGo(name, measured, goal, radius, berth)
+        # The field may be patched later.
+        self._remake = partial(CostToGo._over, field._recipe(), name, np.array(goal), radius, berth)
+
+    @staticmethod
+    def _over(field: Callable[[], DistanceField], name: str, *arguments: Any) -> CostToGo:
+        return CostToGo(name, field(), *arguments)
 
     def at(self, point: Value) -> Any:
         """The cost in metres from (x, y)."""
@@ -142,4 +173,4 @@ class CostToGo:
 
     def send(self, data: Data) -> None:
         """Replaces the cost-to-go of the same name, as for a new goal."""
-        self._native.send(data._owner)
+        self._native.send(owner_of(data))

@@ -64,3 +64,8 @@ class RaceCar(Vehicle):
     top_speed: float = _F1TENTH["top_speed"]
     states = 6
     _kind = "race"
+
+    @property
+    def grip(self) -> float:
+        """The largest acceleration that its tyres can give."""
+        return _native.grip(self)

@@ -1,0 +1,37 @@
+//! Adapters, and the choice of a back end.
+
+use pathsum::{Backend, CpuOptions, gpu};
+use pyo3::prelude::*;
+
+use crate::arguments::{Given, Read};
+use crate::failure::{Result, invalid};
+use crate::results::Record;
+
+/// From the back end's name, and any number of threads and of an adapter.
+pub fn backend(hardware: Given) -> Result<Backend> {
+    let (name, threads, adapter): (Bound<PyAny>, Option<Bound<PyAny>>, Option<Bound<PyAny>>) =
+        hardware.extract()?;
+    let threads = threads.map(|threads| threads.count("threads")).transpose()?;
+    let adapter = adapter.map(|adapter| adapter.count::<usize>("adapter")).transpose()?;
+    let options = threads.map(|threads| CpuOptions::default().threads(threads));
+    Ok(match (name.read::<String>("backend", "a name")?.parse()?, options, adapter) {
+        (Backend::Auto | Backend::Gpu, _, Some(number)) => match gpu::adapters().get(number) {
+            Some(adapter) => Backend::GpuDevice(adapter.open()?),
+            None => return Err(invalid(format!("there is no adapter {number} in adapters()"))),
+        },
+        (Backend::Auto, Some(options), _) => Backend::AutoWith(options),
+        (Backend::Cpu, Some(options), _) => Backend::CpuWith(options),
+        (backend, ..) => backend,
+    })
+}
+
+#[pyfunction]
+pub fn adapters(py: Python<'_>) -> PyResult<Vec<Record<'_>>> {
+    let describe = |adapter: gpu::Adapter| {
+        let (info, is_software) = (adapter.info(), adapter.is_software());
+        Ok(
+            record!(py, name: info.name, interface: info.backend.to_string(), is_software: is_software),
+        )
+    };
+    py.detach(gpu::adapters).into_iter().map(describe).collect()
+}
