@@ -34,7 +34,7 @@ int main(int, char** arguments) {
     if (operation == "step" || operation == "set_parameter" || operation == "set_input" ||
         operation == "set_grid" || operation == "patch_grid") {
         pathsum::Controller own("model.pathsum", "cpu");
-        const size_t states = own.sizes().states, corner[] = {0, 0}, size[] = {8, 8};
+        const size_t states = own.sizes().states;
         const auto x = states == 3 ? std::vector<double>{1, 1, 0} : std::vector<double>(states, 0.1);
         const std::vector<double> values(operation == "set_input" ? 2 * n : n, 1);
         const std::vector<float> cells(operation == "set_grid" ? n * n : 64, 1);
@@ -42,14 +42,26 @@ int main(int, char** arguments) {
             if (operation == "set_parameter") own.set_parameter("data", values);
             if (operation == "set_input") own.set_input("data", values.data(), n, 2);
             if (operation == "set_grid") own.set_grid("data", cells.data(), {n, n});
-            if (operation == "patch_grid")
-                pathsum::check(pathsum_controller_patch_grid(own.get(), "data", cells.data(), corner, size, 2));
+            if (operation == "patch_grid") own.patch_grid("data", cells.data(), {0, 0}, {8, 8});
             own.step(x);
         });
     }
+    if (operation == "gain" || operation == "save") {
+        pathsum::Controller own("model.pathsum", "cpu");
+        own.step(std::vector<double>(own.sizes().states, 0.1));
+        if (operation == "gain") report([&] { own.gain(); });
+        report([&] { own.save("copy.pathsum"); });
+    }
+    if (operation == "patch_field") {
+        pathsum::Controller own("model.pathsum", "cpu");
+        auto walls = pathsum::DistanceField::load("walls", "map.yaml");
+        const int8_t cells[64] = {};
+        report([&] { walls.patch(own, cells, 0, 0, 8, 8); });
+    }
+    if (operation == "load_track") report([] { pathsum::Track::load("line", "line.csv"); });
     if (operation == "field" || operation == "cost_to_go") {
         const auto cells = read<int8_t>("map.cells", n * n);
-        const PathsumMap map{cells.data(), n, n, 0.05, {0, 0, 0}, false, false};
+        const PathsumMap map{cells.data(), n, n, 0.05, {0, 0, 0}};
         if (operation == "field") report([&] { pathsum::DistanceField("walls", map); });
         const pathsum::DistanceField walls("walls", map);
         report([&] { pathsum::CostToGo("way", walls, 3, 3, 0.2); });

@@ -65,6 +65,32 @@ typedef struct PathsumSizes {
   double period;
 } PathsumSizes;
 
+// A named cost or constraint.
+typedef struct PathsumTerm {
+  // What the model calls it.
+  const char *name;
+  // The cost, or the violation.
+  double value;
+} PathsumTerm;
+
+// The figures of a round of search. If no path lived, `ess`, `temperature` and `kl` are 0.
+typedef struct PathsumSearch {
+  // The rounds in the cycle.
+  size_t rounds;
+  // The paths in a round.
+  uint64_t samples;
+  // The paths that broke a constraint or had an infinite cost.
+  uint64_t dead;
+  // The paths whose cost was NaN, which points to a fault in the model.
+  uint64_t invalid;
+  // The effective sample size.
+  double ess;
+  // The temperature, in units of cost.
+  double temperature;
+  // The divergence of the weights from equal ones, in nats.
+  double kl;
+} PathsumSearch;
+
 // What one cycle decided. Its arrays belong to the controller, and last until its next step.
 typedef struct PathsumCommand {
   // What to send now: finite, within the limits, and `controls` long.
@@ -81,8 +107,16 @@ typedef struct PathsumCommand {
   size_t path_rows;
   // The plan's cost, which is infinite if it is infeasible.
   double cost;
-  // The effective sample size of the last round.
-  double ess;
+  // Each named cost, summed along the path.
+  const struct PathsumTerm *costs;
+  // The number of named costs.
+  size_t cost_count;
+  // By how much each named constraint is broken along the path.
+  const struct PathsumTerm *violations;
+  // The number of named constraints.
+  size_t violation_count;
+  // How the last round of the search went.
+  struct PathsumSearch search;
 } PathsumCommand;
 
 // Where a grid lies. Entries past its number of axes are not read.
@@ -90,10 +124,22 @@ typedef struct PathsumPlacement {
   // The outer corner of the first cell.
   double origin[3];
   // The width of a cell along each axis.
-  double cell_size[3];
+  double resolution[3];
   // The turn about the origin, anticlockwise.
   double yaw;
 } PathsumPlacement;
+
+// What counts as an obstacle. Start from `pathsum_obstacles_default`.
+typedef struct PathsumObstacles {
+  // Cells of this occupancy or more do.
+  int8_t threshold;
+  // Whether unknown cells do.
+  bool unknown;
+  // Whether all space off the map does.
+  bool off_map;
+  // The largest distance that is told apart. It must exceed the robot's radius.
+  double reach;
+} PathsumObstacles;
 
 // An occupancy map, with the fields of ROS's OccupancyGrid.
 typedef struct PathsumMap {
@@ -107,11 +153,29 @@ typedef struct PathsumMap {
   double resolution;
   // The x, y and yaw of the first cell's outer corner.
   double origin[3];
-  // Unless this is set, unknown cells are obstacles.
-  bool unknown_is_free;
-  // Unless this is set, all space off the map is.
-  bool off_map_is_free;
 } PathsumMap;
+
+// A disc that moves.
+typedef struct PathsumMover {
+  // The disc's radius.
+  double radius;
+  // The x and y of its centre now, one step from now, and so on. It stays at the last.
+  const double *path;
+  // The pairs in `path`.
+  size_t path_rows;
+} PathsumMover;
+
+// Where a point is with respect to a track.
+typedef struct PathsumLocation {
+  // The progress of the nearest point of the line.
+  double progress;
+  // The distance from that point, positive to the left.
+  double lateral;
+  // The distances from that point to the right and to the left edge.
+  double widths[2];
+  // Whether it is between the edges.
+  bool is_on_track;
+} PathsumLocation;
 
 #ifdef __cplusplus
 extern "C" {
@@ -120,12 +184,16 @@ extern "C" {
 // The library's version, such as "0.1.0".
 const char *pathsum_version(void);
 
-// Builds the controller of a saved model, on "auto", "gpu", "cpu" or "reference". `seed` may be
-// null, to keep the saved one.
+// Builds the controller of a saved model, on "auto", "gpu", "cpu" or "reference". On the CPU it
+// uses at most `threads`, or with 0 all cores. `seed` may be null, to keep the saved one.
 enum PathsumResult pathsum_controller_load(const char *path,
                                            const char *backend,
+                                           size_t threads,
                                            const uint64_t *seed,
                                            struct PathsumController **controller);
+
+// Writes the model with its data and the settings as they are now, but not the plan.
+enum PathsumResult pathsum_controller_save(struct PathsumController *controller, const char *path);
 
 // Frees a controller. Null is allowed.
 void pathsum_controller_free(struct PathsumController *controller);
@@ -146,23 +214,12 @@ enum PathsumResult pathsum_controller_step(struct PathsumController *controller,
 enum PathsumResult pathsum_controller_backend(struct PathsumController *controller,
                                               const char **description);
 
-// Moves to another back end, as after a lost device, with the plan, the settings and the data.
-enum PathsumResult pathsum_controller_set_backend(struct PathsumController *controller,
-                                                  const char *backend);
-
-// Sets the lowest and the highest value of each control.
-enum PathsumResult pathsum_controller_set_bounds(struct PathsumController *controller,
-                                                 const double *low,
-                                                 const double *high,
-                                                 size_t controls);
-
-// Says what the plant has been getting, as when taking over a moving robot.
-enum PathsumResult pathsum_controller_set_previous_control(struct PathsumController *controller,
-                                                           const double *control,
-                                                           size_t controls);
-
-// Forgets the plan. Settings stay, and so do the commands already sent.
-enum PathsumResult pathsum_controller_reset(struct PathsumController *controller);
+// Writes du/dx for the last command: a row of `states` for each of `controls`. It takes two cycles
+// for each entry of the state.
+enum PathsumResult pathsum_controller_gain(struct PathsumController *controller,
+                                           double *gain,
+                                           size_t controls,
+                                           size_t states);
 
 // Changes a parameter.
 enum PathsumResult pathsum_controller_set_parameter(struct PathsumController *controller,
@@ -170,11 +227,11 @@ enum PathsumResult pathsum_controller_set_parameter(struct PathsumController *co
                                                     const double *values,
                                                     size_t count);
 
-// Replaces an input by `rows` rows of `width` values. Row 0 is now, and the last row holds.
+// Replaces an input by `count` rows of `width` values. Row 0 is now, and the last row holds.
 enum PathsumResult pathsum_controller_set_input(struct PathsumController *controller,
                                                 const char *name,
                                                 const double *values,
-                                                size_t rows,
+                                                size_t count,
                                                 size_t width);
 
 // Replaces a grid's cells, with `size` of them along each of its `axes` and x varying fastest.
@@ -194,14 +251,21 @@ enum PathsumResult pathsum_controller_patch_grid(struct PathsumController *contr
                                                  const size_t *size,
                                                  size_t axes);
 
-// Why this thread's last failed call failed. The text lasts until its next failure.
-const char *pathsum_last_error(void);
+// Cells of 100, unknown ones and all space off the map, with a reach of 3 m.
+struct PathsumObstacles pathsum_obstacles_default(void);
 
-// Measures a map, for the model's distance field of this name. This needs no controller, so it can
-// run on another thread.
+// Measures a map, for the model's distance field of this name. `obstacles` may be null, for the
+// default. This needs no controller, so it can run on another thread.
 enum PathsumResult pathsum_distance_field_new(const char *name,
                                               const struct PathsumMap *map,
+                                              const struct PathsumObstacles *obstacles,
                                               struct PathsumDistanceField **field);
+
+// As `pathsum_distance_field_new`, for a map_server YAML file and its image.
+enum PathsumResult pathsum_distance_field_load(const char *name,
+                                               const char *path,
+                                               const struct PathsumObstacles *obstacles,
+                                               struct PathsumDistanceField **field);
 
 // Frees a field, which a controller that it was sent to does not need. Null is allowed.
 void pathsum_distance_field_free(struct PathsumDistanceField *field);
@@ -209,6 +273,16 @@ void pathsum_distance_field_free(struct PathsumDistanceField *field);
 // Replaces the controller's distance field of the same name.
 enum PathsumResult pathsum_distance_field_send(const struct PathsumDistanceField *field,
                                                struct PathsumController *controller);
+
+// Gives `width` by `height` cells of the map, from column `x` and row `y` on, new occupancies: in
+// the field, and in the controller that it was sent to.
+enum PathsumResult pathsum_distance_field_patch(struct PathsumDistanceField *field,
+                                                struct PathsumController *controller,
+                                                const int8_t *cells,
+                                                size_t x,
+                                                size_t y,
+                                                size_t width,
+                                                size_t height);
 
 // Finds the way to (x, y) from everywhere on a field's map, for the model's cost-to-go of this
 // name, and for a robot of `radius` that keeps a `berth` from walls where it can.
@@ -227,6 +301,71 @@ void pathsum_cost_to_go_free(struct PathsumCostToGo *cost_to_go);
 enum PathsumResult pathsum_cost_to_go_send(const struct PathsumCostToGo *cost_to_go,
                                            struct PathsumController *controller);
 
+// Tells whether any way leads from (x, y) to the goal.
+enum PathsumResult pathsum_cost_to_go_is_reachable_from(const struct PathsumCostToGo *cost_to_go,
+                                                        double x,
+                                                        double y,
+                                                        bool *answer);
+
+// Replaces the predictions of the model's moving obstacles of this name and `capacity`, by `count`
+// movers. Send fresh ones before each cycle.
+enum PathsumResult pathsum_moving_obstacles_send(const char *name,
+                                                 size_t capacity,
+                                                 const struct PathsumMover *movers,
+                                                 size_t count,
+                                                 struct PathsumController *controller);
+
+// Why this thread's last failed call failed. The text lasts until its next failure.
+const char *pathsum_last_error(void);
+
+// Moves to another back end, with the plan, the settings and the data. The arguments are those of
+// `pathsum_controller_load`.
+enum PathsumResult pathsum_controller_set_backend(struct PathsumController *controller,
+                                                  const char *backend,
+                                                  size_t threads);
+
+// Sets the time that the model sees in the next cycle.
+enum PathsumResult pathsum_controller_set_time(struct PathsumController *controller, double time);
+
+// Sets the lowest and the highest value of each control.
+enum PathsumResult pathsum_controller_set_bounds(struct PathsumController *controller,
+                                                 const double *low,
+                                                 const double *high,
+                                                 size_t controls);
+
+// Sets how far each control may fall, which is negative, and rise in a second.
+enum PathsumResult pathsum_controller_set_rate_limits(struct PathsumController *controller,
+                                                      const double *fall,
+                                                      const double *rise,
+                                                      size_t controls);
+
+// Sets each control's standard deviation.
+enum PathsumResult pathsum_controller_set_noise(struct PathsumController *controller,
+                                                const double *noise,
+                                                size_t controls);
+
+// Sets a fixed temperature, in units of cost.
+enum PathsumResult pathsum_controller_set_temperature(struct PathsumController *controller,
+                                                      double temperature);
+
+// Sets the paths in each round.
+enum PathsumResult pathsum_controller_set_samples(struct PathsumController *controller,
+                                                  size_t samples);
+
+// Sets the plan that the next cycle starts from, as `count` rows of `controls`. The last row holds.
+enum PathsumResult pathsum_controller_set_plan(struct PathsumController *controller,
+                                               const double *plan,
+                                               size_t count,
+                                               size_t controls);
+
+// Says what the plant has been getting, as when taking over a moving robot.
+enum PathsumResult pathsum_controller_set_previous_control(struct PathsumController *controller,
+                                                           const double *control,
+                                                           size_t controls);
+
+// Forgets the plan. Settings stay, and so do the commands already sent.
+enum PathsumResult pathsum_controller_reset(struct PathsumController *controller);
+
 // Makes the model's track of this name from `count` pairs of x and y. `widths`, as pairs to the
 // right and to the left, and `speeds` may be null.
 enum PathsumResult pathsum_track_new(const char *name,
@@ -237,6 +376,11 @@ enum PathsumResult pathsum_track_new(const char *name,
                                      bool is_closed,
                                      struct PathsumTrack **track);
 
+// Reads the model's track of this name from a CSV file: a centre line, a race line, or x and y.
+enum PathsumResult pathsum_track_load(const char *name,
+                                      const char *path,
+                                      struct PathsumTrack **track);
+
 // Frees a track. Null is allowed.
 void pathsum_track_free(struct PathsumTrack *track);
 
@@ -244,13 +388,13 @@ void pathsum_track_free(struct PathsumTrack *track);
 enum PathsumResult pathsum_track_send(const struct PathsumTrack *track,
                                       struct PathsumController *controller);
 
-// Gives the progress of (x, y) along a track. With the `last` progress, the search stays on that
-// stretch; with null, the whole line is searched.
+// Finds (x, y) on a track. With the `last` progress, the search stays on that stretch;
+// with null, the whole line is searched.
 enum PathsumResult pathsum_track_locate(const struct PathsumTrack *track,
                                         double x,
                                         double y,
                                         const double *last,
-                                        double *progress);
+                                        struct PathsumLocation *location);
 
 #ifdef __cplusplus
 }  // extern "C"

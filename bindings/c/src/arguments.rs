@@ -2,7 +2,9 @@
 
 use std::ffi::{CStr, c_char};
 
-use pathsum::{Error, Result};
+use pathsum::{Backend, CpuOptions, Error, Result, limits};
+
+use crate::outcome::{PathsumResult, guard};
 
 pub fn invalid(name: &str, rule: &'static str, value: impl ToString) -> Error {
     Error::Invalid { name: name.into(), rule, value: value.to_string() }
@@ -28,11 +30,17 @@ pub unsafe fn text<'a>(name: &str, pointer: *const c_char) -> Result<&'a str> {
     text.to_str().map_err(|_| invalid(name, "UTF-8", text.to_string_lossy()))
 }
 
-/// An array with an entry for each combination of `counts`.
-pub unsafe fn array<'a, T>(name: &str, pointer: *const T, counts: &[usize]) -> Result<&'a [T]> {
+/// An array with an entry for each combination of `counts`, which is refused unread past `limit`.
+pub unsafe fn array<'a, T>(
+    name: &str,
+    pointer: *const T,
+    counts: &[usize],
+    limit: usize,
+) -> Result<&'a [T]> {
     let count = counts.iter().fold(1, |all: usize, &count| all.saturating_mul(count));
-    if count > pathsum::limits::RESULT_VALUES {
-        return Err(invalid(name, "at most 2^28 entries long", format_args!("{counts:?}")));
+    if count > limit {
+        let size = format_args!("{count} entries long, above the limit of {limit}");
+        return Err(invalid(name, "shorter", size));
     }
     match (count, pointer.is_null()) {
         (0, _) => Ok(&[]),
@@ -40,6 +48,36 @@ pub unsafe fn array<'a, T>(name: &str, pointer: *const T, counts: &[usize]) -> R
         // SAFETY: by the contract.
         _ => Ok(unsafe { std::slice::from_raw_parts(pointer, count) }),
     }
+}
+
+/// An array that the caller may leave out.
+pub unsafe fn optional<'a, T>(
+    name: &str,
+    pointer: *const T,
+    counts: &[usize],
+    limit: usize,
+) -> Result<Option<&'a [T]>> {
+    // SAFETY: by the contract.
+    (!pointer.is_null()).then(|| unsafe { array(name, pointer, counts, limit) }).transpose()
+}
+
+/// An array of `count` rows of `width` numbers.
+pub unsafe fn rows<'a>(values: *const f64, count: usize, width: usize) -> Result<Vec<&'a [f64]>> {
+    // SAFETY: by the contract.
+    let all =
+        unsafe { array("the list of rows", values, &[count, width], limits::HORIZON_VALUES) }?;
+    Ok(all.chunks(width.max(1)).collect())
+}
+
+/// A back end by its name, with at most this many threads on the CPU, or with 0 all cores.
+pub unsafe fn hardware(name: *const c_char, threads: usize) -> Result<Backend> {
+    let options = CpuOptions::default().threads(threads);
+    // SAFETY: by the contract.
+    Ok(match unsafe { text("the back end", name) }?.parse()? {
+        Backend::Auto if threads > 0 => Backend::AutoWith(options),
+        Backend::Cpu if threads > 0 => Backend::CpuWith(options),
+        backend => backend,
+    })
 }
 
 /// Writes a result where the caller asked for it, which may be uninitialised memory.
@@ -53,15 +91,18 @@ pub unsafe fn give<T>(name: &str, place: *mut T, make: impl FnOnce() -> Result<T
     Ok(())
 }
 
-pub fn boxed<T>(value: T) -> *mut T {
-    Box::into_raw(Box::new(value))
+/// The body of a function that makes an object for the caller to free.
+pub unsafe fn create<T>(place: *mut *mut T, make: impl FnOnce() -> Result<T>) -> PathsumResult {
+    let boxed = || Ok(Box::into_raw(Box::new(make()?)));
+    // SAFETY: by the contract.
+    guard(|| unsafe { give("the place for the object", place, boxed) })
 }
 
 pub unsafe fn free<T>(pointer: *mut T) {
     if !pointer.is_null() {
-        // SAFETY: by the contract, it came from `boxed`.
+        // SAFETY: by the contract, it came from `create`.
         let value = unsafe { Box::from_raw(pointer) };
-        crate::outcome::guard(|| {
+        guard(|| {
             drop(value);
             Ok(())
         });

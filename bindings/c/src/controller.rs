@@ -1,57 +1,20 @@
-//! Loading a controller, stepping it, and reading its command.
+//! Loading a controller, stepping it, and asking about it.
 
 use std::ffi::{CString, c_char};
 
-use pathsum::{Command, Controller, Result, SavedModel, Status};
+use pathsum::{Controller, Result, SavedModel, limits};
 
-use crate::arguments::{array, boxed, free, give, object, object_mut, text};
+use crate::arguments::{array, create, free, give, hardware, invalid, object, object_mut, text};
+use crate::command::{PathsumCommand, Storage};
 use crate::outcome::{PathsumResult, c_string, guard};
 
 /// A controller.
 pub struct PathsumController {
     controller: Controller,
-    /// A copy, since the caller's state may be a row of `path`.
+    /// A copy, since the caller's state may be a row of the last command's path.
     state: Vec<f64>,
-    /// What the last `PathsumCommand` points into.
-    plan: Vec<f64>,
-    path: Vec<f64>,
+    command: Storage,
     backend: CString,
-}
-
-/// Where a command came from.
-#[repr(C)]
-#[derive(Clone, Copy, Debug)]
-pub enum PathsumStatus {
-    /// The search's plan meets every constraint.
-    Ok,
-    /// It did not, so this is the best sampled path, which does.
-    BestSample,
-    /// No sampled path did, so this is the fallback, which does.
-    Fallback,
-    /// Nothing did. This is the fallback, and it is expected to fail.
-    Infeasible,
-}
-
-/// What one cycle decided. Its arrays belong to the controller, and last until its next step.
-#[repr(C)]
-#[derive(Clone, Copy, Debug)]
-pub struct PathsumCommand {
-    /// What to send now: finite, within the limits, and `controls` long.
-    pub control: *const f64,
-    /// Where it came from.
-    pub status: PathsumStatus,
-    /// A row of controls for each of `plan_rows` steps.
-    pub plan: *const f64,
-    /// The horizon.
-    pub plan_rows: usize,
-    /// The predicted states, a row each, from the measured one on.
-    pub path: *const f64,
-    /// One more than the horizon, unless a state is not finite.
-    pub path_rows: usize,
-    /// The plan's cost, which is infinite if it is infeasible.
-    pub cost: f64,
-    /// The effective sample size of the last round.
-    pub ess: f64,
 }
 
 /// A controller's sizes and times.
@@ -79,32 +42,41 @@ pub unsafe fn with(
     guard(|| body(&mut unsafe { object_mut("the controller", controller) }?.controller))
 }
 
-/// Builds the controller of a saved model, on "auto", "gpu", "cpu" or "reference". `seed` may be
-/// null, to keep the saved one.
+/// Builds the controller of a saved model, on "auto", "gpu", "cpu" or "reference". On the CPU it
+/// uses at most `threads`, or with 0 all cores. `seed` may be null, to keep the saved one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pathsum_controller_load(
     path: *const c_char,
     backend: *const c_char,
+    threads: usize,
     seed: *const u64,
     controller: *mut *mut PathsumController,
 ) -> PathsumResult {
     // SAFETY: by the contract.
-    guard(|| unsafe {
-        give("the place for the controller", controller, || {
+    unsafe {
+        create(controller, || {
             let mut saved = SavedModel::load(text("the path", path)?)?;
             if let Some(settings) = &mut saved.controller {
                 (settings.seed, settings.instances) = (*seed.as_ref().unwrap_or(&settings.seed), 1);
             }
-            let controller = saved.controller(text("the back end", backend)?.parse()?)?;
-            Ok(boxed(PathsumController {
-                controller,
+            Ok(PathsumController {
+                controller: saved.controller(hardware(backend, threads)?)?,
                 state: vec![],
-                plan: vec![],
-                path: vec![],
+                command: Storage::default(),
                 backend: CString::default(),
-            }))
+            })
         })
-    })
+    }
+}
+
+/// Writes the model with its data and the settings as they are now, but not the plan.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pathsum_controller_save(
+    controller: *mut PathsumController,
+    path: *const c_char,
+) -> PathsumResult {
+    // SAFETY: by the contract.
+    unsafe { with(controller, |own| SavedModel::from(&*own).save(text("the path", path)?)) }
 }
 
 /// Frees a controller. Null is allowed.
@@ -133,33 +105,6 @@ pub unsafe extern "C" fn pathsum_controller_sizes(
     })
 }
 
-impl PathsumController {
-    /// Plans from `self.state`.
-    fn step(&mut self, time: Option<f64>) -> Result<PathsumCommand> {
-        let Command { status, plan, path, cost, search, .. } =
-            &self.controller.step_many(&[&self.state], time)?[0];
-        for (flat, rows) in [(&mut self.plan, plan), (&mut self.path, path)] {
-            flat.clear();
-            flat.extend(rows.iter().flatten());
-        }
-        Ok(PathsumCommand {
-            control: self.plan.as_ptr(),
-            status: match status {
-                Status::Ok => PathsumStatus::Ok,
-                Status::BestSample => PathsumStatus::BestSample,
-                Status::Fallback => PathsumStatus::Fallback,
-                _ => PathsumStatus::Infeasible,
-            },
-            plan: self.plan.as_ptr(),
-            plan_rows: plan.len(),
-            path: self.path.as_ptr(),
-            path_rows: path.len(),
-            cost: *cost,
-            ess: search.ess,
-        })
-    }
-}
-
 /// Runs one cycle from the measured state. `time` is in seconds on the caller's clock, or null for
 /// one period after the last cycle.
 #[unsafe(no_mangle)]
@@ -172,10 +117,12 @@ pub unsafe extern "C" fn pathsum_controller_step(
 ) -> PathsumResult {
     // SAFETY: by the contract.
     guard(|| unsafe {
-        let (own, state) =
-            (object_mut("the controller", controller)?, array("the state", state, &[states])?);
-        state.clone_into(&mut own.state);
-        give("the place for the command", command, || own.step(time.as_ref().copied()))
+        let own = object_mut("the controller", controller)?;
+        array("the state", state, &[states], limits::STATES)?.clone_into(&mut own.state);
+        give("the place for the command", command, || {
+            let commands = own.controller.step_many(&[&own.state], time.as_ref().copied())?;
+            Ok(own.command.keep(&commands[0]))
+        })
     })
 }
 
@@ -193,58 +140,25 @@ pub unsafe extern "C" fn pathsum_controller_backend(
     })
 }
 
-/// Moves to another back end, as after a lost device, with the plan, the settings and the data.
+/// Writes du/dx for the last command: a row of `states` for each of `controls`. It takes two cycles
+/// for each entry of the state.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn pathsum_controller_set_backend(
+pub unsafe extern "C" fn pathsum_controller_gain(
     controller: *mut PathsumController,
-    backend: *const c_char,
-) -> PathsumResult {
-    // SAFETY: by the contract.
-    unsafe { with(controller, |own| own.set_backend(text("the back end", backend)?.parse()?)) }
-}
-
-/// Sets the lowest and the highest value of each control.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn pathsum_controller_set_bounds(
-    controller: *mut PathsumController,
-    low: *const f64,
-    high: *const f64,
+    gain: *mut f64,
     controls: usize,
+    states: usize,
 ) -> PathsumResult {
     // SAFETY: by the contract.
     unsafe {
         with(controller, |own| {
-            let pairs =
-                array("low", low, &[controls])?.iter().zip(array("high", high, &[controls])?);
-            own.set_bounds(&pairs.map(|(&low, &high)| low..=high).collect::<Vec<_>>())
+            if (controls, states) != (own.system().controls, own.system().states) {
+                let shape = format_args!("{controls} by {states}");
+                return Err(invalid("the gain", "the model's controls by its states", shape));
+            }
+            own.gain()?.concat().into_iter().enumerate().try_for_each(|(index, slope)| {
+                give("the place for the gain", gain.wrapping_add(index), || Ok(slope))
+            })
         })
     }
-}
-
-/// Says what the plant has been getting, as when taking over a moving robot.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn pathsum_controller_set_previous_control(
-    controller: *mut PathsumController,
-    control: *const f64,
-    controls: usize,
-) -> PathsumResult {
-    // SAFETY: by the contract.
-    unsafe {
-        with(controller, |own| {
-            own.set_previous_control(array("the control", control, &[controls])?)
-        })
-    }
-}
-
-/// Forgets the plan. Settings stay, and so do the commands already sent.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn pathsum_controller_reset(
-    controller: *mut PathsumController,
-) -> PathsumResult {
-    let reset = |own: &mut Controller| {
-        own.reset();
-        Ok(())
-    };
-    // SAFETY: by the contract.
-    unsafe { with(controller, reset) }
 }

@@ -2,9 +2,10 @@
 
 use std::ffi::c_char;
 
+use pathsum::limits::{GRID_CELLS, HORIZON_VALUES};
 use pathsum::{Data, Result};
 
-use crate::arguments::{array, invalid, text};
+use crate::arguments::{array, invalid, rows, text};
 use crate::controller::{PathsumController, with};
 use crate::outcome::PathsumResult;
 
@@ -19,27 +20,25 @@ pub unsafe extern "C" fn pathsum_controller_set_parameter(
     // SAFETY: by the contract at the crate's root.
     unsafe {
         with(controller, |own| {
-            own.data()
-                .set_parameter(text("the name", name)?, array("the values", values, &[count])?)
+            let values = array("the list of values", values, &[count], HORIZON_VALUES)?;
+            own.data().set_parameter(text("the name", name)?, values)
         })
     }
 }
 
-/// Replaces an input by `rows` rows of `width` values. Row 0 is now, and the last row holds.
+/// Replaces an input by `count` rows of `width` values. Row 0 is now, and the last row holds.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pathsum_controller_set_input(
     controller: *mut PathsumController,
     name: *const c_char,
     values: *const f64,
-    rows: usize,
+    count: usize,
     width: usize,
 ) -> PathsumResult {
     // SAFETY: by the contract.
     unsafe {
         with(controller, |own| {
-            let rows: Vec<_> =
-                array("the values", values, &[rows, width])?.chunks(width.max(1)).collect();
-            own.data().set_input(text("the name", name)?, &rows)
+            own.data().set_input(text("the name", name)?, &rows(values, count, width)?)
         })
     }
 }
@@ -51,7 +50,7 @@ pub struct PathsumPlacement {
     /// The outer corner of the first cell.
     pub origin: [f64; 3],
     /// The width of a cell along each axis.
-    pub cell_size: [f64; 3],
+    pub resolution: [f64; 3],
     /// The turn about the origin, anticlockwise.
     pub yaw: f64,
 }
@@ -63,10 +62,10 @@ fn set_grid<const D: usize>(
     placement: Option<&PathsumPlacement>,
 ) -> Result<()> {
     let mut grid = data.grid_like(name, size, values.into())?;
-    if let Some(PathsumPlacement { origin, cell_size, yaw }) = placement {
-        let [origin, cell_size] =
-            [origin, cell_size].map(|all| std::array::from_fn(|axis| all[axis]));
-        grid = grid.origin(origin).cell_size(cell_size).yaw(*yaw);
+    if let Some(PathsumPlacement { origin, resolution, yaw }) = placement {
+        let [origin, resolution] =
+            [origin, resolution].map(|all| std::array::from_fn(|axis| all[axis]));
+        grid = grid.origin(origin).cell_size(resolution).yaw(*yaw);
     }
     data.set_grid(&grid)
 }
@@ -85,8 +84,10 @@ pub unsafe extern "C" fn pathsum_controller_set_grid(
     // SAFETY: by the contract.
     unsafe {
         with(controller, |own| {
-            let (name, size) = (text("the name", name)?, array("the size", size, &[axes])?);
-            let (data, values) = (&mut own.data(), array("the values", values, size)?);
+            let (name, size) =
+                (text("the name", name)?, array("the list of sides", size, &[axes], 3)?);
+            let (data, values) =
+                (&mut own.data(), array("the list of cells", values, size, GRID_CELLS)?);
             match *size {
                 [x] => set_grid(data, name, ([x], values), placement.as_ref()),
                 [x, y] => set_grid(data, name, ([x, y], values), placement.as_ref()),
@@ -110,13 +111,15 @@ pub unsafe extern "C" fn pathsum_controller_patch_grid(
     // SAFETY: by the contract.
     unsafe {
         with(controller, |own| {
-            let (corner, size) =
-                (array("the corner", corner, &[axes])?, array("the size", size, &[axes])?);
+            let (corner, size) = (
+                array("the corner", corner, &[axes], 3)?,
+                array("the list of sides", size, &[axes], 3)?,
+            );
             own.data().patch_grid(
                 text("the name", name)?,
                 corner,
                 size,
-                array("the values", values, size)?,
+                array("the list of cells", values, size, GRID_CELLS)?,
             )
         })
     }

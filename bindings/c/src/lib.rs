@@ -5,10 +5,14 @@
 #![allow(clippy::missing_safety_doc)]
 
 mod arguments;
+mod command;
 mod controller;
 mod data;
+mod maps;
+mod movers;
 mod outcome;
-mod world;
+mod settings;
+mod tracks;
 
 use std::ffi::c_char;
 

@@ -8,6 +8,10 @@ add_executable(commands commands.c)
 set_target_properties(commands PROPERTIES C_STANDARD 99)
 target_link_libraries(commands PRIVATE pathsum::static)
 
+add_executable(mistakes mistakes.c)
+set_target_properties(mistakes PROPERTIES C_STANDARD 99)
+target_link_libraries(mistakes PRIVATE pathsum::pathsum)
+
 add_executable(robot robot.cpp)
 target_compile_features(robot PRIVATE cxx_std_17)
 target_link_libraries(robot PRIVATE pathsum::pathsum)
