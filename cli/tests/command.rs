@@ -206,6 +206,16 @@ fn the_plant_of_a_saved_model_is_as_late_as_its_controller_expects() {
 }
 
 #[test]
+fn a_state_at_the_edge_of_f64_is_still_plotted() {
+    let (shell, model) = (Shell::new(), pathsum::Model::new(|[x], [_], _t| [-x]));
+    let controller = pathsum::Controller::builder(&model).dt(1.0).horizon(2).noise(1.0).build();
+    let saved = pathsum::SavedModel::from(&controller.unwrap());
+    saved.save(shell.folder.path().join("p.pathsum")).unwrap();
+    shell.text("run --model p.pathsum --start 1.7e308 --cycles 4");
+    assert!(shell.read("model.png").starts_with(b"\x89PNG"));
+}
+
+#[test]
 fn bad_arguments_name_their_cause() {
     let shell = Shell::new();
     shell.assert_fails("run pole", "cartpole");

@@ -9,6 +9,8 @@ use plotters::prelude::*;
 use crate::{Mark, Panel};
 
 const FONT: &str = "sans-serif";
+/// Larger values are left out: plotters never finishes an axis whose width overflows.
+const LARGEST: f64 = 1e300;
 /// Okabe and Ito's colours, which colour-blind readers can tell apart.
 const COLOURS: [RGBColor; 7] = [
     RGBColor(0, 114, 178),
@@ -64,13 +66,17 @@ fn colour(index: usize) -> RGBColor {
 /// A range that holds `values`, with shares of its width added below and above.
 fn padded(values: impl Iterator<Item = f64>, above: f64) -> Range<f64> {
     let extend = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
-    let (low, high) = values.filter(|value| value.is_finite()).fold((f64::MAX, f64::MIN), extend);
+    let (low, high) =
+        values.filter(|value| value.abs() <= LARGEST).fold((f64::MAX, f64::MIN), extend);
     let (low, high) = if low <= high { (low, high) } else { (0.0, 0.0) };
     let width = if high > low { high - low } else { 1.0 };
     low - 0.04 * width..high + above * width
 }
 
 fn tick(value: f64, logarithmic: bool) -> String {
+    if !logarithmic && value.abs() >= 1e7 {
+        return format!("{value:.1e}");
+    }
     if !logarithmic {
         return format!("{}", (value * 1e6).round() / 1e6 + 0.0);
     }
