@@ -42,7 +42,10 @@ class Runner:
         self._native.set("time", time)
 
     def set_bounds(self, low: ArrayLike | None, high: ArrayLike | None) -> None:
-        """Sets the bounds of each control. A side that is None is free."""
+        """Sets the bounds of each control. A side that is None is free.
+
+        A controller's command that lies outside them returns as fast as its rate limits allow.
+        """
         sides = -np.inf if low is None else low, np.inf if high is None else high
         self._native.set("bounds", (*sides, self.controls))
 
