@@ -11,7 +11,7 @@ fn main() -> anyhow::Result<()> {
         None => {
             let file = std::env::current_exe()?.with_extension("pathsum");
             let builder = Controller::builder(&pendulum()).dt(0.05).horizon(20);
-            SavedModel::from(&builder.bounds([-2.0..=2.0]).build()?).save(&file)?;
+            builder.bounds([-2.0..=2.0]).build()?.save(&file)?;
             file
         }
     };

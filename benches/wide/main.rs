@@ -101,7 +101,7 @@ fn control(operation: &str, n: usize, saved: &SavedModel) -> Result<Option<f64>>
             })
         }
         "load_controller" => time(|| SavedModel::load("model.pathsum")?.controller(Backend::Cpu)),
-        "save" => time(|| SavedModel::from(&own).save("copy.pathsum")),
+        "save" => time(|| own.save("copy.pathsum")),
         "step" | "step_many" => time(|| own.step_many(&all, None).map(drop)),
         "ask_tell" => time(|| {
             let asked = own.ask(&x, None)?;

@@ -35,7 +35,7 @@ impl Hardware {
         self.threads.is_some() || self.level.is_some()
     }
 
-    /// Narrows a back end to the chosen hardware. With an adapter, `auto` becomes `gpu`.
+    /// Narrows a back end to the chosen hardware.
     pub fn apply(&self, backend: &Backend) -> Result<Backend> {
         let mut options = CpuOptions::default();
         if let Some(threads) = self.threads {
@@ -44,13 +44,10 @@ impl Hardware {
         if let Some(name) = &self.level {
             options = options.level(level(name)?);
         }
-        Ok(match (backend, &self.adapter) {
-            (Backend::Gpu | Backend::Auto, Some(name)) => {
-                Backend::GpuDevice(adapter(name)?.open()?)
-            }
-            (Backend::Auto, _) => Backend::AutoWith(options),
-            (Backend::Cpu, _) => Backend::CpuWith(options),
-            _ => backend.clone(),
+        let backend = backend.clone().with_cpu(options);
+        Ok(match &self.adapter {
+            Some(name) => backend.with_device(adapter(name)?.open()?),
+            None => backend,
         })
     }
 }

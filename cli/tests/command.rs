@@ -195,7 +195,7 @@ fn the_plant_of_a_saved_model_is_as_late_as_its_controller_expects() {
     let (shell, model) = (Shell::new(), pathsum::tasks::pendulum());
     let builder = pathsum::Controller::builder(&model).dt(0.05).horizon(20).bounds([0.5..=2.0]);
     let mut controller = builder.delays([0.065]).backend(pathsum::Backend::Cpu).build().unwrap();
-    pathsum::SavedModel::from(&controller).save(shell.folder.path().join("p.pathsum")).unwrap();
+    controller.save(shell.folder.path().join("p.pathsum")).unwrap();
     shell.text("run --model p.pathsum --backend cpu --start 3,0 --cycles 8 --trace t.csv");
     let mut expected = vec![3.0, 0.0];
     for line in String::from_utf8(shell.read("t.csv")).unwrap().lines().skip(1) {

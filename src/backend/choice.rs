@@ -27,7 +27,7 @@ pub enum Backend {
     GpuDevice(super::gpu::Device),
     /// As `Auto`, but on this device for as long as it works, however fast the CPU is.
     #[cfg(feature = "gpu")]
-    GpuThenCpu(super::gpu::Device),
+    GpuThenCpu(super::gpu::Device, CpuOptions),
     /// Vector code on all cores.
     Cpu,
     /// Vector code with a chosen instruction set or number of threads.
@@ -37,6 +37,32 @@ pub enum Backend {
 }
 
 impl Backend {
+    /// The same back end with these settings for the CPU, if it uses that.
+    #[must_use]
+    pub fn with_cpu(self, options: CpuOptions) -> Self {
+        match self {
+            Self::Auto | Self::AutoWith(_) => Self::AutoWith(options),
+            Self::Cpu | Self::CpuWith(_) => Self::CpuWith(options),
+            #[cfg(feature = "gpu")]
+            Self::GpuThenCpu(device, _) => Self::GpuThenCpu(device, options),
+            other => other,
+        }
+    }
+
+    /// The same back end on this device, if it uses a GPU. `Auto` becomes `GpuThenCpu`.
+    #[cfg(feature = "gpu")]
+    #[must_use]
+    pub fn with_device(self, device: super::gpu::Device) -> Self {
+        match self {
+            Self::Auto => Self::GpuThenCpu(device, CpuOptions::default()),
+            Self::AutoWith(options) | Self::GpuThenCpu(_, options) => {
+                Self::GpuThenCpu(device, options)
+            }
+            Self::Gpu | Self::GpuDevice(_) => Self::GpuDevice(device),
+            other => other,
+        }
+    }
+
     pub(crate) fn compile(&self, program: &Program) -> Result<Box<dyn Runner>> {
         match self {
             Self::Auto => Self::AutoWith(CpuOptions::default()).compile(program),
@@ -48,8 +74,8 @@ impl Backend {
             #[cfg(feature = "gpu")]
             Self::GpuDevice(device) => device.compile(program),
             #[cfg(feature = "gpu")]
-            Self::GpuThenCpu(device) => {
-                let auto = Auto::new(program, CpuOptions::default())?;
+            Self::GpuThenCpu(device, options) => {
+                let auto = Auto::new(program, *options)?;
                 Ok(Box::new(auto.preferring(device.compile(program))))
             }
             Self::Cpu => Self::CpuWith(CpuOptions::default()).compile(program),

@@ -155,6 +155,12 @@ impl Controller {
         self.each_instance(|mut instance| instance.set_previous_control(control))
     }
 
+    /// What the first instance takes its plant to be getting: its last command, or else what
+    /// [`set_previous_control`](Self::set_previous_control) says.
+    pub fn previous_control(&self) -> Vec<f64> {
+        self.agents[0].history.last().collect()
+    }
+
     /// See [`Instance::reset`].
     pub fn reset(&mut self) {
         (0..self.agents.len()).for_each(|index| Instance { controller: self, index }.reset());

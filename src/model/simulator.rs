@@ -1,8 +1,14 @@
 //! A model stepped in f64, to stand in for the real plant.
 
+use std::collections::VecDeque;
+
 use super::{Data, Dynamics, Named, Point, System};
-use crate::error::{Error, Result, require_positive, require_vector};
+use crate::error::{
+    Error, Result, require_not_negative, require_positive, require_size, require_vector,
+    require_within,
+};
 use crate::graph::{Evaluator, Expr, Function, Symbols, Trace};
+use crate::limits;
 
 /// A state that moves under a model and the controls that it is given, without noise.
 ///
@@ -16,19 +22,41 @@ use crate::graph::{Evaluator, Expr, Function, Symbols, Trace};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Simulator {
-    /// From the state, the control, the last control and the time to the next state, what is said of
+    /// From the state, the control that arrives, the change of command and the time to the next state, what is said of
     /// that step, and then what is said of the state itself.
     function: Function,
     of_step: Evaluator,
     of_state: Evaluator,
     arguments: Vec<f64>,
     state: Vec<f64>,
-    last_control: Vec<f64>,
+    lines: Vec<Line>,
     dt: f64,
     steps: usize,
     cost: f64,
     breaches: usize,
     has_ended: bool,
+}
+
+/// The commands to one control that are on their way.
+#[derive(Clone, Debug)]
+struct Line {
+    /// In steps.
+    delay: f64,
+    /// Newest first. There is always one.
+    sent: VecDeque<f64>,
+}
+
+impl Line {
+    fn new(delay: f64, previous: f64) -> Self {
+        Self { delay, sent: vec![previous; (delay.ceil() as usize).max(1)].into() }
+    }
+
+    /// The mean of what reaches the plant during the step in which `command` is sent.
+    fn arriving(&self, command: f64) -> f64 {
+        let sent = |back: f64| (back as usize).checked_sub(1).map_or(command, |at| self.sent[at]);
+        let [newer, older] = [self.delay.floor(), self.delay.ceil()].map(sent);
+        newer + self.delay.fract() * (older - newer)
+    }
 }
 
 /// The function's last outputs: the arrival cost, whether the constraints hold, and the end.
@@ -55,7 +83,7 @@ impl Simulator {
         let trace = Trace::begin(symbols);
         let args = Expr::arguments(0..n + 2 * m + 1);
         let at = Point { state: &args[..n], control: &args[n..n + m], time: args[n + 2 * m] };
-        let change: Vec<_> = (n..n + m).map(|j| args[j] - args[j + m]).collect();
+        let change = &args[n + m..n + 2 * m];
         let terms = |at: Point, part: &Option<Named>| {
             part.as_ref().map_or(vec![], |named| at.call(&named.function)).into_iter()
         };
@@ -64,7 +92,7 @@ impl Simulator {
         let next = system.advance(at, dt.into());
         let mut outputs = next.clone();
         outputs.extend([
-            running + terms(Point { control: &change, ..at }, &system.change_cost).sum::<Expr>(),
+            running + terms(Point { control: change, ..at }, &system.change_cost).sum::<Expr>(),
             holds(Point { control: &next, ..at }, &system.step_constraints),
             terms(at, &system.arrival_cost).sum(),
             holds(at, &system.constraints),
@@ -82,7 +110,7 @@ impl Simulator {
             arguments: vec![],
             function,
             state: state.into(),
-            last_control: vec![0.0; m],
+            lines: vec![Line::new(0.0, 0.0); m],
             dt,
             steps: 0,
             cost: 0.0,
@@ -94,7 +122,7 @@ impl Simulator {
     /// Applies a control for one step, and returns the new state. Once the path has ended, only
     /// the time moves.
     pub fn step(&mut self, control: &[f64]) -> Result<&[f64]> {
-        require_vector("the control", self.last_control.len(), control)?;
+        require_vector("the control", self.lines.len(), control)?;
         let Self { function, of_step, of_state, arguments, .. } = self;
         let (scope, states) = (function.symbols.scope(), self.state.len());
         let evaluate = |evaluator: &mut Evaluator, arguments: &mut [f64], step: usize| {
@@ -103,7 +131,10 @@ impl Simulator {
             evaluator.evaluate(scope, step, arguments);
         };
         arguments.clear();
-        arguments.extend([&self.state, control, &self.last_control, &[0.0]].into_iter().flatten());
+        arguments.extend(&self.state);
+        arguments.extend(self.lines.iter().zip(control).map(|(line, &u)| line.arriving(u)));
+        arguments.extend(self.lines.iter().zip(control).map(|(line, u)| u - line.sent[0]));
+        arguments.push(0.0);
         evaluate(of_step, arguments, self.steps);
         let [step_cost, step_holds, arrival_cost, holds, ends] =
             std::array::from_fn(|i| function.outputs[states + i]);
@@ -119,13 +150,30 @@ impl Simulator {
                 return Err(Error::NotFinite("the simulator's next state or its cost".into()));
             }
             self.state.copy_from_slice(next);
-            self.last_control.copy_from_slice(control);
+            for (line, &command) in self.lines.iter_mut().zip(control) {
+                line.sent.pop_back();
+                line.sent.push_front(command);
+            }
             self.has_ended = of_state[ends] != 0.0;
             self.cost += cost;
             self.breaches += usize::from(of_step[step_holds] == 0.0 || of_state[holds] == 0.0);
         }
         self.steps += 1;
         Ok(&self.state)
+    }
+
+    /// Makes each control arrive this many seconds late, as a controller with these
+    /// [`delays`](crate::ControllerBuilder::delays) expects. Until then, the plant gets `previous`.
+    pub fn set_delays(&mut self, seconds: &[f64], previous: &[f64]) -> Result<()> {
+        require_size("the list of delays", self.lines.len(), seconds.len())?;
+        require_vector("the previous control", self.lines.len(), previous)?;
+        for delay in seconds {
+            require_not_negative("each delay", *delay)?;
+            require_within("a delay in steps", limits::DELAY_STEPS, (delay / self.dt) as usize)?;
+        }
+        self.lines =
+            seconds.iter().zip(previous).map(|(delay, &u)| Line::new(delay / self.dt, u)).collect();
+        Ok(())
     }
 
     /// The current state.

@@ -126,3 +126,17 @@ impl SavedModel {
         loaded.map_err(|problem| Error::File { path: path.as_ref().into(), problem })
     }
 }
+
+impl Controller {
+    /// Writes a [`SavedModel`] with the settings and the shared data as they are now.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        SavedModel::from(self).save(path)
+    }
+}
+
+impl Sampler {
+    /// Writes a [`SavedModel`] with the settings, the data and the round as they are now.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        SavedModel::from(self).save(path)
+    }
+}

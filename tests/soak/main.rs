@@ -42,8 +42,7 @@ fn a_hundred_thousand_cycles_on_a_gpu_that_is_lost_now_and_then() {
     let (mut robot, mut name) = (Robot::new(Backend::Cpu), String::new());
     for life in 0..100_000 / LIFE {
         let ((handle, device), falls_back) = (open(&adapter), life % 2 == 0);
-        let backend =
-            if falls_back { Backend::GpuThenCpu(device) } else { Backend::GpuDevice(device) };
+        let backend = if falls_back { Backend::Auto } else { Backend::Gpu }.with_device(device);
         robot.controller.set_backend(backend).unwrap();
         for _ in 0..LIFE {
             assert_eq!(robot.cycle(), Ok(false));

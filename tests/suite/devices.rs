@@ -104,7 +104,7 @@ fn a_lost_device_is_an_error_and_never_a_stale_result() {
 fn a_run_that_loses_its_device_half_way_starts_again_on_the_cpu() {
     let (device, own) = own_device(wgpu::Limits::default());
     let build = |backend| particle_sampler(backend).steps(1).build().unwrap();
-    let mut sampler = build(Backend::GpuThenCpu(own));
+    let mut sampler = build(Backend::Auto.with_device(own));
     sampler.on_progress(move |_| device.destroy());
     assert_eq!(
         sampler.estimate(&[1.0], 5_000_000),
@@ -123,9 +123,8 @@ fn swinging(backend: Backend) -> Controller {
 #[test]
 fn a_controller_that_loses_its_device_goes_on_from_the_same_plan() {
     let (device, own) = own_device(wgpu::Limits::default());
-    let [mut automatic, mut moved, mut strict] =
-        [Backend::GpuThenCpu, Backend::GpuDevice, Backend::GpuDevice]
-            .map(|on| swinging(on(own.clone())));
+    let [mut automatic, mut moved, mut strict] = [Backend::Auto, Backend::Gpu, Backend::Gpu]
+        .map(|kind| swinging(kind.with_device(own.clone())));
     moved.set_backend(Backend::Cpu).unwrap();
     device.destroy();
     for _ in 0..3 {
@@ -144,7 +143,9 @@ fn a_controller_that_loses_its_device_goes_on_from_the_same_plan() {
         1.25,
         0.2501,
     );
-    automatic.set_backend(Backend::GpuThenCpu(own_device(wgpu::Limits::default()).1)).unwrap();
+    automatic
+        .set_backend(Backend::Auto.with_device(own_device(wgpu::Limits::default()).1))
+        .unwrap();
     assert!(!automatic.step(&[3.0, 0.0]).unwrap().gpu_failed);
 }
 

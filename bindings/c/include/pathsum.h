@@ -97,6 +97,8 @@ typedef struct PathsumCommand {
   const double *control;
   // Where it came from.
   enum PathsumStatus status;
+  // Whether `auto` has lost its GPU, and goes on with the CPU. The back end's description says why.
+  bool gpu_failed;
   // A row of controls for each of `plan_rows` steps.
   const double *plan;
   // The horizon.

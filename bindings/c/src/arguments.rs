@@ -71,12 +71,12 @@ pub unsafe fn rows<'a>(values: *const f64, count: usize, width: usize) -> Result
 
 /// A back end by its name, with at most this many threads on the CPU, or with 0 all cores.
 pub unsafe fn hardware(name: *const c_char, threads: usize) -> Result<Backend> {
-    let options = CpuOptions::default().threads(threads);
     // SAFETY: by the contract.
-    Ok(match unsafe { text("the back end", name) }?.parse()? {
-        Backend::Auto if threads > 0 => Backend::AutoWith(options),
-        Backend::Cpu if threads > 0 => Backend::CpuWith(options),
-        backend => backend,
+    let backend: Backend = unsafe { text("the back end", name) }?.parse()?;
+    Ok(if threads == 0 {
+        backend
+    } else {
+        backend.with_cpu(CpuOptions::default().threads(threads))
     })
 }
 

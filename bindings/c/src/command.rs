@@ -58,6 +58,8 @@ pub struct PathsumCommand {
     pub control: *const f64,
     /// Where it came from.
     pub status: PathsumStatus,
+    /// Whether `auto` has lost its GPU, and goes on with the CPU. The back end's description says why.
+    pub gpu_failed: bool,
     /// A row of controls for each of `plan_rows` steps.
     pub plan: *const f64,
     /// The horizon.
@@ -112,6 +114,7 @@ impl Storage {
                 Status::Fallback => PathsumStatus::Fallback,
                 _ => PathsumStatus::Infeasible,
             },
+            gpu_failed: command.gpu_failed,
             plan: self.plan.as_ptr(),
             plan_rows: plan.len(),
             path: self.path.as_ptr(),

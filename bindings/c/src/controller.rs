@@ -76,7 +76,7 @@ pub unsafe extern "C" fn pathsum_controller_save(
     path: *const c_char,
 ) -> PathsumResult {
     // SAFETY: by the contract.
-    unsafe { with(controller, |own| SavedModel::from(&*own).save(text("the path", path)?)) }
+    unsafe { with(controller, |own| own.save(text("the path", path)?)) }
 }
 
 /// Frees a controller. Null is allowed.

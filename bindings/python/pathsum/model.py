@@ -192,6 +192,10 @@ class Simulator(Live):
         """Moves to another state, as a disturbance would."""
         self._native.set_state(state)
 
+    def set_delays(self, seconds: ArrayLike, previous: ArrayLike) -> None:
+        """Makes each control arrive this late. Until then, the plant gets `previous`."""
+        self._native.set_delays(seconds, previous)
+
     @property
     def state(self) -> Floats:
         """A copy of the current state."""

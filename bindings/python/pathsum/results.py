@@ -47,13 +47,20 @@ class Estimate:
 
 @dataclass(slots=True)
 class Gradient:
-    """The gradient of log Z, and the mean control from it, by "derivatives" or "differences"."""
+    """The gradient of log Z, and the mean control from it, by "derivatives" or "differences".
+
+    Attributes:
+        ess: The lowest effective sample size behind any entry.
+        is_reliable: Whether the errors can be trusted, as for an `Estimate`.
+    """
 
     log_z: Floats
     log_z_error: Floats
     control: Floats
     control_error: Floats
     method: str
+    ess: float
+    is_reliable: bool
 
 
 @dataclass(slots=True)
@@ -131,6 +138,8 @@ class Command:
 
     Attributes:
         control: What to send now. It is always finite, and within the limits.
+        gpu_failed: Whether "auto" has lost its GPU, and goes on with the CPU. The controller's
+            `backend` says why.
         plan: The commands planned for each step.
         path: The states that the model predicts, from the measured one on.
         cost: The plan's cost, which is infinite if it is infeasible.
@@ -140,6 +149,7 @@ class Command:
 
     control: Floats
     status: Status
+    gpu_failed: bool
     plan: Floats
     path: Floats
     cost: float

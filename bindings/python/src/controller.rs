@@ -32,12 +32,13 @@ impl Packed {
         let mut command = Command::default();
         (command.status, command.cost, command.search) = (own.status, own.cost, own.search);
         (command.costs, command.violations) = (own.costs.clone(), own.violations.clone());
+        command.gpu_failed = own.gpu_failed;
         Self { command, plan: matrix(&own.plan), path: matrix(&own.path) }
     }
 
     fn record(self, py: Python<'_>) -> Result<Record<'_>> {
-        let Self { command: Command { status, cost, search, costs, violations, .. }, plan, path } =
-            self;
+        let Self { command, plan, path } = self;
+        let Command { status, gpu_failed, cost, search, costs, violations, .. } = command;
         let status = match status {
             Status::Ok => "ok",
             Status::BestSample => "best_sample",
@@ -45,7 +46,7 @@ impl Packed {
             _ => "infeasible",
         };
         Ok(record!(py, control: plan.row(0).to_pyarray(py), status: status, cost: cost,
-            plan: plan.to_pyarray(py), path: path.to_pyarray(py),
+            gpu_failed: gpu_failed, plan: plan.to_pyarray(py), path: path.to_pyarray(py),
             costs: costs.into_py_dict(py)?, violations: violations.into_py_dict(py)?,
             search: record!(py; search [rounds, samples, dead, invalid, ess, temperature, kl, free_energy])))
     }

@@ -13,16 +13,15 @@ pub fn backend(hardware: Given) -> Result<Backend> {
         hardware.extract()?;
     let threads = threads.map(|threads| threads.count("threads")).transpose()?;
     let adapter = adapter.map(|adapter| adapter.count::<usize>("adapter")).transpose()?;
-    let options = threads.map(|threads| CpuOptions::default().threads(threads));
-    Ok(match (name.read::<String>("backend", "a name")?.parse()?, options, adapter) {
-        (Backend::Auto | Backend::Gpu, _, Some(number)) => match gpu::adapters().get(number) {
-            Some(adapter) => Backend::GpuDevice(adapter.open()?),
-            None => return Err(invalid(format!("there is no adapter {number} in adapters()"))),
-        },
-        (Backend::Auto, Some(options), _) => Backend::AutoWith(options),
-        (Backend::Cpu, Some(options), _) => Backend::CpuWith(options),
-        (backend, ..) => backend,
-    })
+    let mut backend: Backend = name.read::<String>("backend", "a name")?.parse()?;
+    if let Some(threads) = threads {
+        backend = backend.with_cpu(CpuOptions::default().threads(threads));
+    }
+    if let Some(number) = adapter {
+        let missing = || invalid(format!("there is no adapter {number} in adapters()"));
+        backend = backend.with_device(gpu::adapters().get(number).ok_or_else(missing)?.open()?);
+    }
+    Ok(backend)
 }
 
 #[pyfunction]

@@ -129,6 +129,12 @@ impl Simulator {
         self.0.with(py, |own| own.set_state(&state))
     }
 
+    fn set_delays(&self, py: Python, seconds: Given, previous: Given) -> Result<()> {
+        let (seconds, previous) =
+            (seconds.list("the delays")?, previous.list("the previous control")?);
+        self.0.with(py, |own| own.set_delays(&seconds, &previous))
+    }
+
     fn state<'py>(&self, py: Python<'py>) -> Result<List<'py>> {
         Ok(list(py, &self.0.with(py, |own| Ok(own.state().to_vec()))?))
     }

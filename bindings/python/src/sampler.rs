@@ -104,6 +104,7 @@ impl Sampler {
         })?;
         Ok(record!(py, log_z: list(py, &own.log_z), log_z_error: list(py, &own.log_z_error),
             control: list(py, &own.control), control_error: list(py, &own.control_error),
+            ess: own.ess, is_reliable: own.is_reliable(),
             method: if own.method == GradientMethod::Derivatives { "derivatives" } else { "differences" }))
     }
 

@@ -117,3 +117,24 @@ def test_ask_and_tell():
     np.testing.assert_allclose(command.control, [0.5, -0.25], atol=0.05)
     with pytest.raises(ps.InvalidError, match="call ask first"):
         controller.tell([0.0])
+
+
+def test_auto_says_when_it_cannot_use_its_gpu():
+    def step(x, u, t):
+        return [sum(k * x[0] + u[0] for k in np.linspace(0, 1e-4, 11_000)) / 11_000]
+
+    model = ps.Model(1, 1, step, arrival_cost=lambda x, t: (x[0] - 1) ** 2)
+    settings = {"dt": 1, "horizon": 2, "noise": 1, "samples": 64, "adapter": 0}
+    controller = ps.Controller(model, **settings, backend="auto")
+    command = controller.step([0])
+    assert command.gpu_failed and command.status == "ok" and "operations" in controller.backend
+    with pytest.raises(ps.PathsumError, match="operations in a step on a GPU"):
+        ps.Controller(model, **settings, backend="gpu")
+
+
+def test_a_plant_can_be_as_late_as_its_controller_expects(slider):
+    command = ps.Controller(slider, **SETTINGS, delays=[0.12]).step([1.0, 0.0])
+    plant = ps.Simulator(slider, [1.0, 0.0], 0.05)
+    plant.set_delays([0.12], [0])
+    np.testing.assert_allclose([plant.step(u) for u in command.plan], command.path[1:], atol=1e-12)
+    assert not command.gpu_failed

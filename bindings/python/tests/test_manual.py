@@ -77,6 +77,19 @@ def test_each_language_is_found():
     assert kinds >= {"python", "c", "cpp", "sh"}
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_rust_snippets_are_doctests_and_links_lead_somewhere(page):
+    text = page.read_text()
+    fences = set(re.findall(r"^```(rust.*)", text, re.M))
+    assert not fences or (fences == {"rust"} and page.name in (ROOT / "src/lib.rs").read_text())
+    for file, anchor in re.findall(r"\]\((?!http)([\w./-]*)#?([\w-]*)\)", text):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+
+
 def test_every_public_python_item_has_a_docstring():
     public = [ps, ps.world, ps.decision, pathsum.distributed]
     items = [getattr(module, name) for module in public for name in module.__all__]

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use pathsum::dynamic::ControllerSettings;
+
 use pathsum::{Backend, SavedModel, Simulator, limits};
 use pathsum_plot::Panel;
 
@@ -17,22 +17,6 @@ pub struct Run<'a> {
     pub file: &'a Path,
     pub start: Option<&'a [f64]>,
     pub cycles: usize,
-}
-
-/// What reaches the plant in the last step of a trace whose rows end with the commands. As in the
-/// controller's model, a delay between two steps blends them, and the plant starts at rest.
-fn arriving(settings: &ControllerSettings, rows: &[Vec<f64>], controls: usize) -> Vec<f64> {
-    let control = |j: usize| {
-        let at_rest =
-            settings.bounds.as_ref().map_or(0.0, |all| 0f64.clamp(*all[j].start(), *all[j].end()));
-        let sent = |back: f64| {
-            rows.iter().nth_back(back as usize).map_or(at_rest, |row| row[row.len() - controls + j])
-        };
-        let delay = settings.delays.as_ref().zip(settings.dt).map_or(0.0, |(all, dt)| all[j] / dt);
-        let [newer, older] = [delay.floor(), delay.ceil()].map(sent);
-        newer + delay.fract() * (older - newer)
-    };
-    (0..controls).map(control).collect()
 }
 
 impl Run<'_> {
@@ -57,13 +41,17 @@ impl Run<'_> {
         let mut plant =
             Simulator::of_system(&saved.system, self.start.unwrap_or(&vec![0.0; states]), dt)?;
 
+        if let Some(delays) = &controller.settings().delays {
+            plant.set_delays(delays, &controller.previous_control())?;
+        }
+
         let names =
             (0..states).map(|i| format!("x{i}")).chain((0..controls).map(|j| format!("u{j}")));
         let mut outcome = Outcome::new(&self.file.display().to_string(), names);
         for _ in progress(self.cycles).wrap_iter(0..self.cycles) {
             let command = outcome.timings.time(|| controller.step(plant.state()))?;
             outcome.note(&plant, command);
-            plant.step(&arriving(controller.settings(), &outcome.rows, controls))?;
+            plant.step(&command.control)?;
             if plant.has_ended() {
                 break;
             }

@@ -102,8 +102,10 @@ impl Perturbation {
             let normals = Expr::arguments(first..first + controls);
             spread.chunks(controls).map(|row| dot(row, &normals) * scale).collect()
         };
-        let pairs =
-            (0..controls).flat_map(|i| (0..=i).map(move |j| (i, j))).filter(|_| self.adapts);
+        let mut pairs = vec![];
+        if self.adapts {
+            (0..controls).for_each(|i| pairs.extend((0..=i).map(|j| (i, j))));
+        }
         let is_candidate = |number| index.eq((Self::UNPERTURBED + 1 + number) as f64).into();
         let flags: Vec<_> = (0..self.candidates).map(|c| carried.hold(is_candidate(c))).collect();
         let (mut results, mut outputs) = (flags.clone(), vec![]);
@@ -112,7 +114,7 @@ impl Perturbation {
             let drawn = (0..count).flat_map(|knot| colour(knot * controls, scale));
             let knots: Vec<_> = drawn.map(|value| carried.hold(value)).collect();
             let of = |j: usize| knots[j..].iter().step_by(controls).copied().collect::<Vec<_>>();
-            results.extend(pairs.map(|(i, j)| dot(&of(i), &of(j)) / count as f64));
+            results.extend(pairs.iter().map(|&(i, j)| dot(&of(i), &of(j)) / count as f64));
             results.extend(&knots);
             (0..controls).map(|j| dot(&shape, &of(j))).collect()
         } else {
@@ -123,7 +125,7 @@ impl Perturbation {
                     carried.carry_from(&zeros, |last| last.iter().zip(&noise).map(mix).collect()).1;
             }
             let steps = Expr::leaf(Op::Step);
-            results.extend(pairs.map(|(i, j)| carried.sum(noise[i] * noise[j]) / steps));
+            results.extend(pairs.iter().map(|&(i, j)| carried.sum(noise[i] * noise[j]) / steps));
             if self.on_rate {
                 noise = carried.carry_from(&zeros, |sum| add(sum, &noise)).1;
             }

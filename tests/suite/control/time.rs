@@ -1,6 +1,5 @@
 //! The warm start, delays and deadlines.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use pathsum::{Backend, Controller, Model, Sampling, Status, Temperature};
@@ -90,6 +89,22 @@ fn delayed_controls_are_predicted_exactly(backend: Backend) {
     }
 }
 
+#[test]
+fn a_delayed_plant_follows_the_predicted_path() {
+    let model = along_a_line(1.0).change_cost(|[dv, dw]| dv * dv + dw * dw);
+    let (delays, previous) = ([0.03, 0.37], [0.2, -0.5]);
+    let mut controller = robot(&model, Backend::Cpu).delays(delays).build().unwrap();
+    controller.set_previous_control(&previous).unwrap();
+    let mut robot = plant(&model, [0.0, 0.3, 0.0]);
+    robot.set_delays(&delays, &controller.previous_control()).unwrap();
+    crate::support::assert_fails(robot.set_delays(&[0.1, -0.1], &previous), "each delay");
+    let command = controller.step(robot.state()).unwrap();
+    for (control, predicted) in command.plan.iter().zip(&command.path[1..]) {
+        assert_close("the offset", robot.step(control).unwrap()[1], predicted[1], 1e-12);
+    }
+    assert_close("the cost", robot.cost(), command.cost, 1e-12);
+}
+
 fn along_a_line(weight: f64) -> Model<3, 2> {
     wheels().cost(|[x, y, yaw], [_, w], _| weight * (y * y + 0.03 * yaw * yaw) + 0.02 * w * w - x)
 }
@@ -99,12 +114,9 @@ fn declared_delays_cause_no_weaving(backend: Backend) {
     let offsets = |declared: [f64; 2]| -> Vec<f64> {
         let mut controller = robot(&model, backend.clone()).delays(declared).build().unwrap();
         let mut robot = plant(&model, [0.0, 0.3, 0.0]);
-        let mut lines = [2, 8].map(|steps| VecDeque::from(vec![0.0; steps]));
-        let mut cycle = |_| {
-            let command = &controller.step(robot.state()).unwrap().control;
-            lines.iter_mut().zip(command).for_each(|(line, &control)| line.push_back(control));
-            robot.step(&lines.each_mut().map(|line| line.pop_front().unwrap())).unwrap()[1]
-        };
+        robot.set_delays(&[0.1, 0.4], &[0.0; 2]).unwrap();
+        let mut cycle =
+            |_| robot.step(&controller.step(robot.state()).unwrap().control).unwrap()[1];
         (0..320).map(&mut cycle).collect()
     };
     let worst = |offsets: &[f64]| offsets[160..].iter().fold(0.0, |worst, y| y.abs().max(worst));

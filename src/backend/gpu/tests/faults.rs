@@ -57,7 +57,7 @@ fn gpu_gives_an_error_and_can_be_built_again() {
 fn auto_goes_on_from_the_same_plan_and_says_so() {
     let (sound, _) = commands(Backend::Cpu).unwrap();
     each_fault(|device| {
-        let (found, says_so) = commands(Backend::GpuThenCpu(device)).unwrap();
+        let (found, says_so) = commands(Backend::Auto.with_device(device)).unwrap();
         // Back ends agree on costs to 1e-4, and the controls have a range of 2.
         assert!(
             says_so && (0..2).all(|i| (found[i] - sound[i]).abs() < 2e-4),
@@ -80,6 +80,6 @@ fn no_part_of_a_long_run_can_go_missing() {
         spy::doom(Event::Submission, spared);
         assert!(matches!(run(Backend::Gpu), Err(Error::Gpu(_))));
         spy::doom(Event::Submission, spared);
-        assert!(run(Backend::GpuThenCpu(fresh_device())) == on_the_cpu);
+        assert!(run(Backend::Auto.with_device(fresh_device())) == on_the_cpu);
     }
 }
