@@ -39,12 +39,19 @@ pub const TRACK_POINTS: usize = 1 << 22;
 pub const SHAPES: usize = 256;
 /// Bytes in a map's YAML file.
 pub const MAP_YAML_BYTES: usize = 1 << 20;
+/// Bytes in a map's image file.
+pub const MAP_IMAGE_BYTES: usize = 1 << 31;
 /// Bytes in a track's file.
 pub const TRACK_BYTES: usize = 1 << 28;
+/// Bytes in one line of a track's file.
+pub const TRACK_LINE_BYTES: usize = 1 << 16;
 /// Bytes in a saved model.
 pub const MODEL_BYTES: usize = 1 << 31;
 /// Parameters, inputs, grids and layers in a saved model.
 pub const MODEL_DATA: usize = 1 << 13;
+/// Numbers of the parameters and inputs that a saved model's observed quantities read, summed over
+/// the quantities.
+pub const OBSERVED_DATA: usize = 1 << 24;
 /// Inputs or outputs of one dense layer. WGSL guarantees 8 KiB of variables to a thread.
 pub const LAYER_WIDTH: usize = 1024;
 /// States of a Markov problem, and its transitions.

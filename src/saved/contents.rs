@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::SavedModel;
-use super::data::{self, Datum};
+use super::data::{self, Copies, Datum};
 use super::listing::Listing;
 use crate::control::ControllerSettings;
 use crate::error::{Error, Result};
@@ -85,9 +85,11 @@ impl Contents {
             };
             parts.insert(name.into(), listing);
         }
+        let mut copies = Copies::default();
         for Observation { name, span, function } in
             model.sampler.iter().flat_map(|own| &own.observations)
         {
+            copies.add(&function.symbols)?;
             observations.push((name.clone(), *span, list(function, &[])?));
         }
         let SavedModel { system: System { states, controls, .. }, controller, sampler } = model;
@@ -131,8 +133,11 @@ impl Contents {
             return Err(Error::Model(format!("it has an unknown part, {name:?}")));
         }
         if let Some(sampler) = &mut model.sampler {
+            let mut copies = Copies::default();
             for (name, span, listing) in self.observations {
-                sampler.observations.push(Observation { name, span, function: restore(&listing)? });
+                let function = restore(&listing)?;
+                copies.add(&function.symbols)?;
+                sampler.observations.push(Observation { name, span, function });
             }
         }
         model.system.check().map(|()| model)

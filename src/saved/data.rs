@@ -132,3 +132,20 @@ pub fn restore(data: Vec<Datum>) -> Result<Symbols> {
     })?;
     Ok(symbols)
 }
+
+/// Counts the numbers that observed quantities hold. A file stores each datum once, but every
+/// function that reads it has a copy, so a small file could otherwise fill the memory.
+#[derive(Default)]
+pub struct Copies(usize);
+
+impl Copies {
+    pub fn add(&mut self, symbols: &Symbols) -> Result<()> {
+        for (_, name, value) in symbols.all().map(|symbol| symbols.definition(symbol)) {
+            self.0 += name.len() / size_of::<f64>();
+            if let Value::Numbers(numbers) | Value::Rows(Rows { numbers, .. }) = value {
+                self.0 += numbers.len();
+            }
+        }
+        require_within("the data that observed quantities read", limits::OBSERVED_DATA, self.0)
+    }
+}

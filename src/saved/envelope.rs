@@ -1,5 +1,6 @@
 //! The bytes of a file: a mark, a version, a length and a CRC-32, all little-endian, and then CBOR.
 
+use std::cmp::Ordering;
 use std::io::Read;
 
 use serde::Serialize;
@@ -24,7 +25,8 @@ pub fn seal(contents: &impl Serialize) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub fn open<T: DeserializeOwned>(mut source: impl Read) -> Result<T, String> {
+/// Where the `size` of the source is known, a wrong one is refused before the body is read.
+pub fn open<T: DeserializeOwned>(mut source: impl Read, size: Option<u64>) -> Result<T, String> {
     let mut take = |most: u64| {
         let mut bytes = vec![];
         source
@@ -56,10 +58,11 @@ pub fn open<T: DeserializeOwned>(mut source: impl Read) -> Result<T, String> {
             limits::MODEL_BYTES
         ));
     }
-    let body = take(length + 1)?;
-    match (body.len() as u64).cmp(&length) {
-        std::cmp::Ordering::Less => damaged("it is cut short"),
-        std::cmp::Ordering::Greater => damaged("there are bytes past its end"),
+    let wrong_length = size.map(|size| size.saturating_sub(HEADER as u64)).filter(|&n| n != length);
+    let body = if wrong_length.is_some() { vec![] } else { take(length + 1)? };
+    match wrong_length.unwrap_or(body.len() as u64).cmp(&length) {
+        Ordering::Less => damaged("it is cut short"),
+        Ordering::Greater => damaged("there are bytes past its end"),
         _ if version == 0 || u64::from(crc32fast::hash(&body)) != sum => {
             damaged("its checksum is wrong")
         }

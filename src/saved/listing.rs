@@ -1,5 +1,6 @@
 //! A traced function, as it is stored.
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, require_within};
@@ -42,7 +43,7 @@ impl Listing {
     pub fn restore(&self, all: &Symbols, mut symbols: Symbols) -> Result<Function> {
         require_within("the number of operations", limits::NODES + 1, self.nodes.len())?;
         let (mut graph, mut ids) = (Graph::default(), vec![]);
-        let mut renamed: Vec<Option<Symbol>> = vec![None; all.len()];
+        let mut renamed = FxHashMap::<Symbol, Symbol>::default();
         let find = |ids: &[Id], places: &[usize]| -> Option<Vec<Id>> {
             places.iter().map(|&place| ids.get(place).copied()).collect()
         };
@@ -51,9 +52,11 @@ impl Listing {
             let args =
                 args.ok_or_else(|| Error::Model(format!("operation {place} is impossible")))?;
             if let Some(symbol) = op.symbol_mut() {
-                let own =
-                    renamed[symbol.index()].map_or_else(|| symbols.import(all, *symbol), Ok)?;
-                (renamed[symbol.index()], *symbol) = (Some(own), own);
+                let own = renamed
+                    .get(symbol)
+                    .copied()
+                    .map_or_else(|| symbols.import(all, *symbol), Ok)?;
+                renamed.insert(std::mem::replace(symbol, own), own);
             }
             ids.push(graph.insert(op, &args));
         }

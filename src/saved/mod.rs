@@ -8,7 +8,7 @@ mod data;
 mod envelope;
 mod listing;
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::Write;
 use std::path::Path;
 
@@ -100,11 +100,11 @@ impl SavedModel {
 
     /// Reads what [`to_bytes`](Self::to_bytes) gave.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Self::read(bytes).map_err(Error::Model)
+        Self::read(bytes, Some(bytes.len() as u64)).map_err(Error::Model)
     }
 
-    fn read(source: impl std::io::Read) -> Result<Self, String> {
-        let contents: Contents = envelope::open(source)?;
+    fn read(source: impl std::io::Read, size: Option<u64>) -> Result<Self, String> {
+        let contents: Contents = envelope::open(source, size)?;
         contents.restore().map_err(|error| format!("the saved model is malformed: {error}"))
     }
 
@@ -122,7 +122,10 @@ impl SavedModel {
 
     /// Reads a file of this or any earlier version.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let loaded = File::open(&path).map_err(|error| error.to_string()).and_then(Self::read);
+        let loaded = File::open(&path).map_err(|error| error.to_string()).and_then(|file| {
+            let size = file.metadata().ok().filter(Metadata::is_file).map(|facts| facts.len());
+            Self::read(file, size)
+        });
         loaded.map_err(|problem| Error::File { path: path.as_ref().into(), problem })
     }
 }

@@ -7,7 +7,7 @@ use pathsum::dynamic::Span;
 use pathsum::{
     Activation, Backend, Controller, Diffusion, Expr, Grid, Input, Integrator, Iteration, Member,
     Model, Network, Outside, Parameter, Risk, Sampler, Sampling, SavedModel, Simulator, Spread,
-    Temperature, Weights,
+    Temperature, Weights, limits,
 };
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -231,6 +231,55 @@ fn a_damaged_oversized_or_newer_file_says_so() {
     }
 }
 
+#[test]
+fn a_long_file_is_refused_before_it_is_read() {
+    let (file, most) = (tempfile::NamedTempFile::new().unwrap(), limits::MODEL_BYTES as u64);
+    for (claim, words) in [(most + 1, "above the limit"), (most, "past its end")] {
+        std::fs::write(&file, [&FORMAT_1[..12], &claim.to_le_bytes(), &[0; 4]].concat()).unwrap();
+        file.as_file().set_len(24 + most + 1).unwrap();
+        assert_fails(SavedModel::load(&file), words);
+    }
+}
+
+fn contents(file: &[u8]) -> Value {
+    ciborium::from_reader(&file[24..]).unwrap()
+}
+
+/// Loads any contents, under a right checksum.
+fn load(contents: &Value) -> pathsum::Result<SavedModel> {
+    let mut body = vec![];
+    ciborium::into_writer(contents, &mut body).unwrap();
+    let (length, sum) = ((body.len() as u64).to_le_bytes(), crc32fast::hash(&body).to_le_bytes());
+    SavedModel::from_bytes(&[&FORMAT_1[..12], &length, &sum, &body].concat())
+}
+
+/// Loads a file in which the list under some keys is `count` copies of its first item.
+fn with_copies(file: &[u8], keys: &[&str], count: usize) -> pathsum::Result<SavedModel> {
+    let mut contents = contents(file);
+    let list = keys.iter().fold(&mut contents, |value, &key| {
+        let mut pairs = value.as_map_mut().unwrap().iter_mut();
+        &mut pairs.find(|(name, _)| name.as_text() == Some(key)).unwrap().1
+    });
+    *list = vec![list.as_array().unwrap()[0].clone(); count].into();
+    load(&contents)
+}
+
+#[test]
+fn a_file_has_limits_on_its_operations_and_its_data() {
+    let nodes = with_copies(FORMAT_1, &["parts", "cost", "nodes"], limits::NODES + 2);
+    assert_fails(nodes, "the number of operations");
+    assert_fails(with_copies(FORMAT_1, &["data"], limits::MODEL_DATA + 1), "named data is 8193");
+
+    // Each observed quantity has its own copy of the rows.
+    let rows = Input::new("rows", &vec![[0.0]; limits::OBSERVED_DATA / 256]);
+    let sampler = crate::support::probe(Backend::Reference, |[x]| x + rows.get()[0]);
+    let file = SavedModel::from(&sampler).to_bytes().unwrap();
+    assert_fails(
+        with_copies(&file, &["observations"], 257),
+        "the data that observed quantities read",
+    );
+}
+
 /// Every integer, float and flag in some CBOR.
 fn leaves(value: &mut Value) -> Vec<&mut Value> {
     match value {
@@ -243,10 +292,10 @@ fn leaves(value: &mut Value) -> Vec<&mut Value> {
 
 #[test]
 fn a_wrong_file_with_a_right_checksum_is_refused_or_runs() {
-    let original: Value = ciborium::from_reader(&FORMAT_1[24..]).unwrap();
+    let original = contents(FORMAT_1);
     let (mut random, mut refused) = (Xoshiro256PlusPlus::seed_from_u64(0), 0);
     for _ in 0..1500 {
-        let (mut contents, mut body) = (original.clone(), vec![]);
+        let mut contents = original.clone();
         let mut leaves = leaves(&mut contents);
         let (leaf, pick) =
             (leaves.swap_remove(random.random_range(0..leaves.len())), random.random_range(0..5));
@@ -255,11 +304,7 @@ fn a_wrong_file_with_a_right_checksum_is_refused_or_runs() {
             Value::Float(_) => [0.0, -1.0, 1e300, f64::INFINITY, f64::NAN][pick].into(),
             _ => (leaf.as_bool() == Some(false)).into(),
         };
-        ciborium::into_writer(&contents, &mut body).unwrap();
-        let (length, sum) =
-            ((body.len() as u64).to_le_bytes(), crc32fast::hash(&body).to_le_bytes());
-        let loaded = SavedModel::from_bytes(&[&FORMAT_1[..12], &length, &sum, &body].concat());
-        let outcome = loaded.and_then(|mut saved| {
+        let outcome = load(&contents).and_then(|mut saved| {
             // As many rounds as that would be a true wish, and a long wait.
             saved.controller.iter_mut().for_each(|settings| settings.rounds = Some(1));
             saved.sampler(Backend::Cpu)?.estimate(&[0.2, 0.1], 10)?;
