@@ -3,8 +3,8 @@
 use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
 use super::frame::{Frame, place};
-use super::polygon::{self, Point, distance};
-use crate::error::{Result, require, require_finite, require_positive, require_within};
+use super::polygon::{self, Point, distance, require_point};
+use crate::error::{Result, require, require_positive, require_within};
 use crate::{Expr, limits};
 
 /// A robot's outline in its own frame, with x ahead and y to the left.
@@ -43,7 +43,9 @@ impl Footprint {
     pub fn polygon(corners: &[[f64; 2]]) -> Result<Self> {
         require(corners.len() >= 3, "the number of corners", "at least 3", corners.len())?;
         require_within("the number of corners", limits::SHAPES, corners.len())?;
-        require_finite("the footprint's corners", corners.as_flattened())?;
+        corners
+            .iter()
+            .try_for_each(|&corner| require_point("each of the footprint's corners", corner))?;
         let [low, high] = polygon::bounds(corners);
         let length = (high[0] - low[0]).max(high[1] - low[1]);
         require(

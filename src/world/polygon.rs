@@ -1,9 +1,29 @@
 //! Plane geometry for footprints and paths.
 
+use std::fmt::Display;
+
+use crate::error::{Result, require};
+
 pub type Point = [f64; 2];
+
+/// Checks that a point lies where f64 still resolves a micrometre.
+pub fn require_point(name: impl Display, point: Point) -> Result<()> {
+    let holds = point.iter().all(|coordinate| coordinate.abs() <= 1e9);
+    require(holds, name, "finite and within ±1e9 m", format_args!("{point:?}"))
+}
 
 pub fn distance(a: Point, b: Point) -> f64 {
     ((a[0] - b[0]).powi(2) + (a[1] - b[1]).powi(2)).sqrt()
+}
+
+/// The length of a polyline up to each of its points.
+pub fn arcs(points: impl IntoIterator<Item = Point>) -> Vec<f64> {
+    let (mut last, mut length) = (None, 0.0);
+    let arc = |point| {
+        length += last.replace(point).map_or(0.0, |last| distance(last, point));
+        length
+    };
+    points.into_iter().map(arc).collect()
 }
 
 pub fn between(a: Point, b: Point, share: f64) -> Point {

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use self::yaml::Header;
 use super::frame::Frame;
+use super::polygon::require_point;
 use crate::error::{Error, Result, require, require_finite, require_size, require_within};
 use crate::{Grid, Outside, limits};
 
@@ -52,6 +53,7 @@ impl Map {
         let is_sane = (1e-4..=1e4).contains(&resolution);
         require(is_sane, "the resolution", "from 0.0001 to 10000 m", resolution)?;
         require_finite("the origin", &origin)?;
+        require_point("the origin", [origin[0], origin[1]])?;
         check_cells(size, &cells)?;
         Ok(Self { frame: Frame { size, resolution, origin }, cells })
     }
@@ -108,8 +110,15 @@ impl Map {
     pub fn subdivided(&self, parts: usize) -> Result<Self> {
         let size = self.size().map(|side| side.saturating_mul(parts));
         check_size(size)?;
-        let rows = self.cells.chunks(self.size()[0]).flat_map(|row| repeat_n(row, parts));
-        let cells = rows.flatten().flat_map(|&cell| repeat_n(cell, parts)).collect();
+        let mut cells = Vec::with_capacity(size[0] * size[1]);
+        for row in self.cells.chunks(self.size()[0]) {
+            let start = cells.len();
+            match parts {
+                1 => cells.extend_from_slice(row),
+                _ => cells.extend(row.iter().flat_map(|&cell| repeat_n(cell, parts))),
+            }
+            (1..parts).for_each(|_| cells.extend_from_within(start..start + size[0]));
+        }
         Self::new(size, self.resolution() / parts as f64, self.origin(), cells)
     }
 

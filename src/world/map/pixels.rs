@@ -6,6 +6,11 @@ use std::path::Path;
 use image::{DynamicImage, GenericImageView, ImageDecoder, ImageReader, Rgba};
 
 use super::{Map, check_size};
+use crate::limits;
+use crate::world::text::check_length;
+
+/// The most that a byte of a file can decode to: deflate's 1,032 bytes, with each bit an RGBA pixel.
+const MOST_EXPANSION: u64 = 1032 * 32;
 
 #[derive(PartialEq)]
 pub enum Mode {
@@ -47,10 +52,23 @@ fn grey(colour: [u8; 3]) -> u8 {
 
 /// The map's size and its cells.
 pub fn read(path: &Path, shading: &Shading) -> Result<([usize; 2], Vec<i8>), Box<dyn Error>> {
+    let file = path.metadata()?;
+    // Opening a pipe would wait for ever.
+    if !file.is_file() {
+        return Err("it is not a regular file".into());
+    }
+    check_length(file.len(), limits::MAP_IMAGE_BYTES)?;
     let decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
     let (width, height) = decoder.dimensions();
     let size = [width as usize, height as usize];
     check_size(size)?;
+    if decoder.total_bytes() > file.len() * MOST_EXPANSION {
+        return Err(format!(
+            "it is cut short: {} bytes cannot hold {width} × {height} pixels",
+            file.len()
+        )
+        .into());
+    }
     let image = DynamicImage::from_decoder(decoder)?;
 
     let of_grey: [i8; 256] = std::array::from_fn(|grey| shading.cell(grey as u8));

@@ -51,7 +51,8 @@ impl Keys {
 
     fn texts<const N: usize>(&self, key: &str) -> Result<&[String; N], String> {
         let values = self.find(key)?.ok_or_else(|| format!("the key {key} is missing"))?;
-        values.try_into().map_err(|_| format!("{key} must have {N} value(s), but has {values:?}"))
+        let count = values.len();
+        values.try_into().map_err(|_| format!("{key} must have {N} value(s), but has {count}"))
     }
 
     fn numbers<const N: usize>(&self, key: &str) -> Result<[f64; N], String> {

@@ -1,25 +1,11 @@
 //! Tracks as CSV text, in the ways that tools and spreadsheets write it.
 
-use csv::{ReaderBuilder, StringRecord, Trim};
+use std::borrow::Cow;
 
+use super::columns::{COLUMNS, Layout, SEPARATORS};
+use crate::limits;
 use crate::world::polygon::Point;
 
-/// In order of precedence: beside any of the others, a comma is a decimal mark.
-const SEPARATORS: [char; 4] = [';', '\t', '|', ','];
-
-/// What each column is called in a message, and its headings in lower case with only their letters.
-const COLUMNS: [(&str, &[&str]); 5] = [
-    ("x", &["x", "xm"]),
-    ("y", &["y", "ym"]),
-    ("the right width", &["right", "rightm"]),
-    ("the left width", &["left", "leftm"]),
-    (
-        "the speed",
-        &["v", "vmps", "vms", "vx", "vxmps", "vxms", "speed", "speedmps", "speedms", "velocity"],
-    ),
-];
-/// Words that a width's heading may have beside its side.
-const WIDTH_WORDS: [&str; 4] = ["w", "tr", "track", "width"];
 /// What a spreadsheet puts in place of a number. None of these starts a comment.
 const BROKEN_CELLS: [&str; 8] =
     ["#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NAME?", "#NULL!", "########"];
@@ -30,58 +16,6 @@ pub struct Rows {
     pub speeds: Option<Vec<f64>>,
 }
 
-/// Where each of [`COLUMNS`] is, and how many cells a row has.
-struct Layout {
-    places: [Option<usize>; 5],
-    cells: usize,
-}
-
-impl Layout {
-    /// `None` unless the row names x and y.
-    fn from_header(row: &[&str]) -> Result<Option<Self>, String> {
-        // A header in a comment may keep its own separator when the rows get another.
-        let names: Vec<_> = match row {
-            [only] => only.split(SEPARATORS).collect(),
-            _ => row.into(),
-        };
-        let plain = |name: &&str| -> String {
-            let name = name.to_lowercase();
-            name.split(|c: char| !c.is_alphanumeric())
-                .filter(|word| !WIDTH_WORDS.contains(word))
-                .collect()
-        };
-        let mut names: Vec<_> = names.iter().map(plain).collect();
-        // Beside vy, vx is a part of a velocity and no speed.
-        if names.iter().any(|name| name.starts_with("vy")) {
-            names.iter_mut().filter(|name| name.starts_with("vx")).for_each(String::clear);
-        }
-        let found = COLUMNS.map(|(_, headings)| -> Vec<_> {
-            (0..names.len()).filter(|&place| headings.contains(&&*names[place])).collect()
-        });
-        if found[0].is_empty() || found[1].is_empty() {
-            return Ok(None);
-        }
-        if let Some(column) = found.iter().position(|places| places.len() > 1) {
-            return Err(format!("two columns give {}", COLUMNS[column].0));
-        }
-        if found[2].len() != found[3].len() {
-            return Err("there is a width for only one side".into());
-        }
-        Ok(Some(Self { places: found.map(|places| places.first().copied()), cells: names.len() }))
-    }
-
-    /// For a file without a header, from its first row of numbers.
-    fn plain(row: &[&str]) -> Result<Self, String> {
-        match row.len() {
-            2 => Ok(Self { places: [Some(0), Some(1), None, None, None], cells: 2 }),
-            count => Err(format!(
-                "{count} columns need a header that names them, such as x_m, y_m, w_tr_right_m, \
-                 w_tr_left_m, vx_mps"
-            )),
-        }
-    }
-}
-
 /// Reads numbers with a decimal point or a decimal comma. A file with both may mean thousands.
 #[derive(Default)]
 struct Numbers {
@@ -90,7 +24,7 @@ struct Numbers {
 }
 
 fn number(cell: &str) -> Option<f64> {
-    cell.replace(',', ".").replace('−', "-").parse().ok()
+    cell.parse().or_else(|_| cell.replace(',', ".").replace('−', "-").parse()).ok()
 }
 
 impl Numbers {
@@ -110,11 +44,14 @@ impl Numbers {
     }
 }
 
+/// Whether a line may be a row of numbers.
+fn is_row(line: &str) -> bool {
+    !line.starts_with('#') && line.contains(|c: char| c.is_ascii_digit())
+}
+
 /// The first separator that most rows have, or else a space.
 fn separator(text: &str) -> char {
-    let is_row =
-        |line: &&str| !line.starts_with('#') && line.contains(|c: char| c.is_ascii_digit());
-    let rows: Vec<_> = text.lines().rev().filter(is_row).take(100).collect();
+    let rows: Vec<_> = text.lines().rev().filter(|line| is_row(line)).take(100).map(tidy).collect();
     let is_common =
         |&mark: &char| 2 * rows.iter().filter(|row| row.contains(mark)).count() >= rows.len();
     SEPARATORS.into_iter().find(is_common).unwrap_or(' ')
@@ -181,45 +118,75 @@ impl Reader {
     }
 }
 
-/// A line with no quote left open, which would swallow the rows after it, and with no space that
-/// would count as a separator after a comma or a comment's mark.
-fn tidy(line: &str) -> String {
-    let line =
-        line.strip_prefix("# ").map_or(line.into(), |rest| format!("#{}", rest.trim_start()));
-    let is_open = line.matches('"').count() % 2 == 1;
-    (if is_open { line.replace('"', "") } else { line }).replace(",\t", ",") + "\n"
+/// A line with no odd quote, and with no space that would count as a separator after a comma or a
+/// comment's mark.
+fn tidy(line: &str) -> Cow<'_, str> {
+    let mut line = line
+        .strip_prefix("# ")
+        .map_or(Cow::from(line), |rest| format!("#{}", rest.trim_start()).into());
+    if line.matches('"').count() % 2 == 1 {
+        line = line.replace('"', "").into();
+    }
+    if line.contains(",\t") { line.replace(",\t", ",").into() } else { line }
+}
+
+/// Gives `visit` the cells of each line, until it says that it is done. Lines are split one by one,
+/// so that a quote that is left open cannot swallow the rows after it.
+fn each_line(
+    text: &str,
+    separator: char,
+    mut visit: impl FnMut(&[&str]) -> Result<bool, String>,
+) -> Result<(), String> {
+    let mut splitter = csv_core::ReaderBuilder::new().delimiter(separator as u8).build();
+    let (mut bytes, mut ends) = (vec![], vec![]);
+    for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.is_empty()) {
+        let line = tidy(line);
+        bytes.resize(line.len() + 1, 0);
+        // The first cell starts at 0.
+        ends.resize(line.len() + 2, 0);
+        splitter.reset();
+        let (.., length, count) = splitter.read_record(line.as_bytes(), &mut bytes, &mut ends[1..]);
+        // No more input ends the last cell.
+        let (.., last) = splitter.read_record(&[], &mut bytes[length..], &mut ends[1 + count..]);
+        let joined = String::from_utf8_lossy(&bytes[..length]);
+        let cells =
+            ends[..=count + last].array_windows().map(|&[start, end]| joined[start..end].trim());
+        let cells: Vec<_> = cells.filter(|cell| separator != ' ' || !cell.is_empty()).collect();
+        if visit(&cells).map_err(|problem| format!("line {}: {problem}", index + 1))? {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Cells take many times the memory of their text, so sizes are checked before any is split.
+fn check_sizes(text: &str) -> Result<(), String> {
+    let (longest, most, mut rows) = (limits::TRACK_LINE_BYTES, limits::TRACK_POINTS, 0);
+    for (index, line) in text.lines().enumerate() {
+        rows += usize::from(is_row(line));
+        if line.len() > longest {
+            return Err(format!("line {} is longer than the limit of {longest} bytes", index + 1));
+        } else if rows > most {
+            return Err(format!("there are more rows than the limit of {most}"));
+        }
+    }
+    Ok(())
 }
 
 pub fn parse(text: &str) -> Result<Rows, String> {
-    let text = &text.lines().map(tidy).collect::<String>();
+    check_sizes(text)?;
     let separator = separator(text);
-    let mut builder = ReaderBuilder::new();
-    builder.delimiter(separator as u8).has_headers(false).flexible(true).trim(Trim::All);
-    let each_row = |visit: &mut dyn FnMut(&[&str]) -> Result<bool, String>| {
-        let (mut file, mut record) = (builder.from_reader(text.as_bytes()), StringRecord::new());
-        while file.read_record(&mut record).map_err(|error| error.to_string())? {
-            let cells: Vec<_> =
-                record.iter().filter(|cell| separator != ' ' || !cell.is_empty()).collect();
-            // The reader stands after the row's own line, and past any blank lines before it.
-            let line =
-                || text[..file.position().byte() as usize].trim_end_matches('\n').lines().count();
-            if visit(&cells).map_err(|problem| format!("line {}: {problem}", line()))? {
-                break;
-            }
-        }
-        Ok::<_, String>(())
-    };
 
     // Whatever stands above a header is a title, but two rows of numbers are the data itself.
     let (mut numeric_rows, mut is_title) = (0, false);
-    each_row(&mut |cells| {
+    each_line(text, separator, |cells| {
         numeric_rows +=
             usize::from(cells.iter().filter(|cell| number(cell).is_some()).count() >= 2);
         is_title = Layout::from_header(cells)?.is_some();
         Ok(is_title || numeric_rows == 2)
     })?;
     let mut reader = Reader::default();
-    each_row(&mut |cells| {
+    each_line(text, separator, |cells| {
         is_title = is_title && Layout::from_header(cells)?.is_none();
         if is_title { Ok(false) } else { reader.take(cells).map(|()| false) }
     })?;

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_PI_4, TAU};
 
-use crate::world::polygon::{Point, between, distance, nearest_share};
+use crate::world::polygon::{Point, arcs, between, distance, nearest_share};
 
 /// Stands for a width or a speed that nothing limits. Tables are interpolated, so it is finite.
 pub const UNLIMITED: f64 = 1e6;
@@ -43,9 +43,9 @@ impl Line {
         vertices.dedup_by(|next, kept| distance(next.point, kept.point) < SAME_POINT);
         let is_closed = is_closed && vertices.len() > 1;
         vertices.resize(vertices.len().max(2), vertices[0]);
-        let (mut arcs, mut directions) = (vec![0.0], Vec::<f64>::new());
-        for (index, [from, to]) in vertices.array_windows().enumerate() {
-            arcs.push(arcs[index] + distance(from.point, to.point));
+        let arcs = arcs(vertices.iter().map(|vertex| vertex.point));
+        let mut directions = Vec::<f64>::with_capacity(vertices.len() - 1);
+        for [from, to] in vertices.array_windows() {
             let last = directions.last().copied().unwrap_or(0.0);
             directions.push(last + wrap(direction(from.point, to.point) - last));
         }
@@ -120,7 +120,8 @@ impl Line {
     /// The progress of the nearest point of the line among those within `reach` of `near`.
     pub fn nearest(&self, point: Point, near: f64, reach: f64) -> f64 {
         let length = self.length();
-        let laps: &[f64] = if self.is_closed { &[0.0, -length, length] } else { &[0.0] };
+        let laps: &[f64] =
+            if self.is_closed && reach < length { &[0.0, -length, length] } else { &[0.0] };
         let mut best = (f64::INFINITY, near);
         for lap in laps {
             let (low, high) = ((near + lap - reach).max(0.0), (near + lap + reach).min(length));

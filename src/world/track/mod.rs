@@ -3,30 +3,26 @@
 //! A model carries its progress along the line as a state, and reads the line there from evenly
 //! spaced tables. So a step costs the same on any track, and a crossing is no special case.
 
+mod columns;
 mod csv_file;
 mod line;
 mod recorded;
 mod speeds;
 mod station;
+mod tables;
 
 pub use speeds::SpeedLimits;
 pub use station::Station;
 
 use std::path::Path;
 
-use self::line::{Line, SAME_POINT, UNLIMITED, Vertex};
-use super::polygon::{self, distance};
+use self::line::{Line, UNLIMITED, Vertex};
+use super::polygon::{self, distance, require_point};
 use crate::error::{
     Error, Result, require, require_count, require_finite, require_not_negative, require_positive,
     require_size,
 };
-use crate::graph::{Role, Value, declare};
-use crate::{Data, Expr, Grid, Outside, limits};
-
-/// The tables, in order.
-const TABLES: [&str; 7] = ["x", "y", "heading", "curvature", "speed", "right", "left"];
-const CURVATURE: usize = 3;
-const SPEED: usize = 4;
+use crate::{Grid, limits};
 
 /// A line to follow, open or closed, which may have widths and a speed profile. *Progress* is the
 /// distance along it from its first point.
@@ -83,7 +79,7 @@ impl Track {
         let vertex = |(index, &point): (usize, &[f64; 2])| {
             let widths = widths.map_or([UNLIMITED; 2], |widths| widths[index]);
             let speed = speeds.map_or(UNLIMITED, |speeds| speeds[index]);
-            require_finite(format_args!("point {index}"), &point)?;
+            require_point(format_args!("point {index}"), point)?;
             require_not_negative(format_args!("the right width of point {index}"), widths[0])?;
             require_not_negative(format_args!("the left width of point {index}"), widths[1])?;
             require_not_negative(format_args!("the speed of point {index}"), speed)?;
@@ -118,50 +114,6 @@ impl Track {
         load().map_err(|problem| Error::File { path: path.as_ref().into(), problem })
     }
 
-    /// The distance between the tables' samples, when there are `count`.
-    fn spacing(&self, count: usize) -> f64 {
-        self.length().max(SAME_POINT) / (count - 1) as f64
-    }
-
-    fn table(&self, table: usize, values: impl Iterator<Item = f64>) -> Result<Grid<1>> {
-        let values: Vec<_> = values.map(|value| value as f32).collect();
-        let (name, spacing) =
-            (format!("{}.{}", self.name, TABLES[table]), self.spacing(values.len()));
-        let grid = Grid::new(name, [values.len()], values, Outside::Edge)?;
-        Ok(grid.resolution(spacing).origin([-spacing / 2.0]))
-    }
-
-    fn samples(&self, table: usize) -> Vec<f64> {
-        let cells = self.tables[table].cells();
-        (0..cells.size()[0]).map(|sample| cells.cell(sample)).collect()
-    }
-
-    fn tabulate(&mut self) -> Result<()> {
-        let (line, length) = (&self.line, self.length());
-        let count = 1 + ((4.0 * length / line.median_span()) as usize).clamp(1 << 10, 1 << 20);
-        let spacing = self.spacing(count);
-        let row = |sample: usize| {
-            let progress = (sample as f64 * spacing).min(length);
-            let Vertex { point: [x, y], widths: [right, left], speed } = line.vertex(progress);
-            let [before, after] = [-0.5, 0.5].map(|side| line.normalise(progress + side * spacing));
-            let turn = line::wrap(line.heading(after) - line.heading(before));
-            let curvature = turn / self.advance(before, after).max(spacing / 2.0);
-            [
-                x - self.origin[0],
-                y - self.origin[1],
-                line.heading(progress),
-                curvature,
-                speed,
-                right,
-                left,
-            ]
-        };
-        let rows: Vec<_> = (0..count).map(row).collect();
-        let table = |table: usize| self.table(table, rows.iter().map(|row| row[table]));
-        self.tables = (0..TABLES.len()).map(table).collect::<Result<_>>()?;
-        Ok(())
-    }
-
     /// The same line without the jitter of recorded or rounded points, which would show as sharp
     /// bends. Wiggles shorter than about three times `length` go, and points further apart than
     /// that stay where they are. Limit speeds after this, not before.
@@ -169,16 +121,6 @@ impl Track {
         require_positive("the length to smooth over", length)?;
         self.line = recorded::smooth(&self.line, length);
         self.tabulate().map(|()| self)
-    }
-
-    /// Lowers the speed profile to what a vehicle can do on this line, or makes one if there is
-    /// none. An open path ends at rest.
-    pub fn limit_speeds(mut self, limits: SpeedLimits) -> Result<Self> {
-        let mut speeds = self.samples(SPEED);
-        let spacing = self.spacing(speeds.len());
-        limits.apply(&mut speeds, &self.samples(CURVATURE), spacing, self.is_closed())?;
-        self.tables[SPEED] = self.table(SPEED, speeds.into_iter())?;
-        Ok(self)
     }
 
     /// The length of the line, once round if it is closed.
@@ -199,14 +141,6 @@ impl Track {
     /// Whether the track has edges.
     pub fn has_widths(&self) -> bool {
         self.line.vertices().iter().any(|vertex| vertex.widths != [UNLIMITED; 2])
-    }
-
-    /// The seconds that the line takes at the speeds of its profile, if it has one.
-    pub fn duration(&self) -> Option<f64> {
-        let speeds = self.samples(SPEED);
-        let pace = |[from, to]: &[f64; 2]| 2.0 / (from + to);
-        let seconds = speeds.array_windows().map(pace).sum::<f64>() * self.spacing(speeds.len());
-        speeds.iter().any(|&speed| speed < UNLIMITED).then_some(seconds)
     }
 
     /// The line's points, without repeats but for a loop's first at its end.
@@ -239,7 +173,13 @@ impl Track {
     /// Finds a point on the track. Give the progress that it was `last` found at, and the search
     /// stays on that stretch, in constant time. Without it, the whole line is searched.
     pub fn locate(&self, point: [f64; 2], last: Option<f64>) -> Result<Location> {
-        require_finite("the point to locate", &point)?;
+        let is_measurable = distance(point, self.origin).is_finite();
+        require(
+            is_measurable,
+            "the point to locate",
+            "a finite distance away",
+            format_args!("{point:?}"),
+        )?;
         require_finite("the last progress", last.as_slice())?;
         let near = self.line.normalise(last.unwrap_or(0.0));
         // Any nearer point of the line is within twice this distance of the last one.
@@ -258,37 +198,5 @@ impl Track {
     pub fn advance(&self, from: f64, to: f64) -> f64 {
         let laps = if self.is_closed() { ((to - from) / self.length()).round() } else { 0.0 };
         to - from - laps * self.length()
-    }
-
-    /// Replaces the track of the same name in a controller. It may be of any length, open or closed.
-    pub fn send(&self, data: &mut Data) -> Result<()> {
-        data.set_parameter(&self.name, self.numbers())?;
-        self.tables.iter().try_for_each(|table| data.set_grid(table))
-    }
-
-    /// The origin, the length of a lap or 0, and the ends of the progress.
-    fn numbers(&self) -> [f64; 5] {
-        let ([x, y], length) = (self.origin, self.length());
-        if self.is_closed() { [x, y, length, -1e30, 1e30] } else { [x, y, 0.0, 0.0, length] }
-    }
-
-    /// The track at some progress, inside a model's closure. A loop repeats for ever.
-    pub fn at(&self, progress: Expr) -> Station {
-        let symbol =
-            declare(Role::Parameter, &self.name, Ok(Value::Numbers(self.numbers().into())));
-        let lap = symbol.number(2);
-        let within_lap = progress - lap * (progress * lap.max(SAME_POINT).recip()).floor();
-        let [x, y, heading, curvature, speed, right, left] =
-            std::array::from_fn(|table| self.tables[table].at([within_lap]));
-        Station {
-            heading,
-            curvature,
-            speed,
-            widths: [right, left],
-            progress,
-            ends: [symbol.number(3), symbol.number(4)],
-            origin: [0, 1].map(|index| symbol.number(index)),
-            from_origin: [x, y],
-        }
     }
 }

@@ -3,17 +3,12 @@
 use std::f64::consts::FRAC_PI_2;
 
 use super::line::{Line, Vertex, direction, wrap};
-use crate::world::polygon::{Point, distance};
+use crate::world::polygon::{Point, arcs, distance};
 
 /// If the points go round a loop, how many of them make one lap. A recording may stop a little
 /// short of its start, or run on past it.
 pub fn lap(points: &[Point]) -> Option<usize> {
-    let spans = points.array_windows().map(|&[from, to]| distance(from, to));
-    let arcs: Vec<f64> = [0.0]
-        .into_iter()
-        .chain(spans)
-        .scan(0.0, |sum, span| Some((*sum += span, *sum).1))
-        .collect();
+    let arcs = arcs(points.iter().copied());
     let (first, last, length) = (points[0], points.len() - 1, arcs[points.len() - 1]);
     let place = |arc: f64| arcs.partition_point(|&before| before < arc).min(last);
     if points.len() < 4 || length == 0.0 {

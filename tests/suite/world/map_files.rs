@@ -8,13 +8,13 @@ use tempfile::TempDir;
 
 use crate::support::{assert_close, assert_fails};
 
-const YAML: &str = "image: floor.img\nresolution: 0.5\norigin: [1, 2, 0]\nnegate: 0\n\
+pub const YAML: &str = "image: floor.img\nresolution: 0.5\norigin: [1, 2, 0]\nnegate: 0\n\
                     occupied_thresh: 0.65\nfree_thresh: 0.196\n";
 /// The top row is black, grey and white.
-const PGM: &[u8] = b"P5\n# saved by hand\n3 2\n255\n\x00\xcd\xfe\xfe\x32\x96";
+pub const PGM: &[u8] = b"P5\n# saved by hand\n3 2\n255\n\x00\xcd\xfe\xfe\x32\x96";
 const CELLS: [i8; 6] = [0, 100, -1, 100, -1, 0];
 
-fn load(yaml: impl AsRef<[u8]>, image: &[u8]) -> pathsum::Result<Map> {
+pub fn load(yaml: impl AsRef<[u8]>, image: &[u8]) -> pathsum::Result<Map> {
     let folder = TempDir::new().unwrap();
     std::fs::write(folder.path().join("floor.yaml"), yaml).unwrap();
     std::fs::write(folder.path().join("floor.img"), image).unwrap();
@@ -120,6 +120,8 @@ fn a_bad_file_names_its_fault() {
         ("0.5", "0,5", "resolution must be a number, but is \"0,5\""),
         ("0.5", "-1", "the resolution must be"),
         ("0.196", "nan", "free_thresh must be a number"),
+        ("[1, 2", "[1e300, 2", "the origin must be finite and within ±1e9 m"),
+        ("floor.img", "./", "not a regular file"),
         (", 0]", "]", "origin must have 3"),
         ("negate: 0", "negate: maybe", "negate must be"),
         ("negate: 0", "negate: 0\nmode: binary", "trinary, scale or raw"),
@@ -130,9 +132,7 @@ fn a_bad_file_names_its_fault() {
     }
     assert_fails(load(YAML, &PGM[..PGM.len() - 1]), "cannot read its image");
     assert_fails(load(YAML, b"no picture"), "cannot read its image");
-    assert_fails(load(YAML, b"P5 100000 100000 255\n"), "above the limit");
     assert_fails(load("[".repeat(100_000), PGM), "not YAML");
-    assert_fails(load(" ".repeat(2 << 20), PGM), "larger than the limit");
     assert_fails(Map::load("no/such.yaml"), "no/such.yaml");
     assert_fails(Map::new([2, 1], 1.0, [0.0; 3], vec![0, 101]), "map cell 1");
 }

@@ -4,7 +4,7 @@ use pathsum::world::Track;
 
 use crate::support::{assert_close, assert_fails};
 
-fn load(text: impl AsRef<[u8]>) -> pathsum::Result<Track> {
+pub fn load(text: impl AsRef<[u8]>) -> pathsum::Result<Track> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
     Track::load("line", &file)
@@ -65,6 +65,12 @@ fn a_file_as_people_save_it_reads_the_same() {
 }
 
 #[test]
+fn a_quote_that_is_left_open_swallows_no_rows() {
+    let track = load("x,y,kerb,note\n0,0,5\" high,\"wet\n1,0,,\n2,1,,\n").unwrap();
+    assert_eq!(track.points().collect::<Vec<_>>(), [[0.0, 0.0], [1.0, 0.0], [2.0, 1.0]]);
+}
+
+#[test]
 fn two_columns_need_no_header() {
     for title in ["", "Waypoints\n\n", "# Monza, 2024\n"] {
         let track = load(title.to_owned() + &rows(|[x, y, ..]| format!("{x},{y}"))).unwrap();
@@ -108,7 +114,8 @@ fn a_broken_or_ambiguous_file_names_its_fault() {
         ("x,y,x_m\n0,0,0\n", "two columns give x"),
         ("x,y,left\n0,0,1\n", "only one side"),
         ("x,y,right,left\n0,0,-1,1\n", "line 2: the right width is -1"),
-        ("x,y\n0,0\n1e300,0\n", "the path's length"),
+        ("x,y\n0,0\n1e8,0\n", "the path's length"),
+        ("x,y\n1e17,0\n1e17,1\n", "point 0 must be finite and within ±1e9 m"),
     ] {
         assert_fails(load(text), words);
     }
