@@ -1,13 +1,13 @@
-//! The distance to the nearest obstacle of a map, and the collision tests that rest on it.
+//! The distance to the nearest obstacle of a map.
 
 use std::array::from_fn;
 use std::ops::Range;
 
+use super::Map;
 use super::distance_transform::signed_distances;
 use super::frame::Frame;
 use super::map::{check_cells, check_size};
-use super::{Footprint, Map};
-use crate::error::{Error, Result, require, require_count, require_positive, require_within};
+use crate::error::{Result, require, require_positive, require_within};
 use crate::graph::{Role, Value, declare};
 use crate::{Data, Expr, Grid, Outside, limits};
 
@@ -50,7 +50,7 @@ pub struct DistanceField {
     /// Where space off the map is free, this is the map with a border as wide as the reach.
     pub(super) frame: Frame,
     border: usize,
-    obstacles: Obstacles,
+    pub(super) obstacles: Obstacles,
 }
 
 /// A box of cells, as a range along each axis.
@@ -65,14 +65,28 @@ fn offset([across, up]: &Window, [i, j]: [usize; 2]) -> usize {
     (j - up.start) * across.len() + i - across.start
 }
 
+/// Sets which of a window's cells are blocked, within a `part` that has these occupancies.
+fn mark(blocked: &mut [bool], window: &Window, part: &Window, cells: &[i8], obstacles: Obstacles) {
+    for (row, j) in cells.chunks(part[0].len()).zip(part[1].clone()) {
+        let marks = blocked[offset(window, [part[0].start, j])..].iter_mut();
+        marks.zip(row).for_each(|(mark, &cell)| *mark = obstacles.include(cell));
+    }
+}
+
 /// The distances in metres in a window of a frame, from which of its cells are blocked.
 fn measure(frame: Frame, obstacles: Obstacles, window: &Window, blocked: &[bool]) -> Vec<f32> {
     let reach = obstacles.cells(frame.resolution) as f32;
     let mut distances = signed_distances(window[0].len(), blocked, reach);
-    for (distance, cell) in distances.iter_mut().zip(cells_of(window)) {
-        let inside = |axis: usize| cell[axis].min(frame.size[axis] - 1 - cell[axis]) as f32 + 0.5;
-        let edge = if obstacles.off_map { inside(0).min(inside(1)) } else { reach };
-        *distance = distance.min(edge) * frame.resolution as f32;
+    let from_edge = |axis: usize, cell: usize| match obstacles.off_map {
+        true => cell.min(frame.size[axis] - 1 - cell) as f32 + 0.5,
+        false => reach,
+    };
+    let columns: Vec<_> = window[0].clone().map(|i| from_edge(0, i)).collect();
+    for (row, j) in distances.chunks_mut(columns.len()).zip(window[1].clone()) {
+        let own = from_edge(1, j);
+        for (distance, column) in row.iter_mut().zip(&columns) {
+            *distance = distance.min(column.min(own)) * frame.resolution as f32;
+        }
     }
     distances
 }
@@ -94,10 +108,7 @@ impl DistanceField {
 
         let whole = frame.size.map(|side| 0..side);
         let mut blocked = vec![false; frame.size[0] * frame.size[1]];
-        for (cell, &occupancy) in cells_of(&map.size().map(|n| border..border + n)).zip(map.cells())
-        {
-            blocked[offset(&whole, cell)] = obstacles.include(occupancy);
-        }
+        mark(&mut blocked, &whole, &map.size().map(|n| border..border + n), map.cells(), obstacles);
         let outside = Outside::Value(border as f64 * frame.resolution);
         let grid = frame.grid(name, measure(frame, obstacles, &whole, &blocked), outside)?;
         Ok(Self { grid, frame, border, obstacles })
@@ -133,9 +144,7 @@ impl DistanceField {
         });
         let was_blocked = |[i, j]: [usize; 2]| self.of_cell(j * frame.size[0] + i) < 0.0;
         let mut blocked: Vec<_> = cells_of(&seen).map(was_blocked).collect();
-        for (cell, &occupancy) in cells_of(&patch).zip(cells) {
-            blocked[offset(&seen, cell)] = self.obstacles.include(occupancy);
-        }
+        mark(&mut blocked, &seen, &patch, cells, self.obstacles);
         let distances = measure(frame, self.obstacles, &seen, &blocked);
         let values: Vec<_> = cells_of(&changed).map(|at| distances[offset(&seen, at)]).collect();
         let (corner, size) =
@@ -157,89 +166,15 @@ impl DistanceField {
         self.grid.value(point)
     }
 
-    /// A margin for [`constraints`](crate::Model::constraints), or for a cost: where it is not
-    /// negative, no obstacle overlaps the footprint, and none is nearer to it than this.
-    pub fn clearance(&self, footprint: &Footprint, pose: [Expr; 3]) -> Expr {
-        let margin = |(centre, radius)| self.at(centre) - self.widened(radius, Expr::ZERO);
-        footprint.discs(pose).map(margin).fold(f64::INFINITY.into(), Expr::min)
-    }
-
-    /// A margin for [`step_constraints`](crate::Model::step_constraints): where it is not negative,
-    /// the footprint meets nothing on its way from a clear pose to another, however thin a wall or
-    /// long the step.
-    ///
-    /// It looks at the field in `tests` places along the way, and widens the footprint to close the
-    /// gaps between them. So more tests let a robot go faster near walls. One is enough if a step
-    /// is under a third of the robot's radius.
-    pub fn swept_clearance(
-        &self,
-        footprint: &Footprint,
-        from: [Expr; 3],
-        to: [Expr; 3],
-        tests: usize,
-    ) -> Expr {
-        if let Err(error) = require_count("the number of tests in a step", limits::SHAPES, tests) {
-            return declare(Role::Parameter, "", Err(error)).number(0);
-        }
-        // The last test is at the end, and the first half a spacing from the start.
-        let spacing = 1.0 / (tests as f64 - 0.5);
-        let margin = |((start, radius), (end, _)): (([Expr; 2], f64), ([Expr; 2], f64))| {
-            let way = [end[0] - start[0], end[1] - start[1]];
-            let before_end = |test: usize| from_fn(|i| end[i] - way[i] * (spacing * test as f64));
-            let nearest =
-                (1..tests).map(|test| self.at(before_end(test))).fold(self.at(end), Expr::min);
-            nearest
-                - self
-                    .widened(radius, (way[0].square() + way[1].square()) * (spacing / 2.0).powi(2))
-        };
-        footprint
-            .discs(from)
-            .zip(footprint.discs(to))
-            .map(margin)
-            .fold(f64::INFINITY.into(), Expr::min)
-    }
-
-    /// Whether the footprint's exact outline overlaps an obstacle, outside any model. It reads the
-    /// cells and not the distances, so it can referee a run.
-    pub fn touches(&self, footprint: &Footprint, pose: [f64; 3]) -> bool {
-        if !pose[2].is_finite() {
-            return true;
-        }
-        if self.frame.index(self.frame.to_cells([pose[0], pose[1]])).is_none() {
-            return self.obstacles.off_map;
-        }
-        footprint.cells_under(self.frame, pose).any(|cell| {
-            self.frame.index(cell).map_or(self.obstacles.off_map, |index| self.of_cell(index) < 0.0)
-        })
-    }
-
-    /// Checks that a robot of this radius fits at a point, or else says what is in the way of
-    /// `what`, such as "the start".
-    pub fn require_room(&self, what: &str, point: [f64; 2], radius: f64) -> Result<()> {
-        let (distance, needed) = (self.value(point), self.needed_by(radius));
-        let problem = match self.frame.index(self.frame.to_cells(point)) {
-            _ if distance >= needed => return Ok(()),
-            None => "off the map".into(),
-            Some(cell) if self.of_cell(cell) < 0.0 => "inside a wall or in unknown space".into(),
-            _ => format!("{distance:.3} m from a wall, and the robot needs {needed:.3} m"),
-        };
-        Err(Error::Blocked(format!("{what} at ({}, {}) is {problem}", point[0], point[1])))
-    }
-
-    /// What the field must read for a disc to be clear. Interpolating between cells of width h
-    /// overstates a squared distance by at most h²/2.
-    fn widened(&self, radius: f64, more_squared: Expr) -> Expr {
-        (more_squared + (radius * radius + self.resolution(radius).square() / 2.0)).sqrt()
-    }
-
-    /// As [`Self::widened`], for a disc at rest outside any model.
+    /// What the field must read for a disc at rest to be clear. Interpolating between cells of width
+    /// h overstates a squared distance by at most h²/2.
     pub(super) fn needed_by(&self, radius: f64) -> f64 {
         radius.hypot(self.frame.resolution / 2f64.sqrt())
     }
 
     /// The width of a cell, in the open trace. It fails the trace if the field does not reach as
     /// far as `radius`.
-    fn resolution(&self, radius: f64) -> Expr {
+    pub(super) fn resolution(&self, radius: f64) -> Expr {
         let (resolution, rule) = (self.frame.resolution, "above the robot's radius");
         let reach = self.obstacles.cells(resolution) as f64 * resolution;
         let fits =

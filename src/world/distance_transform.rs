@@ -8,12 +8,17 @@ use crate::common::pool;
 pub fn signed_distances(width: usize, blocked: &[bool], reach: f32) -> Vec<f32> {
     // First within each column, upward and then downward.
     let mut distances = vec![reach; blocked.len()];
-    let mut relax = |cell: usize, beside: usize| {
-        let through = if blocked[cell] == blocked[beside] { distances[beside] + 1.0 } else { 0.5 };
-        distances[cell] = distances[cell].min(through);
+    let mut relax = |row: usize, beside: usize| {
+        let spans = [row, beside].map(|row| row * width..(row + 1) * width);
+        let kinds = blocked[spans[0].clone()].iter().zip(&blocked[spans[1].clone()]);
+        let [own, other] = distances.get_disjoint_mut(spans).expect("they are two rows");
+        for ((own, other), (kind, other_kind)) in own.iter_mut().zip(&*other).zip(kinds) {
+            *own = own.min(if kind == other_kind { other + 1.0 } else { 0.5 });
+        }
     };
-    (width..blocked.len()).for_each(|cell| relax(cell, cell - width));
-    (0..blocked.len() - width).rev().for_each(|cell| relax(cell, cell + width));
+    let height = blocked.len() / width;
+    (1..height).for_each(|row| relax(row, row - 1));
+    (1..height).rev().for_each(|row| relax(row - 1, row));
 
     let band = width * 32;
     pool::for_each(distances.chunks_mut(band).zip(blocked.chunks(band)), |(distances, blocked)| {
@@ -23,7 +28,9 @@ pub fn signed_distances(width: usize, blocked: &[bool], reach: f32) -> Vec<f32> 
             for run in kinds.chunk_by(|a, b| a == b) {
                 let ends = [first > 0, first + run.len() < width];
                 let sign = if run[0] { -1.0 } else { 1.0 };
-                along_run(&mut row[first..][..run.len()], ends, sign, &mut envelope);
+                let own = &mut row[first..][..run.len()];
+                lower_envelope(own, ends, reach, &mut envelope);
+                lower_to(&envelope, own, sign);
                 first += run.len();
             }
         }
@@ -39,9 +46,9 @@ struct Parabola {
     start: f64,
 }
 
-/// Turns distances within columns into distances in the plane, for a run of cells of one kind in a
-/// row. `ends` says whether the other kind lies before it, and after it.
-fn along_run(run: &mut [f32], ends: [bool; 2], sign: f32, envelope: &mut Vec<Parabola>) {
+/// From the distances within columns of a run of cells of one kind in a row. `ends` says whether the
+/// other kind lies before it, and after it.
+fn lower_envelope(run: &[f32], ends: [bool; 2], reach: f32, envelope: &mut Vec<Parabola>) {
     envelope.clear();
     for line in 0..=run.len() {
         let beside = |cell: Option<&f32>, is_other| match cell {
@@ -51,6 +58,9 @@ fn along_run(run: &mut [f32], ends: [bool; 2], sign: f32, envelope: &mut Vec<Par
         };
         let nearer =
             beside(run.get(line.wrapping_sub(1)), ends[0]).min(beside(run.get(line), ends[1]));
+        if nearer >= reach {
+            continue;
+        }
         let (place, height) = (line as f64, f64::from(nearer).powi(2));
         let mut start = f64::NEG_INFINITY;
         while let Some(last) = envelope.last() {
@@ -61,6 +71,13 @@ fn along_run(run: &mut [f32], ends: [bool; 2], sign: f32, envelope: &mut Vec<Par
             envelope.pop();
         }
         envelope.push(Parabola { place, height, start });
+    }
+}
+
+/// Turns a run's distances within columns into distances in the plane.
+fn lower_to(envelope: &[Parabola], run: &mut [f32], sign: f32) {
+    if envelope.is_empty() {
+        return run.iter_mut().for_each(|distance| *distance *= sign);
     }
     let mut lowest = 0;
     for (cell, distance) in run.iter_mut().enumerate() {

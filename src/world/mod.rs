@@ -4,12 +4,15 @@
 //! and a `send` that swaps it into a running controller. Lengths are in metres. A pose is x, y and
 //! the yaw, anticlockwise from +x.
 
+mod collision;
 mod cost_to_go;
 mod distance_field;
 mod distance_transform;
 mod footprint;
 mod frame;
+mod guard;
 mod map;
+mod marching;
 mod moving;
 mod polygon;
 mod text;

@@ -1,5 +1,7 @@
 //! How common ground vehicles move.
 
+use super::guard::guard;
+use crate::error::{Result, require, require_not_negative, require_positive};
 use crate::{Expr, Model, Parameter};
 
 const GRAVITY: f64 = 9.81;
@@ -52,6 +54,7 @@ pub struct KinematicCar {
 
 impl Vehicle<3, 2> for KinematicCar {
     fn step(&self, pose: [Expr; 3], [speed, steer]: [Expr; 2], dt: f64) -> [Expr; 3] {
+        guard(require_positive("the wheelbase", self.wheelbase));
         travel(pose, [speed, Expr::ZERO, speed * steer.tan() / self.wheelbase], dt)
     }
 }
@@ -108,6 +111,29 @@ impl RaceCar {
         self.friction * GRAVITY
     }
 
+    fn check(&self, dt: f64) -> Result<()> {
+        require(
+            (f64::MIN_POSITIVE..=25.0).contains(&dt),
+            "a race car's dt",
+            "above 0 and at most 25 s",
+            dt,
+        )?;
+        require(self.top_speed > 0.0, "the car's top speed", "positive", self.top_speed)?;
+        require_not_negative("the car's height", self.height)?;
+        for (name, values) in [
+            ("friction", &[self.friction][..]),
+            ("stiffness", &self.stiffness),
+            ("axles", &self.axles),
+            ("mass", &[self.mass]),
+            ("inertia", &[self.inertia]),
+        ] {
+            values
+                .iter()
+                .try_for_each(|&value| require_positive(format_args!("the car's {name}"), value))?;
+        }
+        Ok(())
+    }
+
     /// Tyres grow infinitely stiff as a car stops. Below this speed they stay as stiff as one
     /// substep can follow, and the car then rolls as a kinematic one.
     fn creeping_speed(&self) -> f64 {
@@ -119,7 +145,10 @@ impl RaceCar {
 
 impl Vehicle<6, 2> for RaceCar {
     fn step(&self, state: [Expr; 6], [throttle, steer]: [Expr; 2], dt: f64) -> [Expr; 6] {
-        let substeps = (dt / Self::SUBSTEP - 1e-9).ceil().clamp(1.0, 1000.0);
+        if !guard(self.check(dt)) {
+            return state;
+        }
+        let substeps = (dt / Self::SUBSTEP - 1e-9).ceil().max(1.0);
         let (h, [to_front, to_rear]) = (dt / substeps, self.axles);
         let grip = Parameter::new("friction", self.friction).get() * GRAVITY;
         let (sin, cos) = steer.sin_cos();

@@ -4,6 +4,8 @@ mod collisions;
 mod cost_to_go;
 mod drives;
 mod fields;
+mod large_numbers;
+mod limits;
 mod map_files;
 mod public_data;
 mod track_files;

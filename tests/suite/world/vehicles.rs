@@ -3,7 +3,7 @@
 use pathsum::Simulator;
 use pathsum::world::{DifferentialDrive, KinematicCar, Omnidirectional, RaceCar, Vehicle};
 
-use crate::support::assert_close;
+use crate::support::{assert_close, assert_fails};
 
 fn after<const N: usize, const M: usize>(
     vehicle: impl Vehicle<N, M>,
@@ -60,4 +60,15 @@ fn a_race_car_keeps_within_its_grip_and_its_top_speed_and_stays_stopped() {
         most = most.max((next[0] - before[0]).hypot(next[1] - before[1]) / 0.001);
     }
     assert!((0.9..1.0).contains(&(most / (car.friction * 9.81))), "{most}");
+}
+
+#[test]
+fn an_impossible_vehicle_or_step_is_refused() {
+    let race = |car: RaceCar, dt| Simulator::new(&car.model(dt), &[0.0; 6], 0.05);
+    for dt in [f64::NAN, 0.0, 26.0] {
+        assert_fails(race(RaceCar::default(), dt), "a race car's dt");
+    }
+    assert_fails(race(RaceCar { inertia: 0.0, ..RaceCar::default() }, 0.05), "the car's inertia");
+    let car = KinematicCar { wheelbase: 0.0 }.model(0.05);
+    assert_fails(Simulator::new(&car, &[0.0; 3], 0.05), "the wheelbase");
 }
