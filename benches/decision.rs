@@ -42,7 +42,7 @@ fn by_elimination(moves: &[[usize; 4]], cost: f64) -> Vec<f64> {
 
 fn first_exits() -> Result<()> {
     for (side, cost) in [(1000, 10.0), (317, 0.01), (317, 1.0), (1000, 0.01)] {
-        let maze = Maze::new(side, 1);
+        let maze = Maze::new(side, 1)?;
         let mut room = maze.clone();
         (0..4 * side * side).for_each(|wall| _ = room.dig(wall / 4, wall % 4));
         // A room that is left by a whole side is one corridor, many times over.
@@ -93,7 +93,7 @@ fn scipy(python: &str, walk: &Transitions, costs: &[f64]) -> Result<(f64, f64)> 
 
 fn sweeps() -> Result<()> {
     for side in [317, 1000, 3163] {
-        let walk = Maze::new(side, 1).random_walk()?;
+        let walk = Maze::new(side, 1)?.random_walk()?;
         let costs: Vec<_> =
             (0..side * side).map(|state| (state * 7919 % 1000) as f64 / 100.0).collect();
         let problem = MarkovProblem::new(&walk, &costs, 1.0)?;

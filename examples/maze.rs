@@ -24,7 +24,7 @@ fn with_walls(mut panel: Panel, maze: &Maze) -> Panel {
 
 fn main() -> anyhow::Result<()> {
     // Some more gaps give it several ways through.
-    let mut maze = Maze::new(SIDE, 2);
+    let mut maze = Maze::new(SIDE, 2)?;
     (0..SIDE * SIDE).step_by(5).for_each(|cell| _ = maze.dig(cell, cell % 4));
     let (walk, costs) = (maze.random_walk()?, vec![1.0; SIDE * SIDE]);
 

@@ -1,41 +1,12 @@
 //! One choice among listed options.
 
-use std::fmt::Display;
-
 use rand::RngExt;
 
 use super::Random;
-use crate::common::interrupt;
-use crate::common::{free_energy, root};
+use super::checks::{check_beta, check_cost, check_prior};
+use crate::common::{free_energy, interrupt, root};
 use crate::error::{Result, require, require_size, require_within};
 use crate::limits;
-
-/// How far from 1 a prior may sum: enough for one that was stored as f32.
-const ROUNDING: f64 = 1e-6;
-
-/// Checks a prior, and returns its sum to divide it by.
-pub(super) fn check_prior(name: impl Display, prior: impl Iterator<Item = f64>) -> Result<f64> {
-    let mut sum = 0.0;
-    for share in prior {
-        require(share >= 0.0, format_args!("each probability of {name}"), "0 or more", share)?;
-        sum += share;
-    }
-    require((sum - 1.0).abs() <= ROUNDING, format_args!("the sum of {name}"), "1", sum)
-        .map(|()| sum)
-}
-
-pub(super) fn check_cost(name: impl Display, cost: f64) -> Result<()> {
-    require(
-        cost.abs() <= 1e300 || cost == f64::INFINITY,
-        name,
-        "within ±1e300, or +inf for a wall",
-        cost,
-    )
-}
-
-pub(super) fn check_beta(name: impl Display, beta: f64) -> Result<()> {
-    require(!beta.is_nan(), name, "a number", beta)
-}
 
 /// The place that a uniform number from 0 to 1 falls on, among probabilities.
 pub(super) fn pick(shares: impl Iterator<Item = f64>, mut point: f64) -> usize {
@@ -84,7 +55,7 @@ impl Decision {
         let possible = options.clone().filter(|&(prior, _)| prior > 0.0);
         let value = free_energy(possible.clone(), beta);
         // Weights are taken from the leading cost, since at a large β the value is too coarse.
-        let pivot = free_energy(possible, f64::INFINITY.copysign(beta));
+        let pivot = free_energy(possible.clone(), f64::INFINITY.copysign(beta));
         let log_ratio =
             |cost: f64| if cost == pivot || beta == 0.0 { 0.0 } else { beta * (pivot - cost) };
         let weight = |(prior, cost): (f64, f64)| {
@@ -94,9 +65,12 @@ impl Decision {
         let posterior: Vec<_> = options.clone().map(|option| weight(option) / sum).collect();
         let held = posterior.iter().zip(options.clone()).filter(|(share, _)| **share > 0.0);
         let cost: f64 = held.map(|(share, (_, cost))| share * cost).sum();
+        // Near 1, the logarithm keeps its digits only in the second form.
+        let less_one = possible.map(|(prior, cost)| prior * log_ratio(cost).exp_m1());
+        let log_sum = if sum < 0.9 { sum.ln() } else { less_one.sum::<f64>().ln_1p() };
         // No term of this form of the KL is negative, so nothing cancels when β is small.
         let divergence = |(&share, (prior, cost)): (&f64, (f64, f64))| match log_ratio(cost)
-            - sum.ln()
+            - log_sum
         {
             _ if share == 0.0 => prior,
             l if l.abs() < 1e-3 => prior * l * l * (0.5 + l * (1.0 / 3.0 + l * (0.125 + l / 30.0))),
@@ -117,7 +91,7 @@ impl Decision {
             log_z,
             cost,
             kl,
-            search_cost: if is_free { 0.0 } else { value - cost },
+            search_cost: if is_free { 0.0 } else { kl / beta },
         }
     }
 }

@@ -4,6 +4,7 @@
 //! Costs are minimised. β = 1/α is an inverse temperature with a sign: +∞ is a perfect agent, 0 is
 //! chance, and −∞ is a perfect adversary.
 
+mod checks;
 mod choice;
 mod markov;
 mod sampling;

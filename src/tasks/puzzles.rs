@@ -2,8 +2,9 @@
 
 use rand::{RngExt, SeedableRng};
 
-use crate::Result;
 use crate::decision::{Edge, Random, Transitions, Tree};
+use crate::error::{Result, require_count};
+use crate::limits;
 
 /// A square maze with exactly one way between any two cells, which are numbered row by row.
 #[derive(Clone, Debug)]
@@ -17,10 +18,10 @@ pub struct Maze {
 
 impl Maze {
     /// Digs a maze depth first, which makes long winding corridors.
-    pub fn new(side: usize, seed: u64) -> Self {
+    pub fn new(side: usize, seed: u64) -> Result<Self> {
+        require_count("the side of a maze", (limits::TRANSITIONS / 4).isqrt(), side)?;
         let mut maze = Self { side, moves: (0..side * side).map(|cell| [cell; 4]).collect() };
-        let (mut random, mut trail) =
-            (Random::seed_from_u64(seed), Vec::from_iter((side > 0).then_some(0)));
+        let (mut random, mut trail) = (Random::seed_from_u64(seed), vec![0]);
         while let Some(&cell) = trail.last() {
             let is_solid = |next: usize| next != cell && maze.moves[next] == [next; 4];
             let ways: Vec<_> = (0..4).filter(|&way| is_solid(maze.beside(cell, way))).collect();
@@ -30,10 +31,13 @@ impl Maze {
                 trail.push(maze.dig(cell, ways[random.random_range(0..ways.len())]));
             }
         }
-        maze
+        Ok(maze)
     }
 
     /// The next cell to the east, west, north or south, or at the border the same one.
+    ///
+    /// # Panics
+    /// If `way` is above 3.
     pub fn beside(&self, cell: usize, way: usize) -> usize {
         let (x, y, last) = (cell % self.side, cell / self.side, self.side - 1);
         let places = [
@@ -46,6 +50,9 @@ impl Maze {
     }
 
     /// Removes a wall, and gives the cell behind it.
+    ///
+    /// # Panics
+    /// If there is no such cell or way.
     pub fn dig(&mut self, cell: usize, way: usize) -> usize {
         let next = self.beside(cell, way);
         if next != cell {

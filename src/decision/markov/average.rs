@@ -1,4 +1,7 @@
 //! The cost per step of going on for ever.
+//!
+//! Damped sweeps settle a problem that mixes quickly. In any other, Newton's method brings the values
+//! near, and inverse iteration finishes them.
 
 use super::linear::System;
 use super::sweep::Sweeper;
@@ -9,6 +12,7 @@ use crate::error::{Error, Result, require};
 /// The sweeps between linear solves, and the most in all.
 const SWEEPS: [usize; 2] = [50, 200_000];
 const MOST_SOLVES: usize = 500;
+const NEWTON_STEPS: usize = 300;
 
 /// The solution of [`MarkovProblem::average_cost`].
 #[derive(Clone, Debug, PartialEq)]
@@ -55,11 +59,22 @@ impl MarkovProblem<'_> {
                 cost,
             )?;
         }
+        // What all costs share would only coarsen the values.
+        let [least, most] =
+            [f64::min, f64::max].map(|pick| self.costs.iter().copied().fold(self.costs[0], pick));
+        let shared = 0f64.clamp(least, most);
+        let costs: Vec<_> = self.costs.iter().map(|cost| cost - shared).collect();
+        let rest =
+            MarkovProblem::new(self.transitions, &costs, self.alpha)?.settle_rate(&sources)?;
+        Ok(AverageCost { rate: shared + rest.rate, ..rest })
+    }
+
+    fn settle_rate(&self, sources: &Transitions) -> Result<AverageCost> {
         let all: Vec<_> = (0..self.states()).collect();
         let (mut values, mut next) = (vec![0.0; all.len()], vec![0.0; all.len()]);
         // When it is cold, sweeps are slow to tell which of two distant cycles is cheaper.
         if self.costs.iter().any(|cost| (cost - self.costs[0]).abs() >= 10.0 * self.alpha) {
-            values = self.cheapest_cycle(&sources);
+            values = self.cheapest_cycle(sources);
         }
         let (mut sweeper, mut system, mut worst) = (Sweeper::new(self, &values), None, 0);
         for sweep in 1..=SWEEPS[1] {
@@ -68,9 +83,13 @@ impl MarkovProblem<'_> {
             // The rate lies between the least and the most that a sweep adds, up to each state's
             // rounding, and is read where that is least.
             let (mut low, mut high, mut finest) = (f64::MAX, f64::MIN, (f64::MAX, 0.0));
-            for (state, (&before, &after)) in values.iter().zip(&next).enumerate() {
-                let (added, rounding) =
-                    (after - before, 2.0 * self.rounding(state, after) + sweeper.coarseness());
+            let changes = (0..all.len()).map(|state| {
+                (
+                    next[state] - values[state],
+                    2.0 * self.rounding(state, next[state]) + sweeper.coarseness(),
+                )
+            });
+            for (state, (added, rounding)) in changes.clone().enumerate() {
                 worst = if added - rounding > high { state } else { worst };
                 (low, high) = (low.min(added + rounding), high.max(added - rounding));
                 finest = if rounding < finest.0 { (rounding, added) } else { finest };
@@ -81,19 +100,26 @@ impl MarkovProblem<'_> {
             }
             let low = low - 2.0 * finest.0;
 
+            let is_far = high - low > 1e-12 * self.scale
+                && (SWEEPS[0]..SWEEPS[0] + NEWTON_STEPS).contains(&sweep);
             // Where α dwarfs the costs, ratios are too near 1 to say anything.
-            let solves = self.alpha > 0.0
-                && high - low > 1e-13 * self.alpha
+            let is_due = high - low > 1e-13 * self.alpha
                 && sweep % SWEEPS[0] == 0
                 && sweep <= SWEEPS[0] * MOST_SOLVES;
-            let system = solves
+            let system = (self.alpha > 0.0 && (is_far || is_due))
                 .then(|| system.get_or_insert_with(|| System::new(self, &all)).as_ref())
                 .flatten();
-            match system.and_then(|system| self.inverse_step(system, &values, low)) {
-                Some(ratios) => values
-                    .iter_mut()
-                    .zip(ratios)
-                    .for_each(|(v, ratio)| *v -= self.alpha * ratio.ln()),
+            let moves = system.and_then(|system| {
+                if !is_far {
+                    return self.inverse_moves(system, &values, low);
+                }
+                let beyond_rounding =
+                    |(added, by): (f64, f64)| finest.1.clamp(added - by, added + by);
+                let added: Vec<_> = changes.map(beyond_rounding).collect();
+                self.newton_moves(system, sources, &values, &added)
+            });
+            match moves {
+                Some(moves) => values.iter_mut().zip(moves).for_each(|(v, own)| *v += own),
                 // A whole step would cycle on a periodic chain.
                 None => values.iter_mut().zip(&next).for_each(|(v, next)| *v = v.midpoint(*next)),
             }
@@ -108,16 +134,14 @@ impl MarkovProblem<'_> {
     }
 
     /// Noda's inverse iteration for the Perron vector, shifted by a lower bound on the rate. It
-    /// gives what to multiply each exp(−v/α) by.
-    fn inverse_step(&self, system: &System, values: &[f64], low: f64) -> Option<Vec<f64>> {
+    /// gives what to add to each value.
+    fn inverse_moves(&self, system: &System, values: &[f64], low: f64) -> Option<Vec<f64>> {
         let weight = |state: usize, next: usize, probability: f64| {
             probability
                 * ((values[state] + low - self.costs[state] - values[next]) / self.alpha - 1e-14)
                     .exp()
         };
-        system
-            .factor(weight)?
-            .solve(vec![1.0; values.len()])
-            .filter(|ratios| ratios.iter().all(|&ratio| ratio > 0.0))
+        let ratios = system.factor(weight)?.solve(vec![1.0; values.len()])?;
+        ratios.into_iter().map(|ratio| (ratio > 0.0).then(|| -self.alpha * ratio.ln())).collect()
     }
 }

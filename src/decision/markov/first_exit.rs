@@ -8,8 +8,7 @@ use std::collections::BinaryHeap;
 
 use super::MarkovProblem;
 use super::linear::System;
-use crate::common::free_energy;
-use crate::common::interrupt;
+use crate::common::{free_energy, interrupt};
 use crate::error::{Error, Result, require};
 
 /// The ordered sweeps to try before linear algebra, and the most where that is too large.
@@ -169,17 +168,7 @@ impl MarkovProblem<'_> {
             if is_settled && (is_sound || turn > 0) {
                 return is_sound.then_some(());
             }
-            // The policy's rows must sum to 1 however large the values are, or it would seem to exit.
-            let leads: Vec<_> = (0..self.states())
-                .map(|state| free_energy(self.options(state, values), f64::INFINITY))
-                .collect();
-            let weight = |state: usize, value: f64| ((leads[state] - value) / self.alpha).exp();
-            let sum = |state: usize| {
-                self.options(state, values).map(|(p, value)| p * weight(state, value)).sum()
-            };
-            let sums: Vec<f64> = (0..self.states()).map(sum).collect();
-            let factors =
-                system.factor(|state, next, p| p * weight(state, values[next]) / sums[state])?;
+            let factors = self.factor_policy(system, values, 0.0)?;
             is_sound = factors.solve(vec![1.0; inner.len()]).is_some_and(are_few);
             let moves = factors
                 .solve(inner.iter().map(|&state| backed_up[state] - values[state]).collect())?;

@@ -4,6 +4,7 @@ mod average;
 mod cycle;
 mod first_exit;
 mod linear;
+mod policy;
 mod sweep;
 mod transitions;
 
@@ -12,10 +13,10 @@ pub use transitions::Transitions;
 
 use rand::{RngExt, SeedableRng};
 
-use super::choice::{check_cost, pick};
+use super::checks::check_cost;
+use super::choice::pick;
 use super::{Decision, Random};
-use crate::common::free_energy;
-use crate::common::interrupt;
+use crate::common::{free_energy, interrupt};
 use crate::error::{Result, require, require_size, require_within};
 use crate::limits;
 

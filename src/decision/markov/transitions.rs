@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::decision::choice::check_prior;
-use crate::error::{Result, require, require_count, require_within};
+use crate::decision::checks::{bounded, check_prior};
+use crate::error::{Result, require, require_count, require_size, require_within};
 use crate::limits;
 
 /// Where each state goes when nothing steers it, as compressed sparse rows.
@@ -23,9 +23,11 @@ impl Transitions {
         let (mut own, mut row) =
             (Self { starts: vec![0], targets: vec![], probabilities: vec![] }, vec![]);
         let mut furthest = (0, 0);
-        for (state, pairs) in rows.into_iter().enumerate() {
+        for (state, pairs) in
+            bounded("the number of states", limits::TRANSITIONS, rows)?.enumerate()
+        {
             row.clear();
-            row.extend(pairs);
+            row.extend(bounded("the number of transitions", limits::TRANSITIONS, pairs)?);
             let sum = check_prior(
                 format_args!("row {state} of the transitions"),
                 row.iter().map(|pair| pair.1),
@@ -54,6 +56,13 @@ impl Transitions {
 
     /// From a square matrix with a row for each state.
     pub fn from_dense(rows: &[impl AsRef<[f64]>]) -> Result<Self> {
+        for (state, row) in rows.iter().enumerate() {
+            require_size(
+                format_args!("row {state} of the transitions"),
+                rows.len(),
+                row.as_ref().len(),
+            )?;
+        }
         Self::new(rows.iter().map(|row| row.as_ref().iter().copied().enumerate()))
     }
 

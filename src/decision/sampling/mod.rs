@@ -2,24 +2,17 @@
 
 mod coins;
 mod recursive;
-
-use std::sync::atomic::{AtomicUsize, Ordering};
+mod trials;
 
 use rand::{RngExt, SeedableRng};
 
 use self::coins::{Dice, cap_reached, equalise};
-use super::choice::check_cost;
+use super::checks::{check_beta, check_cost};
 use super::tree::MARGIN;
-use crate::common::{interrupt, pool};
 use crate::error::{Result, require};
 
 /// The generator that proposals draw from. Its methods come with [`rand::RngExt`].
 pub type Random = rand::rngs::Xoshiro256PlusPlus;
-
-/// The trials that share one generator and one thread.
-const BLOCK: u64 = 256;
-/// The most blocks that are under way at once.
-const WAVE: usize = 256;
 
 /// What a sampler picked.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,9 +36,11 @@ pub struct Rejection {
 }
 
 /// The probability of accepting a cost that is `gap` above its bound. A bound may be off by
-/// rounding in numbers of this `size`.
+/// rounding in numbers of this `size`: by a few roundings, or by many where that biases next to nothing.
 fn acceptance(beta: f64, gap: f64, size: f64) -> Option<f64> {
-    let holds = gap * beta.signum() >= -1e-12 * size.min(f64::MAX);
+    let size = size.min(f64::MAX);
+    let slack = (1e-4 / beta.abs()).clamp(4.0 * f64::EPSILON * size, 1e-12 * size);
+    let holds = gap * beta.signum() >= -slack;
     holds.then(|| (-beta * gap).exp())
 }
 
@@ -78,86 +73,11 @@ impl Rejection {
         Self { seeds: Random::seed_from_u64(seed), most_draws: 100_000_000 }
     }
 
-    /// The most proposals and visits to nodes, of four edges each, for one pick, past which it is an error. The default is
-    /// 10⁸, which takes some seconds.
+    /// The most proposals and visits to nodes, of four edges each, for one pick, past which it is an
+    /// error. The default is 10⁸, which takes some seconds.
     #[must_use]
     pub fn most_draws(self, most_draws: u64) -> Self {
         Self { most_draws, ..self }
-    }
-
-    /// Gives `merge` the outcome of each block of `trials` in order, until a block says that it has
-    /// decided the matter. `block` takes the number of its trials.
-    fn blocks<T: Send>(
-        &mut self,
-        trials: u64,
-        block: impl Fn(&mut Dice, u64) -> Result<(T, bool)> + Sync,
-        mut merge: impl FnMut(T),
-    ) -> Result<()> {
-        let (mut seeds, mut left) = (Random::seed_from_u64(self.seeds.random()), self.most_draws);
-        let (mut sizes, mut wave) =
-            ((0..trials).step_by(BLOCK as usize).map(|first| BLOCK.min(trials - first)), 1);
-        loop {
-            let mut seeded = |size| (size, seeds.random::<u64>(), None);
-            let mut work: Vec<_> = sizes.by_ref().take(wave).map(&mut seeded).collect();
-            let decided = AtomicUsize::new(usize::MAX);
-            pool::for_each(work.iter_mut().enumerate(), |(index, (size, seed, outcome))| {
-                if index < decided.load(Ordering::Relaxed) {
-                    let mut dice =
-                        Dice { random: Random::seed_from_u64(*seed), draws: 0, cap: left };
-                    let result = block(&mut dice, *size);
-                    if !matches!(result, Ok((_, false))) {
-                        decided.fetch_min(index, Ordering::Relaxed);
-                    }
-                    *outcome = Some((result, dice.draws));
-                }
-            });
-            interrupt::check()?;
-            let is_last = work.len() < wave;
-            let mut spent = 1;
-            for (result, draws) in work.into_iter().filter_map(|(_, _, outcome)| outcome) {
-                let (found, decides) = result?;
-                left = left.checked_sub(draws).ok_or_else(|| cap_reached(&"the first node"))?;
-                spent = spent.max(draws);
-                merge(found);
-                if decides {
-                    return Ok(());
-                }
-            }
-            if is_last {
-                return Ok(());
-            }
-            // No wave runs far past the cap.
-            wave = (2 * wave).min(WAVE).min((left / spent) as usize + 1);
-        }
-    }
-
-    /// The first of up to `trials` that succeeds, if any, and the number tried.
-    fn first<T: Send>(
-        &mut self,
-        trials: u64,
-        trial: impl Fn(&mut Dice) -> Result<Option<T>> + Sync,
-    ) -> Result<Accepted<Option<T>>> {
-        let block = |dice: &mut Dice, size: u64| {
-            for tried in 1..=size {
-                if let Some(value) = trial(dice)? {
-                    return Ok(((Some(value), tried), true));
-                }
-            }
-            Ok(((None, size), false))
-        };
-        let mut all = Accepted { value: None, trials: 0 };
-        self.blocks(trials, block, |(value, tried)| {
-            all = Accepted { value, trials: all.trials + tried }
-        })?;
-        Ok(all)
-    }
-
-    fn until_accepted<T: Send>(
-        &mut self,
-        trial: impl Fn(&mut Dice) -> Result<Option<T>> + Sync,
-    ) -> Result<Accepted<T>> {
-        let Accepted { value, trials } = self.first(u64::MAX, trial)?;
-        Ok(Accepted { value: value.ok_or_else(|| cap_reached(&"the first node"))?, trials })
     }
 
     fn dice(&mut self) -> Dice {
@@ -204,9 +124,16 @@ impl Rejection {
         beta: f64,
         draws: u64,
     ) -> Result<T> {
-        super::choice::check_beta("beta", beta)?;
-        let better = |best: &mut Option<(f64, T)>, other: Option<(f64, T)>| {
-            if other.as_ref().is_some_and(|other| best.as_ref().is_none_or(|best| other.0 > best.0))
+        check_beta("beta", beta)?;
+        // Only differences of costs count, so that a large part that they share hides no noise.
+        let beats = |[cost, noise]: [f64; 2], [other_cost, other_noise]: [f64; 2]| {
+            let is_level = beta == 0.0 || cost == other_cost;
+            other_noise - noise < if is_level { 0.0 } else { beta * (other_cost - cost) }
+        };
+        let better = |best: &mut Option<([f64; 2], T)>, other: Option<([f64; 2], T)>| {
+            if other
+                .as_ref()
+                .is_some_and(|other| best.as_ref().is_none_or(|best| beats(other.0, best.0)))
             {
                 *best = other;
             }
@@ -216,10 +143,7 @@ impl Rejection {
             for _ in 0..size {
                 let (option, cost) = propose(dice, &proposal)?;
                 let gumbel = -(-dice.random.random::<f64>().max(f64::MIN_POSITIVE).ln()).ln();
-                // Dividing by a large |β| keeps the order, and makes ±∞ an ordinary case.
-                let lean = if beta == 0.0 { 0.0 } else { beta.clamp(-1.0, 1.0) * cost };
-                let score = gumbel / beta.abs().max(1.0) - lean;
-                better(&mut best, Some((score, option)));
+                better(&mut best, Some(([cost, gumbel], option)));
             }
             Ok((best, false))
         };

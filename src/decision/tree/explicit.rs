@@ -1,25 +1,39 @@
 //! A tree that is listed in full.
 
+use std::fmt;
 use std::sync::Arc;
 
-use super::{Edge, Fork, MARGIN, Place, Tree, deeper};
+use super::{EDGES, Edge, Fork, MARGIN, Place, Tree, deeper};
 use crate::common::free_energy;
 use crate::decision::Choice;
+use crate::decision::checks::bounded;
 use crate::error::{Result, require, require_within};
 use crate::limits;
 
 /// A [`Tree`] that is built from its leaves up, and works out its own bounds. Clones share their
 /// nodes, so one subtree may be used in many places.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct ExplicitTree(Option<Arc<Inner>>);
 
-#[derive(Debug)]
 struct Inner {
     beta: f64,
     edges: Vec<(Edge, ExplicitTree)>,
     value: f64,
     bounds: [f64; 2],
     depth: usize,
+    /// The edges below it, with a shared subtree's counted at each use.
+    size: usize,
+}
+
+/// It shows the root alone, since shared subtrees may be far too many to write out.
+impl fmt::Debug for ExplicitTree {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let edges: Vec<_> = self.edges(self).into_iter().collect();
+        (formatter.debug_struct("ExplicitTree").field("beta", &self.beta(self)))
+            .field("value", &self.root_value())
+            .field("edges", &edges)
+            .finish_non_exhaustive()
+    }
 }
 
 impl ExplicitTree {
@@ -28,8 +42,9 @@ impl ExplicitTree {
 
     /// A node from its β and, for each edge, the prior, the cost and the child.
     pub fn node(beta: f64, edges: impl IntoIterator<Item = (f64, f64, Self)>) -> Result<Self> {
-        let (edges, children): (Vec<_>, Vec<_>) =
-            edges.into_iter().map(|(prior, cost, child)| (Edge { prior, cost }, child)).unzip();
+        let (edges, children): (Vec<_>, Vec<_>) = bounded(EDGES, limits::TREE_NODES, edges)?
+            .map(|(prior, cost, child)| (Edge { prior, cost }, child))
+            .unzip();
         let depth = 1 + children
             .iter()
             .flat_map(|child| &child.0)
@@ -53,8 +68,9 @@ impl ExplicitTree {
                 _ => tightest,
             }
         });
+        let size = children.iter().map(Self::size).fold(children.len(), usize::saturating_add);
         let edges = fork.edges.into_iter().zip(children).collect();
-        Ok(Self(Some(Arc::new(Inner { beta, edges, value, bounds, depth }))))
+        Ok(Self(Some(Arc::new(Inner { beta, edges, value, bounds, depth, size }))))
     }
 
     /// The value of the root, which was found as the tree was built.
@@ -65,28 +81,22 @@ impl ExplicitTree {
     /// The tree that has this one's values and posteriors with other βs, which `beta_at` gives from
     /// the edges that lead to each node. All βs must be finite and not 0.
     pub fn equivalent(&self, beta_at: impl Fn(&[usize]) -> f64) -> Result<Self> {
-        self.transform(&beta_at, &mut vec![], &mut 0)
+        require_within("the number of edges to copy", limits::TREE_NODES / 10, self.size())?;
+        self.transform(&beta_at, &mut Place::default())
     }
 
-    fn transform(
-        &self,
-        beta_at: &dyn Fn(&[usize]) -> f64,
-        path: &mut Vec<usize>,
-        visits: &mut usize,
-    ) -> Result<Self> {
+    fn transform(&self, beta_at: &dyn Fn(&[usize]) -> f64, place: &mut Place) -> Result<Self> {
         let Some(inner) = &self.0 else { return Ok(Self::LEAF) };
-        *visits += 1;
-        require_within("the number of nodes visited", limits::TREE_NODES / 10, *visits)?;
         let (prior, totals): (Vec<_>, Vec<_>) = inner
             .edges
             .iter()
             .map(|(edge, child)| (edge.prior, edge.cost + child.root_value()))
             .unzip();
-        let beta = beta_at(path);
+        let beta = beta_at(&place.0);
         for beta in [inner.beta, beta] {
             require(
                 beta.is_normal(),
-                format_args!("each beta of {}", Place(path.clone())),
+                format_args!("each beta of {place}"),
                 "finite and not 0",
                 beta,
             )?;
@@ -94,12 +104,16 @@ impl ExplicitTree {
         let choice = Choice::new(&prior, &totals)?.equivalent(inner.beta, beta)?;
         let mut edges = vec![];
         for (index, (edge, child)) in inner.edges.iter().enumerate() {
-            path.push(index);
+            place.0.push(index);
             let cost = choice.costs()[index] - child.root_value();
-            edges.push((edge.prior, cost, deeper(|| child.transform(beta_at, path, visits))?));
-            path.pop();
+            edges.push((edge.prior, cost, deeper(|| child.transform(beta_at, place))?));
+            place.0.pop();
         }
         Self::node(beta, edges)
+    }
+
+    fn size(&self) -> usize {
+        self.0.as_ref().map_or(0, |inner| inner.size)
     }
 
     fn inner_edges(&self) -> &[(Edge, Self)] {

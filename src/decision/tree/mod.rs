@@ -1,22 +1,24 @@
-//! Decision trees with a β at each node, and their exact solution.
+//! Decision trees with a β at each node.
 
+mod exact;
 mod explicit;
 
+pub(super) use exact::Solver;
+pub use exact::solve;
 pub use explicit::ExplicitTree;
 
 use std::fmt::{self, Display};
 
 use smallvec::SmallVec;
 
-use super::Decision;
-use super::choice::{check_beta, check_prior};
-use crate::common::free_energy;
-use crate::common::interrupt;
+use super::checks::{bounded, check_beta, check_prior};
 use crate::error::{Result, require, require_within};
 use crate::limits;
 
 /// How much looser a bound must be at a node whose β has the other sign, in units of 1/|β|.
 pub(super) const MARGIN: f64 = 0.5;
+
+const EDGES: &str = "the number of a node's edges";
 
 /// One way on from a node.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,25 +82,36 @@ pub(super) struct Fork {
 }
 
 impl Fork {
+    #[inline]
     pub fn new(
         beta: f64,
         edges: impl IntoIterator<Item = Edge>,
         name: impl Display,
     ) -> Result<Self> {
-        let mut edges: SmallVec<[Edge; 4]> = edges.into_iter().collect();
-        check_beta(format_args!("the beta of {name}"), beta)?;
-        let sum =
-            check_prior(format_args!("the prior of {name}"), edges.iter().map(|edge| edge.prior))?;
-        for edge in &mut edges {
-            require(
-                edge.cost.abs() <= 1e300,
-                format_args!("each cost at {name}"),
-                "finite",
-                edge.cost,
-            )?;
-            edge.prior /= sum;
+        let mut fork = Self { beta, edges: SmallVec::new() };
+        bounded(EDGES, limits::TREE_NODES, edges)?.for_each(|edge| fork.edges.push(edge));
+        let (mut sum, mut is_sound) = (0.0, !beta.is_nan());
+        for edge in &fork.edges {
+            sum += edge.prior;
+            is_sound &= edge.prior >= 0.0 && edge.cost.abs() <= 1e300;
         }
-        Ok(Self { beta, edges })
+        // Sampling makes a fork at every visit, and most need nothing more.
+        if !(is_sound && sum == 1.0 && fork.edges.len() <= limits::TREE_NODES) {
+            fork.normalise(&name)?;
+        }
+        Ok(fork)
+    }
+
+    fn normalise(&mut self, name: &dyn Display) -> Result<()> {
+        require_within(EDGES, limits::TREE_NODES, self.edges.len())?;
+        check_beta(format_args!("the beta of {name}"), self.beta)?;
+        let priors = self.edges.iter().map(|edge| edge.prior);
+        let sum = check_prior(format_args!("the prior of {name}"), priors)?;
+        for Edge { prior, cost } in &mut self.edges {
+            require(cost.abs() <= 1e300, format_args!("each cost at {name}"), "finite", *cost)?;
+            *prior /= sum;
+        }
+        Ok(())
     }
 
     /// Nothing, for a leaf. It stays out of line, to keep the frames of recursive callers small.
@@ -124,55 +137,11 @@ pub(super) fn deeper<T>(level: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(128 << 10, 2 << 20, level)
 }
 
-/// The exact recursion.
-pub(super) struct Solver<'a, T> {
-    pub tree: &'a T,
-    pub place: &'a mut Place,
-    pub visits: usize,
-    pub most: usize,
-}
-
 pub(super) fn known_value<T: Tree>(tree: &T, node: &T::Node, place: &Place) -> Result<Option<f64>> {
     let check = |value: f64| {
         require(value.is_finite(), format_args!("the value of {place}"), "finite", value)
     };
     tree.value(node).map(|value| check(value).map(|()| value)).transpose()
-}
-
-impl<'a, T: Tree> Solver<'a, T> {
-    pub fn new(tree: &'a T, place: &'a mut Place) -> Self {
-        Self { tree, place, visits: 0, most: limits::TREE_NODES }
-    }
-
-    /// Adds each child's value to its edge's cost.
-    fn fold_in(&mut self, node: &T::Node, fork: &mut Fork) -> Result<()> {
-        for (index, edge) in fork.edges.iter_mut().enumerate().filter(|(_, edge)| edge.prior > 0.0)
-        {
-            self.place.0.push(index);
-            edge.cost += deeper(|| self.value(&self.tree.child(node, index)))?;
-            self.place.0.pop();
-        }
-        Ok(())
-    }
-
-    pub fn value(&mut self, node: &T::Node) -> Result<f64> {
-        self.visits += 1;
-        if self.visits.is_multiple_of(1024) {
-            interrupt::check()?;
-        }
-        require_within("the number of nodes visited", self.most, self.visits)?;
-        if let Some(value) = known_value(self.tree, node, self.place)? {
-            return Ok(value);
-        }
-        let Some(mut fork) = Fork::at(self.tree, node, self.place)? else { return Ok(0.0) };
-        self.fold_in(node, &mut fork)?;
-        Ok(free_energy(fork.options().filter(|&(prior, _)| prior > 0.0), fork.beta))
-    }
-
-    pub fn decide(&mut self, node: &T::Node, mut fork: Fork) -> Result<Decision> {
-        self.fold_in(node, &mut fork)?;
-        Ok(Decision::new(fork.options(), fork.beta))
-    }
 }
 
 /// Follows some edges from the root to a node that is not a leaf.
@@ -196,11 +165,4 @@ pub(super) fn descend<T: Tree>(tree: &T, path: &[usize]) -> Result<(T::Node, For
         node = tree.child(&node, edge);
         place.0.push(edge);
     }
-}
-
-/// Solves the node that the edges in `path` lead to, or with none the root, by visiting all below
-/// it. With β = ±∞ this is minimax, and with some nodes at 0 it is expectimax.
-pub fn solve(tree: &impl Tree, path: &[usize]) -> Result<Decision> {
-    let (node, fork, mut place) = descend(tree, path)?;
-    Solver::new(tree, &mut place).decide(&node, fork)
 }

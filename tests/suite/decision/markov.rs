@@ -165,7 +165,7 @@ fn first_exit_values_are_stationary_at_any_temperature() {
 }
 
 /// A walk on a line that steps either way, and stays put at the ends.
-fn corridor(length: usize) -> Transitions {
+pub fn corridor(length: usize) -> Transitions {
     Transitions::new(
         (0..length).map(|x| [(x.saturating_sub(1), 0.5), ((x + 1).min(length - 1), 0.5)]),
     )
@@ -213,7 +213,7 @@ fn negative_costs_are_solved_or_said_to_diverge() {
 
 #[test]
 fn average_costs_settle_on_chains_that_mix_slowly() {
-    let maze = Maze::new(20, 3).random_walk().unwrap();
+    let maze = Maze::new(20, 3).unwrap().random_walk().unwrap();
     for (passive, alpha) in
         [(&corridor(3000), 1.0), (&maze, 100.0), (&maze, 1.0), (&maze, 0.01), (&maze, 0.0)]
     {
@@ -223,6 +223,17 @@ fn average_costs_settle_on_chains_that_mix_slowly() {
         let solution = MarkovProblem::new(passive, &costs, alpha).unwrap().average_cost().unwrap();
         assert_stationary(passive, &costs, alpha, &solution.values, 0, solution.rate);
         assert_close("the first value", solution.values[0], 0.0, 0.0);
+    }
+}
+
+#[test]
+fn average_costs_settle_among_many_wells_that_lie_far_apart() {
+    for (seed, mut random) in (0..).zip(seeded(4)) {
+        let maze = Maze::new(50, seed).unwrap().random_walk().unwrap();
+        let costs: Vec<f64> = (0..maze.states()).map(|_| random.random()).collect();
+        let alpha = [0.002, 0.02, 0.2, 2.0][seed as usize];
+        let solution = MarkovProblem::new(&maze, &costs, alpha).unwrap().average_cost().unwrap();
+        assert_stationary(&maze, &costs, alpha, &solution.values, 0, solution.rate);
     }
 }
 
@@ -254,6 +265,7 @@ fn sampled_paths_follow_the_posterior() {
 fn bad_problems_name_the_row_or_the_state() {
     assert_fails(Transitions::from_dense(&[[1.0, 0.0], [0.5, 0.4]]), "sum of row 1");
     assert_fails(Transitions::from_dense(&[[f64::NAN, 1.0], [0.5, 0.5]]), "row 0");
+    assert_fails(Transitions::from_dense(&[[1.0], [1.0]]), "must have 2 entries");
     assert_fails(Transitions::new([[(0, 1.0)], [(2, 1.0)]]), "row 1");
     assert_fails(Transitions::from_dense(&[[0.0; 0]; 0]), "states");
     let one_way = Transitions::from_dense(&[[1.0, 0.0], [0.5, 0.5]]).unwrap();

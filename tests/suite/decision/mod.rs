@@ -1,6 +1,8 @@
 //! Choices, Markov problems, trees and their samplers.
 
 mod choices;
+mod large_numbers;
+mod limits;
 mod markov;
 mod one_theory;
 mod samplers;

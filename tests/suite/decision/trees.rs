@@ -141,7 +141,7 @@ fn a_lazy_tree_is_solved_and_sampled_up_to_the_limit_of_depth() {
     let chain = |depth| Chain { depth, odd: (0, 1.0) };
     assert_eq!(solve(&chain(limits::TREE_DEPTH), &[]).unwrap().value, 1000.0);
     assert_eq!(Rejection::new(0).path(&chain(limits::TREE_DEPTH)).unwrap().trials, 1000);
-    assert_fails(solve(&chain(usize::MAX), &[]), "depth");
+    assert_fails(solve(&chain(limits::TREE_DEPTH + 1), &[]), "depth");
     assert_fails(Rejection::new(0).action(&chain(1 << 30), &[]), "depth");
 }
 
