@@ -4,7 +4,6 @@ use std::array::from_fn;
 
 use super::Footprint;
 use crate::error::{Result, require, require_count, require_not_negative, require_within};
-use crate::graph::Role;
 use crate::model::input;
 use crate::{Data, Expr, Vector, limits};
 
@@ -12,9 +11,6 @@ use crate::{Data, Expr, Vector, limits};
 const WIDTH: usize = 5;
 /// An obstacle that is further than anything from every robot.
 const ABSENT: [f64; WIDTH] = [0.0, 0.0, 0.0, 0.0, -1e9];
-
-/// From this coordinate on, f32 takes steps of over a centimetre.
-const FAR: f64 = (1 << 17) as f64;
 
 /// A disc, and where it is expected at each step.
 #[derive(Clone, Debug, PartialEq)]
@@ -63,7 +59,6 @@ impl MovingObstacles {
             let name = format_args!("the path of mover {index}");
             require(holds, name, "one or more finite points", "not")?;
         }
-        require_resolved(data, movers)?;
         let row = |step: usize| -> Vec<f64> {
             let entry = |Mover { radius, path }: &Mover| {
                 let [now, next] = [step, step + 1].map(|step| path[step.min(path.len() - 1)]);
@@ -112,14 +107,4 @@ impl MovingObstacles {
         }
         least
     }
-}
-
-/// Paths count their positions from a map's or a track's origin, and without one, from zero.
-fn require_resolved(data: &Data, movers: &[Mover]) -> Result<()> {
-    let coordinate = |mover: &Mover| mover.path[0][0].abs().max(mover.path[0][1].abs());
-    let nearest = movers.iter().map(coordinate).reduce(f64::min).unwrap_or(0.0);
-    let is_placement = |symbol| data.0.definition(symbol).0 == Role::GridPlacement;
-    let holds = nearest < FAR || data.0.all().any(is_placement);
-    let rule = "below 131072 m, unless the model reads a map or a track to count positions from";
-    require(holds, "the coordinates of the nearest mover", rule, nearest)
 }

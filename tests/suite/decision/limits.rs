@@ -7,19 +7,20 @@ use pathsum::limits::{STEPS, TRANSITIONS, TREE_DEPTH, TREE_NODES};
 use pathsum::tasks::Maze;
 
 use super::markov::corridor;
+use crate::size_limits::assert_refused;
 use crate::support::assert_fails;
 
 #[test]
 fn lists_that_are_too_long_are_refused_before_they_are_read() {
     let too_many = TRANSITIONS + 1;
-    assert_fails(Transitions::new(repeat_n([(0, 1.0)], too_many)), "states is 1073741825");
-    assert_fails(Transitions::new([repeat_n((0, 0.0), too_many)]), "transitions is 1073741825");
+    assert_refused("states", || Transitions::new(repeat_n([(0, 1.0)], too_many)));
+    assert_refused("transitions", || Transitions::new([repeat_n((0, 0.0), too_many)]));
     let edges = repeat_n((0.0, 0.0, ExplicitTree::LEAF), TREE_NODES + 1);
-    assert_fails(ExplicitTree::node(1.0, edges), "edges is 100000001");
-    assert_fails(Maze::new((1 << 14) + 1, 0), "the side of a maze");
+    assert_refused("edges", || ExplicitTree::node(1.0, edges));
+    assert_refused("maze", || Maze::new((1 << 14) + 1, 0));
     let walk = corridor(2);
     let problem = MarkovProblem::new(&walk, &[0.0; 2], 1.0).unwrap();
-    assert_fails(problem.first_values(&[0.0; 2], STEPS + 1), "steps is 1000001");
+    assert_refused("steps", || problem.first_values(&[0.0; 2], STEPS + 1));
 }
 
 #[test]
@@ -42,5 +43,5 @@ fn shared_subtrees_are_never_written_out() {
     };
     let tree = (0..100).fold(ExplicitTree::LEAF, twice);
     assert!(format!("{tree:?}").contains("value: 50.0"));
-    assert_fails(tree.equivalent(|_| 1.0), "the number of edges to copy");
+    assert_refused("edges to copy", || tree.equivalent(|_| 1.0));
 }

@@ -13,12 +13,15 @@ use crate::support::{assert_close, assert_fails, probe, read};
 
 on_every_backend!(
     a_far_and_turned_world_reads_as_a_near_one,
+    far_movers_need_no_map,
     movers_are_met_alike_after_a_week_and_at_unix_times,
 );
 
 const UTM: [f64; 2] = [712_345.678, 5_345_678.912];
 /// About 10⁴ rad.
 const TURNS: f64 = 1600.0 * TAU;
+/// Sixteen roundings of an f32 below 8, which is as large as a path's positions and angles get here.
+const ROUNDING: f64 = 16.0 / (1 << 22) as f64;
 
 fn moved(map: &Map, [x, y]: [f64; 2], yaw: f64) -> Map {
     let [left, bottom, _] = map.origin();
@@ -54,15 +57,9 @@ fn a_far_and_turned_world_reads_as_a_near_one(backend: Backend) {
         read(&mut sampler, &[0, 1, 2, 3, 4, 5].map(|part| [x, y, 0.8 + turns, part.into()]))
     };
     let exact = readings(moved(&near, [0.0; 2], 0.5), Backend::Reference, 0.0);
-    let found = readings(moved(&near, UTM, 0.5 + TURNS), backend.clone(), TURNS);
-    // An f32 rounds a position on this map by 2⁻²² m, and the yaw by 2⁻¹¹ rad. The last three parts
-    // read a yaw that has been rounded up to three times.
-    let tolerances = match backend {
-        Backend::Reference => [1e-6; 2],
-        _ => [16.0 * 2f64.powi(-22), 3.0 * 2f64.powi(-11)],
-    };
+    let found = readings(moved(&near, UTM, 0.5 + TURNS), backend, TURNS);
     for (part, (found, exact)) in found.into_iter().zip(exact).enumerate() {
-        assert_close(&format!("part {part}"), found, exact, tolerances[part / 3]);
+        assert_close(&format!("part {part}"), found, exact, ROUNDING);
     }
 }
 
@@ -85,13 +82,17 @@ fn movers_are_met_alike_after_a_week_and_at_unix_times(backend: Backend) {
     assert_eq!([&week, &unix], [&fresh; 2]);
 }
 
-#[test]
-fn far_movers_need_a_map_or_a_track_to_count_from() {
+fn far_movers_need_no_map(backend: Backend) {
     let (people, body) =
         (MovingObstacles::new("people", 1).unwrap(), Footprint::circle(0.2).unwrap());
-    let mut sampler = probe(Backend::Cpu, |pose| people.clearance(&body, pose));
-    let walker = Mover { radius: 0.3, path: vec![UTM] };
-    assert_fails(people.send(&mut sampler.data(), &[walker]), "a map or a track");
+    let mut sampler = probe(backend, |pose| people.swept_clearance(&body, pose, pose));
+    people.send(&mut sampler.data(), &[Mover { radius: 0.3, path: vec![UTM] }]).unwrap();
+    assert_close(
+        "the gap",
+        read(&mut sampler, &[[UTM[0] + 0.6, UTM[1] - 0.8, 0.0]])[0],
+        0.5,
+        ROUNDING,
+    );
 }
 
 #[test]

@@ -14,6 +14,7 @@ use pathsum::world::{
 
 use super::map_files::{self, PGM, YAML};
 use super::{DT, draw, field, track_files};
+use crate::size_limits::assert_refused;
 use crate::support::assert_fails;
 
 #[test]
@@ -30,9 +31,9 @@ fn a_map_is_refused_by_its_size_alone() {
     assert_fails(map_files::load(YAML, claim.as_bytes()), "bytes cannot hold 16384 × 16384 pixels");
 
     let map = draw([0.05; 2], |_, _| false);
-    assert_fails(map.subdivided(side + 1), "above the limit");
+    assert_refused("cells", || map.subdivided(side + 1));
     let endless = Obstacles { off_map: false, reach: 1e300, ..Obstacles::default() };
-    assert_fails(DistanceField::with("walls", &map, endless), "above the limit");
+    assert_refused("side", || DistanceField::with("walls", &map, endless));
 }
 
 #[test]
@@ -90,5 +91,5 @@ fn shapes_have_a_limit() {
     let mut plant = Simulator::new(&DifferentialDrive.model(DT), &[0.0; 3], DT).unwrap();
     let walker = Mover::steady(0.3, [0.0; 2], [0.0; 2], DT, HORIZON_VALUES / (5 * SHAPES));
     let crowd = MovingObstacles::new("people", SHAPES).unwrap();
-    assert_fails(crowd.send(&mut plant.data(), &[walker]), "the size of the predictions");
+    assert_refused("predictions", || crowd.send(&mut plant.data(), &[walker]));
 }
