@@ -3,6 +3,8 @@
 //! Damped sweeps settle a problem that mixes quickly. In any other, Newton's method brings the values
 //! near, and inverse iteration finishes them.
 
+use std::ops::Range;
+
 use super::linear::System;
 use super::sweep::Sweeper;
 use super::{MarkovProblem, Transitions};
@@ -12,7 +14,9 @@ use crate::error::{Error, Result, require};
 /// The sweeps between linear solves, and the most in all.
 const SWEEPS: [usize; 2] = [50, 200_000];
 const MOST_SOLVES: usize = 500;
-const NEWTON_STEPS: usize = 300;
+/// The sweeps that Newton's method may follow: to come near, and to go on where inverse iteration
+/// has not finished from there. Near the end, rounding can make it the slower of the two.
+const NEWTON: [Range<usize>; 2] = [50..350, 1000..1300];
 
 /// The solution of [`MarkovProblem::average_cost`].
 #[derive(Clone, Debug, PartialEq)]
@@ -100,8 +104,10 @@ impl MarkovProblem<'_> {
             }
             let low = low - 2.0 * finest.0;
 
-            let is_far = high - low > 1e-12 * self.scale
-                && (SWEEPS[0]..SWEEPS[0] + NEWTON_STEPS).contains(&sweep);
+            let is_far = match sweep {
+                _ if NEWTON[0].contains(&sweep) => high - low > 1e-6 * self.alpha,
+                _ => NEWTON[1].contains(&sweep) && high - low > 1e-12 * self.scale,
+            };
             // Where α dwarfs the costs, ratios are too near 1 to say anything.
             let is_due = high - low > 1e-13 * self.alpha
                 && sweep % SWEEPS[0] == 0
