@@ -5,61 +5,102 @@ use std::collections::BTreeMap;
 use super::trace::{Traced, inspect};
 use super::{Binary, Condition, Expr, Id, Op, Unary, dot};
 
+/// A constant stays with terms of the other sign unless it is this many times their weight.
+/// 1 + cos x may be far smaller than either term, and their separate sums would lose those digits.
+const OUTWEIGHING: f64 = 1000.0;
+
+fn add(a: Expr, b: Expr) -> Expr {
+    [a, b].into_iter().filter(|part| !part.is_zero()).sum()
+}
+
+/// How far a value may go either side of 0, if each of its terms is of size 1 before it is scaled.
+#[derive(Clone, Copy, Default)]
+struct Weights {
+    below: Expr,
+    above: Expr,
+}
+
+impl Weights {
+    const UNKNOWN: Self = Self { below: Expr::ONE, above: Expr::ONE };
+
+    fn of_shared(value: Expr) -> Self {
+        Self { below: (-value).max(0.0), above: value.max(0.0) }
+    }
+
+    fn not_negative(above: Expr) -> Self {
+        Self { below: Expr::ZERO, above }
+    }
+
+    fn size(self) -> Expr {
+        self.below.max(self.above)
+    }
+
+    fn plus(self, other: Self) -> Self {
+        Self { below: add(self.below, other.below), above: add(self.above, other.above) }
+    }
+
+    fn times(self, other: Self) -> Self {
+        let with = |same: Expr, opposite: Expr| {
+            dot(&[self.above], &[same]).max(dot(&[self.below], &[opposite]))
+        };
+        Self { below: with(other.below, other.above), above: with(other.above, other.below) }
+    }
+}
+
 /// A value as `rest + shared`.
 #[derive(Clone, Copy, Default)]
 struct Parts {
     rest: Expr,
     shared: Expr,
-    /// The weight in `rest` of terms such as cos x, which a constant may be there to cancel.
-    swing: Expr,
+    /// Those of the rest.
+    weights: Weights,
 }
 
 impl Parts {
-    fn whole(value: Expr) -> Self {
-        Self { rest: value, ..Self::default() }
+    /// Of a value that has no shared part. The caller fills in the rest, which is the value itself.
+    fn whole(weights: Weights) -> Self {
+        Self { weights, ..Self::default() }
+    }
+
+    fn all_weights(self) -> Weights {
+        self.weights.plus(Weights::of_shared(self.shared))
     }
 
     fn times(self, factor: Expr) -> Self {
-        let scaled = |part: Expr| dot(&[part], &[factor]);
-        let swing = dot(&[self.swing], &[factor.abs()]);
-        Self { rest: scaled(self.rest), shared: scaled(self.shared), swing }
+        let [rest, shared] = [self.rest, self.shared].map(|part| dot(&[part], &[factor]));
+        Self { rest, shared, weights: self.weights.times(Weights::of_shared(factor)) }
     }
 
-    /// A constant that its neighbours can cancel stays with them: 1 + cos x may be far smaller
-    /// than either term, and their separate sums would lose those digits.
     fn plus(self, other: Self) -> Self {
-        let add = |a: Expr, b: Expr| [a, b].into_iter().filter(|part| !part.is_zero()).sum();
         let (rest, shared) = (add(self.rest, other.rest), add(self.shared, other.shared));
-        let sum = Self { rest, shared, swing: add(self.swing, other.swing) };
-        if sum.swing.is_zero() || shared.is_zero() {
+        let Weights { below, above } = self.weights.plus(other.weights);
+        let sum = Self { rest, shared, weights: Weights { below, above } };
+        if shared.is_zero() {
             return sum;
         }
-        let stays = shared.abs().le(2.0 * sum.swing);
-        Self { swing: stays.select(0.0, sum.swing), ..sum.keeping(stays) }
+        sum.keeping(shared.le(OUTWEIGHING * below) & shared.ge(-OUTWEIGHING * above))
     }
 
     /// Moves the shared part into the rest where a shared condition holds.
     fn keeping(self, stays: Condition) -> Self {
-        let kept = stays.select(self.shared, 0.0);
-        let rest = if kept.is_zero() { self.rest } else { self.rest + kept };
+        let rest = add(self.rest, stays.select(self.shared, 0.0));
         Self { rest, shared: stays.select(0.0, self.shared), ..self }
     }
 
     fn select(condition: Expr, a: Self, b: Self) -> Self {
         let choose = |a: Expr, b: Expr| Condition(condition).select(a, b);
         if is_shared(condition) && !(a.shared.is_zero() && b.shared.is_zero()) {
-            return Self {
-                shared: choose(a.shared, b.shared),
-                ..Self::whole(choose(a.rest, b.rest))
-            };
+            let (rest, shared) = (choose(a.rest, b.rest), choose(a.shared, b.shared));
+            return Self { rest, shared, weights: a.weights.plus(b.weights) };
         }
         if a.shared.is_zero() || b.shared.is_zero() {
-            return Self::default();
+            return Self::whole(a.all_weights().plus(b.all_weights()));
         }
         let common = Expr::ZERO.clamp(a.shared.min(b.shared), a.shared.max(b.shared));
         let shared = common.is_finite().select(common, 0.0);
-        let rest = choose(a.rest + (a.shared - shared), b.rest + (b.shared - shared));
-        Self { shared, ..Self::whole(rest) }
+        let [a, b] = [a, b].map(|side| Self { shared: side.shared - shared, ..side });
+        let rest = choose(a.rest + a.shared, b.rest + b.shared);
+        Self { rest, shared, weights: a.all_weights().plus(b.all_weights()) }
     }
 }
 
@@ -67,40 +108,54 @@ fn is_shared(value: Expr) -> bool {
     inspect(value).is_none_or(|node| !node.varies_by_path)
 }
 
-/// The operands through which a shared term can reach a node's value.
+/// The operands that bear on a node's shared part, or on its weights.
 fn terms(node: &Traced) -> &[Expr] {
     let is_argument =
         |&arg: &Expr| matches!(inspect(arg), Some(Traced { op: Op::Argument(_), .. }));
-    let scales = node.args.iter().any(|&arg| is_shared(arg));
+    let has_shared = node.args.iter().any(|&arg| is_shared(arg));
     match node.op {
         // A state less a goal is a distance, which may be far smaller than either.
-        op if op.is_sum() && scales && node.args.iter().any(is_argument) => &[],
+        op if op.is_sum() && has_shared && node.args.iter().any(is_argument) => &[],
         op if op.is_sum() => &node.args,
-        Op::Binary(Binary::Mul) => &node.args,
-        Op::Binary(Binary::Div) if is_shared(node.args[1]) => &node.args[..1],
+        Op::Binary(Binary::Mul | Binary::Min | Binary::Max) => &node.args,
+        Op::Binary(Binary::Div) | Op::Unary(Unary::Abs | Unary::Sqrt) => &node.args[..1],
         Op::Select => &node.args[1..],
         _ => &[],
     }
 }
 
 fn parts_of(node: &Traced, terms: &[Parts]) -> Parts {
-    use Unary::{Cos, Exp, Sin, Sqrt, Tanh};
     let (args, minus) = (&node.args, -Expr::ONE);
     match (node.op, terms) {
-        (Op::Unary(Sin | Cos | Exp | Tanh | Sqrt), _) => {
-            Parts { swing: Expr::ONE, ..Parts::default() }
-        }
         (Op::Unary(Unary::Neg), [a]) => a.times(minus),
         (Op::Binary(Binary::Add), [a, b]) => a.plus(*b),
         (Op::Binary(Binary::Sub), [a, b]) => a.plus(b.times(minus)),
         (Op::Binary(Binary::Mul), [_, b]) if is_shared(args[0]) => b.times(args[0]),
         (Op::Binary(Binary::Mul), [a, _]) if is_shared(args[1]) => a.times(args[1]),
-        (Op::Binary(Binary::Mul), [a, b]) => {
-            Parts { swing: dot(&[a.swing], &[b.swing]), ..Parts::default() }
-        }
-        (Op::Binary(Binary::Div), [a]) => a.times(args[1].recip()),
+        (Op::Binary(Binary::Div), [a]) if is_shared(args[1]) => a.times(args[1].recip()),
         (Op::Select, [a, b]) => Parts::select(args[0], *a, *b),
-        _ => Parts::default(),
+        _ => Parts::whole(weights_of(
+            node,
+            &terms.iter().map(|term| term.all_weights()).collect::<Vec<_>>(),
+        )),
+    }
+}
+
+fn weights_of(node: &Traced, operands: &[Weights]) -> Weights {
+    let id = |index: usize| inspect(node.args[index]).map(|operand| operand.id);
+    match (node.op, operands) {
+        (Op::Binary(Binary::Mul), [a, _]) if id(0) == id(1) => {
+            Weights::not_negative(a.size().square())
+        }
+        (Op::Binary(Binary::Mul), [a, b]) => a.times(*b),
+        (Op::Binary(Binary::Div), [a]) => a.times(Weights::UNKNOWN),
+        (Op::Binary(Binary::Min), [a, b]) => Weights { above: a.above.min(b.above), ..a.plus(*b) },
+        (Op::Binary(Binary::Max), [a, b]) => Weights { below: a.below.min(b.below), ..a.plus(*b) },
+        (Op::Unary(Unary::Abs), [a]) => Weights::not_negative(a.size()),
+        (Op::Unary(Unary::Sqrt), [a]) => Weights::not_negative(a.above.sqrt()),
+        (Op::Unary(Unary::Exp | Unary::IsFinite), _) => Weights::not_negative(Expr::ONE),
+        (Op::Binary(op), _) if op.compares() => Weights::not_negative(Expr::ONE),
+        _ => Weights::UNKNOWN,
     }
 }
 
@@ -116,7 +171,7 @@ pub(crate) fn split_addend(sum: Expr) -> (Expr, Expr) {
     }
     let mut done = BTreeMap::new();
     let find = |done: &BTreeMap<Id, Parts>, value: Expr| match varying(value) {
-        Some(node) => done.get(&node.id).copied().unwrap_or(Parts::whole(value)),
+        Some(node) => done.get(&node.id).copied().unwrap_or_default(),
         None => Parts { shared: value, ..Parts::default() },
     };
     for (id, (value, node)) in nodes {

@@ -59,7 +59,7 @@ impl Evaluator {
                     own.arguments.push((place, index));
                     continue;
                 }
-                Op::Anchor(index) => {
+                Op::Anchor(index, _) => {
                     own.anchors.push((place, index));
                     continue;
                 }

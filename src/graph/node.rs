@@ -114,9 +114,9 @@ pub(crate) enum Op {
     /// Format 1 marks the coordinates of a map's origin.
     #[serde(alias = "Origin")]
     Parameter(Entry),
-    /// What a Kernel carries this carried value relative to: a whole number of turns.
+    /// What a Kernel carries this carried value relative to, and whether that is whole turns.
     #[serde(skip)]
-    Anchor(usize),
+    Anchor(usize, bool),
     /// An entry of this step's row.
     Input(Entry),
     Unary(Unary),
@@ -180,7 +180,7 @@ impl Graph {
         let own = match op {
             Op::Argument(_) => Variation::ByPath,
             Op::Step | Op::Input(_) => Variation::ByStep,
-            Op::Parameter(_) | Op::Anchor(_) | Op::Lookup(..) | Op::Dense(..) => Variation::ByRun,
+            Op::Parameter(_) | Op::Anchor(..) | Op::Lookup(..) | Op::Dense(..) => Variation::ByRun,
             _ => Variation::Never,
         };
         let id = Id(self.nodes.len() as u32);

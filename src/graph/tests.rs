@@ -13,7 +13,8 @@ fn random_function(seed: u64, then: impl FnOnce(Vec<Expr>) -> Vec<Expr>) -> Func
     let trace = Trace::begin(Symbols::default());
     let p = declare(Role::Parameter, "p", Ok(Value::Numbers(vec![-1.7]))).number(0);
     let [x, y, step, a, b] =
-        [Op::Argument(0), Op::Argument(1), Op::Step, Op::Anchor(0), Op::Anchor(1)].map(Expr::leaf);
+        [Op::Argument(0), Op::Argument(1), Op::Step, Op::Anchor(0, true), Op::Anchor(1, false)]
+            .map(Expr::leaf);
     let mut values = vec![x, y, x + a, y + b, step, p];
     values.extend([0.0, 1.0, -1.0, 4.3].map(Expr::from));
     for _ in 0..30 {
@@ -23,7 +24,8 @@ fn random_function(seed: u64, then: impl FnOnce(Vec<Expr>) -> Vec<Expr>) -> Func
             0..4 => a + b,
             4..8 => a - b,
             8 | 9 => a * b,
-            10 => a / (b.abs() + 0.5),
+            10 if seed.is_multiple_of(2) => a / (b.abs() + 0.5),
+            10 => [1.0 - a / p, a / p - 1.0, 1.0 + a / 4.3][random.random_range(0..3)],
             11 => -a,
             12 => a.min(b),
             13 => a.max(b),
@@ -40,7 +42,7 @@ fn random_function(seed: u64, then: impl FnOnce(Vec<Expr>) -> Vec<Expr>) -> Func
 
 fn evaluate(graph: &Graph, roots: &[Id], symbols: &Symbols) -> Vec<f64> {
     let mut evaluator = Evaluator::new(graph, roots.iter().copied());
-    evaluator.set_anchors(&[TAU, -2.0 * TAU]);
+    evaluator.set_anchors(&[TAU, -8.0]);
     evaluator.prepare(symbols.scope());
     evaluator.evaluate(symbols.scope(), 3, &[0.83, -1.21]);
     roots.iter().map(|&root| evaluator[root]).collect()
@@ -78,7 +80,7 @@ fn simplifying_keeps_each_value_and_saves_work() {
 #[test]
 fn an_addend_is_shared_and_adds_up() {
     let mut found = 0;
-    for seed in 0..2000 {
+    for seed in 0..5000 {
         let Function { graph, symbols, outputs } = random_function(seed, |values| {
             let (rests, addends): (Vec<_>, Vec<_>) =
                 values.iter().copied().map(split_addend).unzip();

@@ -161,6 +161,11 @@ impl Sampler {
         into.control.clone_from(&into.plan[0]);
         into.control_error.clone_from(&into.plan_error[0]);
 
+        // A quantity that is far from 0 may be rounded by more than it varies.
+        let mean = |column| {
+            let Mean { value, error } = mean(column);
+            Mean { value, error: error.hypot(f64::from(f32::EPSILON) / 2.0 * value) }
+        };
         into.observed.resize_with(self.problem.observations.len(), Default::default);
         let (mut result, mut output) = (0, self.controls());
         for (observation, (name, means)) in self.problem.observations.iter().zip(&mut into.observed)

@@ -18,11 +18,14 @@ on_every_backend!(
     a_constant_counts_in_every_score,
     members_may_have_constants_of_their_own,
     a_constant_that_cancels_stays_where_it_is,
+    a_penalty_that_is_off_costs_no_digits,
     any_temperature,
     an_estimate_of_one_heavy_path_says_so,
     angles_of_many_turns,
     a_batch_may_span_any_distance,
     positions_far_from_the_origin,
+    whole_numbers_and_small_amounts_keep_their_digits,
+    a_far_observation_has_the_error_of_its_rounding,
     times_after_a_week,
     nan_that_a_comparison_hides,
 );
@@ -186,6 +189,29 @@ fn a_constant_that_cancels_stays_where_it_is(backend: Backend) {
     }
 }
 
+fn a_penalty_that_is_off_costs_no_digits(backend: Backend) {
+    let penalties: [fn(Expr, Expr) -> Expr; 6] = [
+        |x, w| w * (1.0 - Expr::from(x.abs().lt(9.0))),
+        |x, w| w + x.abs().lt(9.0).select(-w, 0.0),
+        |x, w| w * (x.max(35_200.0) - 35_200.0),
+        |x, w| w * (1.0 - (20.0 - x).clamp(0.0, 1.0)),
+        |x, w| w - w / (1.0 + (x - 9.0).max(0.0).square()),
+        |x, w| w * (x.hypot(0.0).max(9.0) - 9.0),
+    ];
+    let near = |x: Expr| 0.1 * (x - 0.5).square();
+    let plain = slider().cost(|[x], _, _| near(x));
+    let (parameter, constant) = (Parameter::new("weight", 1_048_576.0), 1e13);
+    for penalty in penalties {
+        let fixed = slider().cost(|[x], _, _| penalty(x, 1_048_576.0.into()) + near(x));
+        let tuned = slider().cost(|[x], _, _| penalty(x, parameter.get()) + near(x));
+        [fixed, tuned]
+            .iter()
+            .for_each(|model| assert_alike((model, [0.0], 0.0), (&plain, [0.0]), &backend));
+    }
+    let walled = slider().cost(|[x], _, _| x.gt(9.0).select(constant, 0.0) + near(x) + 1e9);
+    assert_same_plan(&command(&walled, [0.0], &backend), &command(&plain, [0.0], &backend));
+}
+
 fn any_temperature(backend: Backend) {
     let alphas = [1e-6, 1e-3, 1.0, 30.0, 100.0, 1e3, 1e4, 1e6].map(|alpha| (alpha, 1.0));
     for (alpha, k) in alphas.into_iter().chain([(1.0, 1e-30), (1e6, 1e-30)]) {
@@ -281,6 +307,36 @@ fn positions_far_from_the_origin(backend: Backend) {
         // The same noise and the same step leave only rounding, which may move one path past a wall.
         assert_close("the slope", far.log_z[0], near.log_z[0], 1e-4 + 0.2 * near.log_z_error[0]);
     }
+}
+
+fn whole_numbers_and_small_amounts_keep_their_digits(backend: Backend) {
+    let cap = Parameter::new("cap", 2e6);
+    let with = |step: fn(Expr, Expr) -> Expr| {
+        Model::new(|[x], [u], _| [step(x, u)]).constraints(|[x], _| cap.get() - x)
+    };
+    let walk = |start: f64| {
+        with(|x, u| x + u.gt(0.0).select(1.0, -1.0)).constraints(|[x], _| x - (start - 3.0))
+    };
+    for (model, start) in [
+        (with(|x, _| x + 1.0).cost(|[x], _, _| x.rem_euclid(10.0).eq(0.0)), 5000.0),
+        (walk(5000.0), 5000.0),
+        (walk(1e8), 1e8),
+        (with(|x, u| (x - 500.0 + u).max(1e-6)).cost(|[x], _, _| 1e-3 * x.ln().square()), 5000.0),
+        (with(|x, u| x + 0.1 * x * (u - 6.0)).terminal(|[x]| (x.ln() + 5.0).square()), 1e6),
+        (with(|x, u| (x + 1.0 + u).min(10.0)).cost(|[x], _, _| (1.0 - x / 10.0).sqrt()), 0.0),
+    ] {
+        assert_same_estimate(
+            &estimate(&model, [start], &backend),
+            &estimate(&model, [start], &Backend::Reference),
+        );
+    }
+}
+
+fn a_far_observation_has_the_error_of_its_rounding(backend: Backend) {
+    let model = Model::new(|[x], [u], _| [x + 0.01 + 0.001 * u]);
+    let mut sampler = one_step(&model, backend).observe_end("x", |[x]| x).build().unwrap();
+    let mean = sampler.estimate(&[1e6], PATHS).unwrap().mean("x").unwrap();
+    assert_within_4_errors("the end", mean.value, mean.error, 1e6 + 0.01);
 }
 
 fn times_after_a_week(backend: Backend) {

@@ -15,8 +15,10 @@ const ANGLE_DEPTH: usize = 3;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Anchoring {
     None,
-    /// A sum of anchors alone, which is a whole number of turns.
+    /// A sum of anchors alone that are whole numbers of turns.
     Turns,
+    /// Any other anchor alone.
+    Plain,
     /// A sum of anchors and other numbers.
     Shifted,
 }
@@ -41,7 +43,8 @@ impl Builder {
         let node = &self.graph[id];
         let all_are = |kind| node.args.iter().all(|arg| self.anchoring[arg.index()] == kind);
         match node.op {
-            Op::Anchor(_) => Anchoring::Turns,
+            Op::Anchor(_, true) => Anchoring::Turns,
+            Op::Anchor(_, false) => Anchoring::Plain,
             _ if !node.op.is_sum() || !self.is_shared(id) || all_are(Anchoring::None) => {
                 Anchoring::None
             }
@@ -82,7 +85,7 @@ impl Builder {
     /// violations count on an exact 0.
     pub(super) fn bound_anchored(&mut self, op: Binary, value: Id, bound: Id) -> Option<Id> {
         let (varying, anchor) = self.split_anchor(value)?;
-        if self.anchoring[anchor.index()] != Anchoring::Turns
+        if self.anchoring[anchor.index()] == Anchoring::Shifted
             || self.graph.constant(bound) == Some(0.0)
         {
             return None;

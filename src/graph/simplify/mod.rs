@@ -36,12 +36,35 @@ pub(crate) fn simplify(graph: &Graph, roots: &[Id]) -> (Graph, Vec<Id>) {
             (Op::Binary(Binary::Div), _) if divisions[node.args[1].index()] > 1 => {
                 builder.times_reciprocal(args[0], args[1])
             }
-            (Op::Binary(op), _) => builder.binary(op, args[0], args[1]),
+            (Op::Binary(op), _) => match share_beside_one(graph, id) {
+                Some((side, operands)) => {
+                    let [value, unit] =
+                        operands.map(|id| renamed[id.index()].expect("operands come first"));
+                    let mut terms = args;
+                    terms[side] = value;
+                    builder.in_units(op, terms, 1 - side, unit)
+                }
+                None => builder.binary(op, args[0], args[1]),
+            },
             (Op::Select, _) => builder.select(args[0], args[1], args[2]),
             (op, _) => builder.insert(op, &args),
         });
     }
     (builder.graph, roots.iter().filter_map(|root| renamed[root.index()]).collect())
+}
+
+/// Reads a sum as that of ±1 and a varying value over a shared one. Gives the side of the quotient,
+/// and its operands.
+fn share_beside_one(graph: &Graph, sum: Id) -> Option<(usize, [Id; 2])> {
+    let args = &graph[sum].args;
+    let side = 1 - args.iter().position(|&arg| graph.constant(arg).map(f64::abs) == Some(1.0))?;
+    let quotient = &graph[args[side]];
+    let &[value, unit] = &quotient.args[..] else { return None };
+    let is_share = graph[sum].op.is_sum()
+        && quotient.op == Op::Binary(Binary::Div)
+        && graph.varies_by_path(value)
+        && !graph.varies_by_path(unit);
+    is_share.then_some((side, [value, unit]))
 }
 
 #[derive(Default)]
@@ -116,6 +139,17 @@ impl Builder {
             }
             _ => self.insert(Op::Unary(op), &[x]),
         }
+    }
+
+    /// Writes 1 − x/c as (c − x)/c. With a rounded 1/c, the first may be negative where x is c.
+    fn in_units(&mut self, op: Binary, mut terms: Vec<Id>, one: usize, unit: Id) -> Id {
+        // An infinite unit still gives 1.
+        let [low, high] = [f32::MIN, f32::MAX].map(|end| self.constant(f64::from(end) / 8.0));
+        let unit = self.binary(Binary::Max, unit, low);
+        let unit = self.binary(Binary::Min, unit, high);
+        terms[one] = self.binary(Binary::Mul, terms[one], unit);
+        let sum = self.binary(op, terms[0], terms[1]);
+        self.binary(Binary::Div, sum, unit)
     }
 
     fn times_reciprocal(&mut self, a: Id, b: Id) -> Id {
