@@ -1,6 +1,6 @@
 //! A Program with its back end, and the cutting of a long run into slices.
 
-use super::{Backend, Job, Partial, Runner};
+use super::{Backend, Job, Partial, Risk, Runner, Weighing};
 use crate::common::{interrupt, spans};
 use crate::error::Result;
 use crate::limits;
@@ -74,21 +74,35 @@ impl Engine {
         }
     }
 
-    /// The problems of a group get the baseline of the first, and carry what theirs exceeds it by.
+    /// The problems of a group get one baseline, and each carries what its own exceeds that by.
     fn set_baselines(&mut self, job: &Job) {
         let (carried, varied) = (self.program.carried(), self.program.varied);
         let Some(baseline) = &mut self.program.baseline else { return };
         let job = Job { noise_ids: &self.noise_ids, ..job.clone() };
-        let (mut own, mut first) = (0.0, 0.0);
-        for (problem, start) in self.starts.chunks_mut(carried).enumerate() {
+        let (partials, mut own) = (&mut self.partials[..job.noise_ids.len()], 0.0);
+        for (problem, partial) in partials.iter_mut().enumerate() {
             if varied || problem == 0 {
                 own = baseline.total(job.scope(problem));
             }
-            if problem % job.group() == 0 {
-                first = own;
+            partial.baseline = own;
+        }
+        let Some(excess) = baseline.excess.filter(|_| job.group() > 1) else { return };
+        let mean = job.weighing.filter(|weighing| weighing.risk == Risk::Mean);
+        for (group, starts) in
+            partials.chunks_mut(job.group()).zip(self.starts.chunks_mut(job.group() * carried))
+        {
+            let each = group.iter().map(|member| member.baseline);
+            // A mean needs no excess, and a cautious risk needs the digits of the costliest member.
+            let common = match mean {
+                Some(Weighing { shares, .. }) => {
+                    each.zip(shares).map(|(own, share)| own * share).sum()
+                }
+                None => each.fold(f64::MIN, f64::max),
+            };
+            for (member, start) in group.iter_mut().zip(starts.chunks_mut(carried)) {
+                start[excess] = if mean.is_some() { 0.0 } else { member.baseline - common };
+                member.baseline = common;
             }
-            self.partials[problem].baseline = first;
-            baseline.excess.iter().for_each(|&index| start[index] = own - first);
         }
     }
 

@@ -11,7 +11,7 @@ pub(crate) struct Baseline {
     /// What is due in each step, and at the ending.
     terms: [Id; 2],
     steps: usize,
-    /// The carried value that starts as what a member's baseline exceeds the first member's by.
+    /// The carried value that starts as what a member's baseline exceeds its group's by.
     pub excess: Option<usize>,
 }
 

@@ -160,19 +160,22 @@ fn a_constant_counts_in_every_score(backend: Backend) {
 }
 
 fn members_may_have_constants_of_their_own(backend: Backend) {
-    let plan = |c: f64, head_start: f64| {
+    let plan = |c: f64, head_start: f64, risk| {
         let p = Parameter::new("p", [0.0, c]);
         let model = slider().terminal(|[x]| (x - p.get()[0]).square() + p.get()[1]);
         let members =
             [[-1.0, c], [1.0, c + head_start]].map(|p| Member::default().parameter("p", p));
         let mut controller = controller(&model, &backend);
-        controller.set_ensemble(&members, Risk::Worst).unwrap();
+        controller.set_ensemble(&members, risk).unwrap();
         controller.step(&[0.0]).unwrap().clone()
     };
+    for risk in [Risk::Mean, Risk::Worst] {
+        assert_same_plan(&plan(0.0, 1e9, risk), &plan(0.0, 100.0, risk));
+    }
     // The two costs are equal where x is a quarter of the head start.
     for head_start in [-1.0, 1.0] {
-        let found = plan(1e9, head_start);
-        assert_same_plan(&found, &plan(0.0, head_start));
+        let found = plan(1e9, head_start, Risk::Worst);
+        assert_same_plan(&found, &plan(0.0, head_start, Risk::Worst));
         assert_close("the end", found.path[STEPS][0], head_start / 4.0, 0.1);
     }
 }
