@@ -1,12 +1,10 @@
-//! Very small and very large numbers give the answer of the ordinary problem that they disguise.
+//! Costs and temperatures of any size, and costs with a constant.
 
-use std::f64::consts::{PI, TAU};
+use pathsum::{Backend, Error, Expr, Member, Model, Parameter, Risk};
 
-use pathsum::{
-    Backend, Command, Controller, Error, Estimate, Expr, Member, Model, Parameter, Risk, Sampler,
-    Temperature,
+use super::{
+    PATHS, STEPS, assert_alike, assert_same_plan, command, controller, estimate, sampler, slider,
 };
-
 use crate::sizes::assert_same_estimate;
 use crate::support::{
     assert_close, assert_fails, assert_within_4_errors, one_step, particle_sampler,
@@ -21,52 +19,11 @@ on_every_backend!(
     a_penalty_that_is_off_costs_no_digits,
     any_temperature,
     an_estimate_of_one_heavy_path_says_so,
-    angles_of_many_turns,
-    a_batch_may_span_any_distance,
-    positions_far_from_the_origin,
-    whole_numbers_and_small_amounts_keep_their_digits,
-    a_far_observation_has_the_error_of_its_rounding,
-    times_after_a_week,
-    nan_that_a_comparison_hides,
 );
-
-const STEPS: usize = 20;
-const PATHS: usize = 2000;
-
-fn sampler<const N: usize>(model: &Model<N, 1>, backend: &Backend) -> Sampler {
-    let builder = Sampler::builder(model).noise(1.0).dt(0.1).steps(STEPS);
-    builder.backend(backend.clone()).build().unwrap()
-}
-
-fn estimate<const N: usize>(model: &Model<N, 1>, start: [f64; N], backend: &Backend) -> Estimate {
-    sampler(model, backend).estimate(&start, PATHS).unwrap()
-}
-
-fn controller<const N: usize>(model: &Model<N, 1>, backend: &Backend) -> Controller {
-    let builder = Controller::builder(model).dt(0.1).horizon(STEPS).bounds([-1.0..=1.0]);
-    builder.temperature(Temperature::Ess(200.0)).backend(backend.clone()).build().unwrap()
-}
-
-fn command<const N: usize>(model: &Model<N, 1>, start: [f64; N], backend: &Backend) -> Command {
-    controller(model, backend).step(&start).unwrap().clone()
-}
-
-/// Costs agree to 1e-4, and the controls have a range of 2.
-#[track_caller]
-fn assert_same_plan(found: &Command, expected: &Command) {
-    assert_eq!(found.status, expected.status);
-    for (a, b) in found.plan.iter().zip(&expected.plan) {
-        assert_close("the plan", a[0], b[0], 2e-4);
-    }
-}
 
 #[track_caller]
 fn assert_same_number(what: &str, found: f64, expected: f64) {
     assert_close(what, found, expected, 1e-4 * expected.abs());
-}
-
-fn slider() -> Model<1, 1> {
-    Model::new(|[x], [u], _| [x + 0.1 * u])
 }
 
 fn costs_in_any_unit(backend: Backend) {
@@ -243,117 +200,4 @@ fn an_estimate_of_one_heavy_path_says_so(backend: Backend) {
     assert!(!e.is_reliable() && !slope.is_reliable() && e.ess.max(slope.ess) < 1.5);
     let errors = [e.value_error, e.control_error[0], e.kl_error, slope.control_error[0]];
     assert_eq!(errors, [f64::INFINITY; 4]);
-}
-
-/// Compares an estimate and a command with those of the reference on a plain problem.
-#[track_caller]
-fn assert_alike<const N: usize>(
-    (model, start, time): (&Model<N, 1>, [f64; N], f64),
-    (plain, plain_start): (&Model<N, 1>, [f64; N]),
-    backend: &Backend,
-) {
-    let mut sampler = sampler(model, backend);
-    sampler.set_time(time).unwrap();
-    let expected = estimate(plain, plain_start, &Backend::Reference);
-    assert_same_estimate(&sampler.estimate(&start, PATHS).unwrap(), &expected);
-    let expected = command(plain, plain_start, &Backend::Reference);
-    assert_same_plan(controller(model, backend).step_at(&start, time).unwrap(), &expected);
-}
-
-fn angles_of_many_turns(backend: Backend) {
-    let costs: [fn(Expr) -> Expr; 4] = [
-        |angle| 1.0 + angle.cos(),
-        |angle| (angle - 1.0).wrap_angle().square(),
-        |angle| ((angle + PI).rem_euclid(TAU) - PI).square(),
-        |angle| (2.0 * angle + 0.3).sin(),
-    ];
-    for cost in costs {
-        let model = Model::new(|[angle, rate], [u], _| {
-            [angle + 0.1 * rate, rate + 0.1 * (u - angle.sin())]
-        })
-        .arrival_cost(|[angle, _], _| 0.3 * cost(angle));
-        for turns in [1592.0, -1e6] {
-            assert_alike((&model, [0.5 + turns * TAU, 0.0], 0.0), (&model, [0.5, 0.0]), &backend);
-        }
-    }
-}
-
-fn a_batch_may_span_any_distance(backend: Backend) {
-    let model = slider().arrival_cost(|[x], _| 0.3 * x.cos());
-    let batch = |turns: [f64; 4]| {
-        sampler(&model, &backend).estimate_many(&turns.map(|n| [1.0 + n * TAU]), PATHS)
-    };
-    for (far, near) in
-        batch([0.0, 1e5, 1e5, -1e6]).unwrap().into_iter().zip(batch([0.0; 4]).unwrap())
-    {
-        assert_same_estimate(&far.unwrap(), &near.unwrap());
-    }
-}
-
-fn positions_far_from_the_origin(backend: Backend) {
-    let models = |origin: f64| {
-        let goal = Parameter::new("goal", origin + 0.5);
-        let to_goal = |[x]: [Expr; 1], _| 0.3 * (goal.get() - x).square();
-        [
-            slider().arrival_cost(to_goal),
-            slider().arrival_cost(to_goal).constraints(|[x], _| origin + 0.43 - x),
-            slider().arrival_cost(to_goal).ends_when(|[x], _| x.gt(origin + 0.33)),
-            slider().terminal(|[x]| goal.get() - x),
-            Model::new(|[x], [u], _| [(x + 0.1 * u).clamp(origin - 0.2, goal.get())])
-                .arrival_cost(to_goal),
-        ]
-    };
-    for (model, plain) in models(5e6).iter().zip(models(0.0)) {
-        assert_alike((model, [5e6], 0.0), (&plain, [0.0]), &backend);
-        let [far, near] = [(model, 5e6), (&plain, 0.0)]
-            .map(|(model, x)| sampler(model, &backend).gradient(&[x], PATHS).unwrap());
-        // The same noise and the same step leave only rounding, which may move one path past a wall.
-        assert_close("the slope", far.log_z[0], near.log_z[0], 1e-4 + 0.2 * near.log_z_error[0]);
-    }
-}
-
-fn whole_numbers_and_small_amounts_keep_their_digits(backend: Backend) {
-    let cap = Parameter::new("cap", 2e6);
-    let with = |step: fn(Expr, Expr) -> Expr| {
-        Model::new(|[x], [u], _| [step(x, u)]).constraints(|[x], _| cap.get() - x)
-    };
-    let walk = |start: f64| {
-        with(|x, u| x + u.gt(0.0).select(1.0, -1.0)).constraints(|[x], _| x - (start - 3.0))
-    };
-    for (model, start) in [
-        (with(|x, _| x + 1.0).cost(|[x], _, _| x.rem_euclid(10.0).eq(0.0)), 5000.0),
-        (walk(5000.0), 5000.0),
-        (walk(1e8), 1e8),
-        (with(|x, u| (x - 500.0 + u).max(1e-6)).cost(|[x], _, _| 1e-3 * x.ln().square()), 5000.0),
-        (with(|x, u| x + 0.1 * x * (u - 6.0)).terminal(|[x]| (x.ln() + 5.0).square()), 1e6),
-        (with(|x, u| (x + 1.0 + u).min(10.0)).cost(|[x], _, _| (1.0 - x / 10.0).sqrt()), 0.0),
-    ] {
-        assert_same_estimate(
-            &estimate(&model, [start], &backend),
-            &estimate(&model, [start], &Backend::Reference),
-        );
-    }
-}
-
-fn a_far_observation_has_the_error_of_its_rounding(backend: Backend) {
-    let model = Model::new(|[x], [u], _| [x + 0.01 + 0.001 * u]);
-    let mut sampler = one_step(&model, backend).observe_end("x", |[x]| x).build().unwrap();
-    let mean = sampler.estimate(&[1e6], PATHS).unwrap().mean("x").unwrap();
-    assert_within_4_errors("the end", mean.value, mean.error, 1e6 + 0.01);
-}
-
-fn times_after_a_week(backend: Backend) {
-    const WEEK: f64 = 7.0 * 86_400.0;
-    let wave = slider().arrival_cost(|[x], t| 0.3 * (TAU * (x - t) + x * x).sin());
-    assert_alike((&wave, [0.0], WEEK), (&wave, [0.0]), &backend);
-    let chase = Model::new(|[x], [u], _| [x + 0.1 * (2.0 + u)])
-        .arrival_cost(|[x], t| 0.3 * (x - 2.0 * t).square());
-    assert_alike((&chase, [2.0 * WEEK - 0.5], WEEK), (&chase, [-0.5]), &backend);
-}
-
-fn nan_that_a_comparison_hides(backend: Backend) {
-    let model = Model::new(|[_], [u], _| [u.sqrt()]).terminal(|[x]| x.gt(-1.0).select(1.0, 0.0));
-    let e = one_step(&model, backend).build().unwrap().estimate(&[0.0], PATHS).unwrap();
-    assert_within_4_errors("the invalid paths", e.invalid as f64, 22.4, 1000.0);
-    assert!(!e.is_reliable() && e.cost.value == 1.0);
 }
