@@ -26,7 +26,7 @@ on_gpu() {
 # These tests go through every operation and method, and have no back end in their names.
 on_cpu() {
     PATHSUM_TEST_LEVEL=$1 suite ::cpu operations:: random_models:: agrees_with_the_reference \
-        any_number_of_paths "${@:2}"
+        any_number_of_paths --skip ::gpu "${@:2}"
 }
 
 # An emulator would take hours over the longest runs.

@@ -20,9 +20,12 @@ fn locate(grid: vec4u, at: vec3f) -> Spot {
     let last = vec3f(grid.yzw - 1u);
     let low = select(at, vec3f(), at < vec3f());
     let clamped = select(low, last, low > last);
-    // NaN stays in the fraction, and the integer minimum keeps its index inside the table.
+    // The integer minimum keeps the index of NaN inside the table. A compiler may turn the choices
+    // into a clamp that drops NaN, so it is told by its bits, and put back in the fraction.
+    let is_nan = (bitcast<vec3u>(at) & vec3u(0x7fffffffu)) > vec3u(0x7f800000u);
     let whole = min(vec3u(clamped), grid.yzw - 1u);
-    return Spot(grid.x + whole.x + grid.y * (whole.y + grid.z * whole.z), clamped - vec3f(whole));
+    let index = grid.x + whole.x + grid.y * (whole.y + grid.z * whole.z);
+    return Spot(index, select(clamped - vec3f(whole), at, is_nan));
 }
 
 fn nearest(grid: vec4u, at: vec3f, is_half: bool) -> f32 {

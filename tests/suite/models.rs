@@ -114,7 +114,7 @@ fn a_large_mean_keeps_its_error_bar(backend: Backend) {
     let (near, far) = (e.mean("x").unwrap(), e.mean("far").unwrap());
     // An f32 resolves 0.001 at 10⁴.
     assert_close("the mean", far.value, near.value + 1e4, 1e-3);
-    assert_close("the error", far.error, near.error, 2e-3 * near.error);
+    assert_close("the error", far.error, near.error.hypot(6e-8 * 1e4), 2e-3 * near.error);
 }
 
 fn matrices_multiply_and_solve(backend: Backend) {

@@ -19,6 +19,9 @@ const BRISK: Duration = Duration::from_millis(10);
 /// What one submission reads back, unless a single tile's summaries are larger.
 const READ_BACK_BYTES: usize = 8 << 20;
 const MOST_COMMANDS: usize = 256;
+/// Some drivers' compilers recurse as deep as a chain of operations is long. Only what they touch
+/// of this takes memory.
+const COMPILER_STACK: usize = 4096 * limits::GPU_NODES;
 
 pub struct Gpu {
     context: Arc<Context>,
@@ -51,7 +54,8 @@ impl Gpu {
         let (resident, roll_out) = context.guarded(|| {
             let resident = Resident::new(&context, &shader);
             let layouts = [Some(&context.layout), Some(&resident.layout)];
-            let roll_out = context::pipeline(&context.device, &shader.source, &layouts);
+            let compile = || context::pipeline(&context.device, &shader.source, &layouts);
+            let roll_out = stacker::grow(COMPILER_STACK, compile);
             (resident, roll_out)
         })?;
         let info = context.device.adapter_info();
