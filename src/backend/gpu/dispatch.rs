@@ -73,8 +73,8 @@ dispatch! {
     lowest,
     highest,
     searches,
-    /// Uniforms come in whole vectors.
-    padding,
+    /// A 0 that a compiler cannot see through.
+    zero,
 }
 
 impl Dispatch {

@@ -249,7 +249,9 @@ impl Writer<'_> {
         if unrolled {
             statements.extend((0..groups).map(|g| format!("{{ const g = {g}u; {body} }}")));
         } else {
-            statements.push(format!("for (var g = 0u; g < {groups}u; g++) {{ {body} }}"));
+            // A driver that knew the bound might unroll the whole layer, and compile it for minutes.
+            statements
+                .push(format!("for (var g = 0u; g < {groups}u + dispatch.zero; g++) {{ {body} }}"));
             self.loop_passes += groups * (passes + 2) + 1;
         }
         statements
