@@ -1,5 +1,6 @@
 // Elementary functions. WGSL promises only 11 bits for sin, cos and atan, so those use the same
-// fits as the CPU. The built-in min and max may swallow NaN, so choices stand in for them.
+// fits as the CPU. Min and max may swallow NaN, and so may a choice that a compiler turns into
+// one, so NaN is told by its bits.
 
 const PI: f32 = 3.14159265358979;
 const EXPONENT_BITS: u32 = 0x7f800000u;
@@ -12,12 +13,16 @@ fn is_finite(x: f32) -> bool {
     return (bitcast<u32>(x) & EXPONENT_BITS) != EXPONENT_BITS;
 }
 
+fn is_nan(x: f32) -> bool {
+    return (bitcast<u32>(x) & 0x7fffffffu) > EXPONENT_BITS;
+}
+
 fn lesser(a: f32, b: f32) -> f32 {
-    return select(a, b, b < a);
+    return select(min(a, b), a, is_nan(a));
 }
 
 fn greater(a: f32, b: f32) -> f32 {
-    return select(a, b, b > a);
+    return select(max(a, b), a, is_nan(a));
 }
 
 fn sin_cos_near_zero(r: f32) -> vec2f {

@@ -18,14 +18,12 @@ struct Spot {
 
 fn locate(grid: vec4u, at: vec3f) -> Spot {
     let last = vec3f(grid.yzw - 1u);
-    let low = select(at, vec3f(), at < vec3f());
-    let clamped = select(low, last, low > last);
-    // The integer minimum keeps the index of NaN inside the table. A compiler may turn the choices
-    // into a clamp that drops NaN, so it is told by its bits, and put back in the fraction.
-    let is_nan = (bitcast<vec3u>(at) & vec3u(0x7fffffffu)) > vec3u(0x7f800000u);
+    let clamped = clamp(at, vec3f(), last);
+    // The integer minimum keeps the index of NaN inside the table, and the fraction passes it on.
+    let lost = vec3<bool>(is_nan(at.x), is_nan(at.y), is_nan(at.z));
     let whole = min(vec3u(clamped), grid.yzw - 1u);
     let index = grid.x + whole.x + grid.y * (whole.y + grid.z * whole.z);
-    return Spot(index, select(clamped - vec3f(whole), at, is_nan));
+    return Spot(index, select(clamped - vec3f(whole), at, lost));
 }
 
 fn nearest(grid: vec4u, at: vec3f, is_half: bool) -> f32 {
