@@ -30,7 +30,6 @@ impl Expr {
     /// The constant 1.
     pub const ONE: Self = Self(Handle::Constant(1.0));
 
-    /// Inlined, arithmetic on constants costs about what it does on f64.
     #[inline]
     pub(crate) fn apply(op: Op, args: &[Self]) -> Self {
         let constant = |index: usize| args.get(index).and_then(|arg| arg.constant());

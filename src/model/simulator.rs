@@ -22,8 +22,8 @@ use crate::limits;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Simulator {
-    /// From the state, the control that arrives, the change of command and the time to the next state, what is said of
-    /// that step, and then what is said of the state itself.
+    /// From the state, the control that arrives, the change of command and the time to the next
+    /// state, what is said of that step, and then what is said of the state itself.
     function: Function,
     of_step: Evaluator,
     of_state: Evaluator,
