@@ -160,7 +160,7 @@ pub(crate) enum Variation {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Node {
     pub op: Op,
-    pub args: SmallVec<[Id; 4]>,
+    pub args: SmallVec<Id, 4>,
 }
 
 /// Nodes in order of creation, each stored once.

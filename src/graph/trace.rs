@@ -54,7 +54,7 @@ impl Recording {
 /// Adds a node to the open trace.
 pub(super) fn node(op: Op, args: &[Expr]) -> Expr {
     let handle = record(|recording| {
-        let args: SmallVec<[Id; 4]> =
+        let args: SmallVec<Id, 4> =
             args.iter().map(|&arg| recording.id(arg)).collect::<Result<_>>()?;
         let id = recording.graph.insert(op, &args);
         require_within("the number of operations in a step", limits::NODES, id.index())?;
@@ -67,7 +67,7 @@ pub(super) fn node(op: Op, args: &[Expr]) -> Expr {
 pub(super) struct Traced {
     pub id: Id,
     pub op: Op,
-    pub args: SmallVec<[Expr; 4]>,
+    pub args: SmallVec<Expr, 4>,
     pub varies_by_path: bool,
 }
 
@@ -202,7 +202,7 @@ impl Replay {
             if let Some(symbol) = op.symbol_mut() {
                 *symbol = rename(*symbol);
             }
-            let args: SmallVec<[Expr; 4]> =
+            let args: SmallVec<Expr, 4> =
                 graph[id].args.iter().map(|arg| values[arg.index()]).collect();
             values[id.index()] = match op {
                 Op::Argument(index) => arguments[index],

@@ -78,7 +78,7 @@ impl Display for Place {
 /// A node's checked β and edges.
 pub(super) struct Fork {
     pub beta: f64,
-    pub edges: SmallVec<[Edge; 4]>,
+    pub edges: SmallVec<Edge, 4>,
 }
 
 impl Fork {
