@@ -68,7 +68,7 @@ fn risk(first: u32) -> u32 {
         }
     }
     // A logarithm near 1 loses its digits, and the series needs only two terms there.
-    if dead == 0u && range.y - range.x < reach / 4000.0 || beta == 0.0 {
+    if (dead == 0u && range.y - range.x < reach / 4000.0) || beta == 0.0 {
         return bitcast<u32>(pivot + sums.x + 0.5 * (sums.y - beta * sums.x * sums.x));
     }
     return bitcast<u32>(pivot + log(sums.z) / beta);

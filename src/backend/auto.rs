@@ -50,13 +50,13 @@ struct Rival {
 }
 
 /// Gives nothing if there is no hardware.
-type OpenRival = Box<dyn FnOnce() -> Option<Result<Box<dyn Runner>>> + Send>;
+type OpenRival = Box<dyn Fn() -> Option<Result<Box<dyn Runner>>> + Send>;
 
 pub(super) struct Auto {
     cpu: Box<dyn Runner>,
     work_per_path: usize,
     columns: usize,
-    /// Taken by the first run that is large enough.
+    /// Kept until a run is large enough, and has timed both back ends.
     open_gpu: Option<OpenRival>,
     gpu: Option<Rival>,
     gpu_leads: bool,
@@ -68,7 +68,7 @@ impl Auto {
     pub fn new(program: &Program, options: CpuOptions) -> Result<Self> {
         let kernel = Kernel::new(program)?;
         Ok(Self {
-            work_per_path: kernel.work_per_step() * program.steps,
+            work_per_path: kernel.work_per_step().saturating_mul(program.steps),
             columns: program.columns(),
             open_gpu: hardware_gpu(program)
                 .filter(|_| kernel.operations() <= TOO_LARGE_FOR_A_DRIVER),
@@ -128,14 +128,22 @@ fn hardware_gpu(_: &Program) -> Option<OpenRival> {
 
 impl Runner for Auto {
     fn prepare(&mut self, run: &Job) -> Result<()> {
-        let paths = run.total_paths();
+        let paths = run.paths.len().saturating_mul(run.noise_ids.len());
         let is_large = paths.saturating_mul(self.work_per_path) >= TOO_SMALL_FOR_A_GPU;
-        if let Some(opened) = self.open_gpu.take_if(|_| is_large).and_then(|open| open()) {
-            let cpu_pace = Self::pace(&mut *self.cpu, run, self.columns)?;
-            self.admit(opened.and_then(|mut runner| {
-                let pace = Self::pace(&mut *runner, run, self.columns)?;
-                Ok(Rival { runner, paces: Some([pace, cpu_pace]) })
-            }));
+        if let Some(open) = self.open_gpu.as_ref().filter(|_| is_large) {
+            let timed = open().map(|opened| {
+                let mut runner = opened?;
+                let own = Self::pace(&mut *runner, run, self.columns)?;
+                let cpu = Self::pace(&mut *self.cpu, run, self.columns)?;
+                Ok(Rival { runner, paces: Some([own, cpu]) })
+            });
+            match timed {
+                // That is no fault of the GPU's, so the next run times it again.
+                Some(Err(Error::Interrupted)) => return Err(Error::Interrupted),
+                Some(rival) => self.admit(rival),
+                None => {}
+            }
+            self.open_gpu = None;
         }
         let is_faster = |[gpu, cpu]: [Pace; 2]| is_large && gpu.seconds(paths) < cpu.seconds(paths);
         self.gpu_leads = self.gpu.as_ref().is_some_and(|gpu| gpu.paces.is_none_or(is_faster));
@@ -222,6 +230,22 @@ mod tests {
     fn a_small_run_opens_no_gpu() {
         let mut auto = auto(None, Some(Box::new(|| panic!("the GPU was opened"))));
         assert_eq!(run(&mut auto, 256), Ok("cpu"));
+    }
+
+    #[test]
+    fn an_interrupted_timing_does_not_count_against_the_gpu() {
+        let is_first = std::cell::Cell::new(true);
+        let open = move || -> Option<Result<Box<dyn Runner>>> {
+            let interrupted = is_first.replace(false);
+            Some(if interrupted {
+                Err(Error::Interrupted)
+            } else {
+                Ok(Box::new(Mock("gpu", true)))
+            })
+        };
+        let mut auto = auto(None, Some(Box::new(open)));
+        assert_eq!(run(&mut auto, 1 << 20), Err(Error::Interrupted));
+        assert!(run(&mut auto, 1 << 20).is_ok() && auto.gpu.is_some() && !auto.gpu_failed());
     }
 
     #[test]

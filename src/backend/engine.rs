@@ -123,7 +123,7 @@ impl Engine {
         // A few paths still take the memory of a whole block.
         let fitting = (length / whole.paths.len().max(64)).min(SLICE_PATHS.1 / values);
         let together = (fitting / whole.group()).max(1) * whole.group();
-        let (carried, mut first, mut done) = (program.carried(), 0, 0);
+        let (carried, mut first, mut done) = (program.carried(), 0, 0.0);
         while first < noise_ids.len() {
             // Problems that share a table share their anchors too.
             let starts = &starts[first * carried..];
@@ -137,9 +137,9 @@ impl Engine {
                 runner.run(&slice, partials)?;
 
                 interrupt::check()?;
-                done += slice.total_paths();
+                done += slice.total_paths() as f64;
                 if let Some(report) = &mut progress {
-                    report(done as f64 / whole.total_paths() as f64);
+                    report(done / (whole.paths.len() as f64 * whole.noise_ids.len() as f64));
                 }
             }
         }

@@ -1,6 +1,9 @@
 //! Stopping long work from outside, as for Ctrl-C.
 
 use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
@@ -54,6 +57,30 @@ pub fn is_requested() -> bool {
     let has_stopped = watch.has_stopped;
     WATCH.set(Some(watch));
     has_stopped
+}
+
+/// Runs work that cannot ask for itself, but can look at `stop`. If anyone may interrupt it, the
+/// work gets another thread, while this one asks and sets the flag.
+pub fn supervise(stop: &AtomicBool, work: impl Fn() + Sync) {
+    let watch = WATCH.take();
+    let is_watched = watch.is_some();
+    WATCH.set(watch);
+    if !is_watched {
+        return work();
+    }
+    let (running, finished) = mpsc::channel::<()>();
+    thread::scope(|scope| {
+        let worker = || {
+            let _until_finished = running;
+            work();
+        };
+        if thread::Builder::new().name("pathsum".into()).spawn_scoped(scope, worker).is_err() {
+            return work();
+        }
+        while finished.recv_timeout(BETWEEN_QUESTIONS) == Err(RecvTimeoutError::Timeout) {
+            stop.store(is_requested(), Ordering::Relaxed);
+        }
+    });
 }
 
 pub fn check() -> Result<()> {

@@ -1,5 +1,6 @@
 //! What the path and the discrete halves of the library share.
 
+pub mod fork;
 mod free_energy;
 pub mod interrupt;
 pub mod pool;

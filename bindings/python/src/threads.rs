@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use parking_lot::ReentrantMutex;
@@ -29,11 +30,15 @@ pub fn detached<T: Send, E: Into<Failure>>(
 
 /// A value that Python's threads take turns at, such as a controller that one thread steps while
 /// another sets its goal.
-pub struct Shared<T>(ReentrantMutex<RefCell<T>>);
+pub struct Shared<T> {
+    value: ReentrantMutex<RefCell<T>>,
+    /// The process in which the latest turn was taken.
+    process: AtomicU32,
+}
 
 impl<T: Send> Shared<T> {
     pub fn new(value: T) -> Self {
-        Self(ReentrantMutex::new(RefCell::new(value)))
+        Self { value: ReentrantMutex::new(RefCell::new(value)), process: std::process::id().into() }
     }
 
     /// Waits for its turn, and works, without the interpreter's lock.
@@ -65,12 +70,22 @@ impl<T: Send> Shared<T> {
 
     /// As [`Self::with`], for a thread that has let go of the interpreter's lock already.
     pub fn locked<R>(&self, work: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
+        let process = std::process::id();
         let turn = loop {
-            match self.0.try_lock_for(Duration::from_millis(50)) {
+            match self.value.try_lock_for(Duration::from_millis(50)) {
                 Some(turn) => break turn,
+                // The thread whose turn it is was left behind, with its work half done.
+                None if self.process.load(Ordering::Relaxed) != process => {
+                    return Err(invalid(
+                        "another thread was using this object when the process forked, so the \
+                         child cannot use it; build a new one"
+                            .into(),
+                    ));
+                }
                 None => Python::attach(|py| py.check_signals())?,
             }
         };
+        self.process.store(process, Ordering::Relaxed);
         let busy = |_| {
             invalid("a callback or a signal handler used an object that is still at work".into())
         };

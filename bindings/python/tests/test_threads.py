@@ -14,19 +14,22 @@ from pathsum.decision import Choice, MarkovProblem, Rejection
 
 def endless_work(name, particle, slider):
     """Each would take minutes at the least."""
-    sampler = particle(steps=100_000, backend="reference" if name == "reference" else "cpu")
+    sampler = particle(steps=100_000, backend=name if name in ("reference", "gpu") else "cpu")
     controller = ps.Controller(slider, dt=0.05, horizon=30, noise=1, rounds=10**9)
     chain = MarkovProblem(scipy.sparse.identity(100_000), np.ones(100_000), 1)
     return {
         "estimate": lambda: sampler.estimate([1], 10**9),
         "reference": lambda: sampler.estimate([1], 10**9),
+        "gpu": lambda: sampler.estimate([1], 10**9),
         "controller": lambda: controller.step([1, 0]),
         "sweeps": lambda: chain.first_values(np.ones(100_000), 10**6),
         "rejection": lambda: Rejection(most_draws=10**15).choose(Choice([1], [99]), 1, 0),
     }[name]
 
 
-@pytest.mark.parametrize("name", ["estimate", "reference", "controller", "sweeps", "rejection"])
+@pytest.mark.parametrize(
+    "name", ["estimate", "reference", "gpu", "controller", "sweeps", "rejection"]
+)
 def test_ctrl_c_from_another_thread_stops_long_work(name, particle, slider):
     # The timer's thread can only run if the work has let go of the interpreter's lock.
     work = endless_work(name, particle, slider)

@@ -54,7 +54,8 @@ fn out_of_line<S: Simd, T>(simd: S, body: impl FnOnce() -> T) -> T {
     simd.vectorize(body)
 }
 
-/// Settings of the CPU back end. The default is the widest vectors, on all cores.
+/// Settings of the CPU back end. The default is the widest vectors, on all the cores that the
+/// calling thread may use.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct CpuOptions {
     threads: Option<usize>,
@@ -74,12 +75,33 @@ impl CpuOptions {
 }
 
 pub(super) fn compile(kernel: Kernel, options: CpuOptions) -> Result<Box<dyn Runner>> {
-    let threads = options.threads.unwrap_or_else(pool::cores);
-    require_count("the number of threads", limits::THREADS, threads)?;
+    require_count("the number of threads", limits::THREADS, options.threads.unwrap_or(1))?;
     let level = options.level.unwrap_or_else(|| VectorLevel::available()[0]);
-    let plural = if threads == 1 { "" } else { "s" };
-    let description = format!("cpu ({level}, {threads} thread{plural})");
-    Ok(dispatch!(level.token, simd => Cpu::boxed(simd, kernel, threads, description)))
+    let mut hardware =
+        Hardware { level, chosen_threads: options.threads, threads: 0, description: String::new() };
+    hardware.count_threads();
+    Ok(dispatch!(level.token, simd => Cpu::boxed(simd, kernel, hardware)))
+}
+
+/// What a runner works with.
+struct Hardware {
+    level: VectorLevel,
+    chosen_threads: Option<usize>,
+    threads: usize,
+    description: String,
+}
+
+impl Hardware {
+    /// The threads for a run. The default follows the caller, which need not be the builder.
+    fn count_threads(&mut self) -> usize {
+        let threads = self.chosen_threads.unwrap_or_else(|| pool::cores().min(limits::THREADS));
+        if threads != self.threads {
+            let plural = if threads == 1 { "" } else { "s" };
+            self.description = format!("cpu ({}, {threads} thread{plural})", self.level);
+            self.threads = threads;
+        }
+        threads
+    }
 }
 
 /// Treats numbers below 10⁻³⁸ as zero, as GPUs do. Processors take many times longer over them,

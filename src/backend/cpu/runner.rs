@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use fearless_simd::prelude::*;
 
@@ -10,7 +10,7 @@ use super::machine::Shared;
 use super::tape::Tapes;
 use super::temper::temper;
 use super::worker::{Worker, blocks};
-use super::{Block, VECTORS, flushing_subnormals, lanes, math, reduce};
+use super::{Block, Hardware, VECTORS, flushing_subnormals, lanes, math, reduce};
 use crate::backend::{Job, Partial, Runner, Weighing};
 use crate::common::pool::{self, lock};
 use crate::common::{interrupt, spans};
@@ -19,6 +19,11 @@ use crate::program::{Kernel, Tables};
 
 /// With less work than this for each, in lane operations, another thread costs more than it saves.
 const WORK_PER_THREAD: usize = 1 << 19;
+/// A task is at most this much work, or else one block: some milliseconds. An interruption, and a
+/// caller that has run out of tasks, wait for those in hand.
+const WORK_PER_TASK: usize = 1 << 28;
+/// A block of more work than this takes too long for an interruption to wait for its end.
+const LONG_BLOCK: usize = 4 * WORK_PER_TASK;
 /// The memory for tasks' results that await merging.
 const PENDING_BYTES: usize = 16 << 20;
 /// The memory for outputs that await their weights. Any more are rolled out again.
@@ -32,7 +37,7 @@ pub struct Cpu<S: Simd> {
     workers: Vec<Mutex<Worker<S>>>,
     pending: Vec<Mutex<Partial>>,
     waiting: Waiting<S>,
-    description: String,
+    hardware: Hardware,
 }
 
 /// Paths that have been rolled out, and await weights that depend on all of them.
@@ -49,59 +54,84 @@ struct Waiting<S: Simd> {
 
 impl<S: Simd> Cpu<S> {
     #[inline(never)]
-    pub fn boxed(simd: S, kernel: Kernel, threads: usize, description: String) -> Box<dyn Runner> {
+    pub(super) fn boxed(simd: S, kernel: Kernel, hardware: Hardware) -> Box<dyn Runner> {
         let (tasks, log_weights, gaps, members) = Default::default();
         Box::new(Self {
             tapes: Tapes::new(&kernel),
             tables: Tables::default(),
-            work_per_path: kernel.work_per_step() * kernel.program.steps,
-            workers: (0..threads).map(|_| Mutex::new(Worker::new(simd))).collect(),
+            work_per_path: kernel.work_per_step().saturating_mul(kernel.program.steps),
+            workers: vec![],
             pending: vec![],
             waiting: Waiting { simd, tasks, columns: 0, log_weights, gaps, members },
             kernel,
-            description,
+            hardware,
         })
     }
 }
 
-/// Does `tasks`, which are `work` in all, on as many of the workers as that is worth.
-fn share<S: Simd>(
-    (workers, run): (&[Mutex<Worker<S>>], &Shared),
-    (tasks, work): (Range<usize>, usize),
-    body: impl Fn(&mut Worker<S>, usize) + Sync,
-) {
-    let threads = workers.len().min(tasks.len()).min(work / WORK_PER_THREAD).max(1);
-    // Allocating here keeps a helper that joins late from doing so in a later cycle.
-    workers[..threads].iter().for_each(|worker| lock(worker).allocate(run));
-    let next = AtomicUsize::new(tasks.start);
-    pool::share(threads, &|seat| {
-        let mut worker = lock(&workers[seat]);
-        let claim = || next.fetch_add(1, Ordering::Relaxed);
-        let claimed = std::iter::repeat_with(claim).take_while(|&task| task < tasks.end);
-        for task in claimed {
-            flushing_subnormals(|| body(&mut worker, task));
-            if interrupt::is_requested() {
-                next.store(tasks.end, Ordering::Relaxed);
+/// The workers of one run.
+struct Crew<'a, S: Simd> {
+    workers: &'a [Mutex<Worker<S>>],
+    run: &'a Shared<'a>,
+    has_long_blocks: bool,
+    /// Set once the run has been interrupted.
+    stop: &'a AtomicBool,
+}
+
+impl<S: Simd> Crew<'_, S> {
+    /// Does `tasks`, which are `work` in all, on as many of the workers as that is worth.
+    fn share(
+        &self,
+        (tasks, work): (Range<usize>, usize),
+        body: impl Fn(&mut Worker<S>, usize) + Sync,
+    ) {
+        let Self { workers, run, has_long_blocks, stop } = *self;
+        let threads = workers.len().min(tasks.len()).min(work / WORK_PER_THREAD).max(1);
+        // Allocating here keeps a helper that joins late from doing so in a later cycle.
+        workers[..threads].iter().for_each(|worker| lock(worker).allocate(run));
+        let next = AtomicUsize::new(tasks.start);
+        let take_tasks = |seat: usize| {
+            let mut worker = lock(&workers[seat]);
+            while !stop.load(Ordering::Relaxed)
+                && let task = next.fetch_add(1, Ordering::Relaxed)
+                && task < tasks.end
+            {
+                flushing_subnormals(|| body(&mut worker, task));
+                if interrupt::is_requested() {
+                    stop.store(true, Ordering::Relaxed);
+                }
             }
+        };
+        if has_long_blocks {
+            interrupt::supervise(stop, || pool::share(threads, &take_tasks));
+        } else {
+            pool::share(threads, &take_tasks);
         }
-    });
+    }
 }
 
 impl<S: Simd> Runner for Cpu<S> {
     fn run(&mut self, job: &Job, partials: &mut [Partial]) -> Result<()> {
-        let Self { kernel, tapes, tables, workers, pending, waiting, .. } = self;
+        let Self { kernel, tapes, tables, workers, pending, waiting, hardware, .. } = self;
         kernel.tabulate(|problem| job.scope(problem), job.starts, tables);
+        let stop = &AtomicBool::new(false);
         let (run, program) = (&Shared { job, kernel, tapes, tables }, &kernel.program);
         let columns = program.columns();
 
         // More tasks balance better, and fewer merge faster; the square root serves both.
-        let width = lanes::<S>() * job.paths.len().div_ceil(lanes::<S>()).isqrt().div_ceil(4);
+        let balanced = job.paths.len().div_ceil(lanes::<S>()).isqrt().div_ceil(4);
+        let brief = (WORK_PER_TASK / lanes::<S>() / self.work_per_path).max(1);
+        let width = lanes::<S>() * balanced.min(brief);
         let (tasks, paths) = (job.pieces(width), job.total_paths());
         let mut work = paths.saturating_mul(self.work_per_path);
+        let threads = if work < 2 * WORK_PER_THREAD { 1 } else { hardware.count_threads() };
+        workers.resize_with(workers.len().max(threads), || Mutex::new(Worker::new(waiting.simd)));
+        let has_long_blocks = self.work_per_path > LONG_BLOCK / lanes::<S>();
+        let crew = Crew { workers: &workers[..threads], run, has_long_blocks, stop };
         if let Some(weighing) = &job.weighing {
-            let stores = 4 * tasks * width * columns <= STORED_BYTES;
+            let stores = (4 * tasks * width).saturating_mul(columns) <= STORED_BYTES;
             waiting.allocate(tasks, width, 1 + if stores { columns } else { program.results() });
-            share((workers, run), (0..tasks, work), |worker, task| {
+            crew.share((0..tasks, work), |worker, task| {
                 let mut stored = lock(&waiting.tasks[task]);
                 let each =
                     blocks::<S>(job.piece(width, task)).zip(stored.chunks_mut(waiting.columns));
@@ -112,11 +142,11 @@ impl<S: Simd> Runner for Cpu<S> {
             work = if stores { 8 * paths * columns } else { work } / job.group();
         }
 
-        let wave = (PENDING_BYTES / (24 * columns + 256)).max(2 * workers.len()).min(tasks);
+        let wave = (PENDING_BYTES / (24 * columns + 256)).max(2 * threads).min(tasks);
         pending.resize_with(pending.len().max(wave), Mutex::default);
         for tasks in spans(0..tasks, wave) {
             let first = tasks.start;
-            share((workers, run), (tasks.clone(), work), |worker, task| {
+            crew.share((tasks.clone(), work), |worker, task| {
                 let (piece, mut partial) = (job.piece(width, task), lock(&pending[task - first]));
                 partial.reset(columns);
                 if job.weighing.is_none() {
@@ -137,7 +167,7 @@ impl<S: Simd> Runner for Cpu<S> {
     }
 
     fn description(&self) -> &str {
-        &self.description
+        &self.hardware.description
     }
 }
 

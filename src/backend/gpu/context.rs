@@ -74,7 +74,7 @@ impl Context {
     }
 
     pub fn buffer(&self, bytes: usize, usage: wgpu::BufferUsages) -> wgpu::Buffer {
-        let size = bytes.max(16).next_multiple_of(16) as u64;
+        let size = (bytes.max(16) as u64).next_multiple_of(16);
         #[cfg(test)]
         let size = if bytes > 0 && spy::breaks(Event::Allocation) { 1 << 60 } else { size };
         let descriptor =

@@ -1,22 +1,55 @@
 //! Finding adapters, and opening devices.
 
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use wgpu::DeviceType;
 
 use super::context::{Context, caught};
 use super::runner;
 use crate::backend::Runner;
+use crate::common::fork::ProcessBound;
 use crate::error::{Error, Result};
 use crate::program::Program;
 
+/// The error for any use of a GPU in the child of a process that had loaded a driver.
+pub(super) fn forked() -> Error {
+    let advice = "this process was forked after its parent had loaded the GPU's driver, which does \
+        not survive a fork; fork before any use of the GPU, start a new process instead (in \
+        Python's multiprocessing, with \"spawn\" or \"forkserver\"), or use the cpu back end";
+    Error::NoAdapter(advice.into())
+}
+
+/// Notes that this process uses a driver, unless it was forked from one that does. This comes
+/// before any lock is taken here, so a child never waits for one of its parent's.
+fn claim_driver() -> Result<()> {
+    static USER: AtomicU32 = AtomicU32::new(0);
+    let process = std::process::id();
+    match USER.compare_exchange(0, process, Ordering::SeqCst, Ordering::SeqCst) {
+        Err(user) if user != process => Err(forked()),
+        _ => Ok(()),
+    }
+}
+
+/// What the first search for adapters found.
+static FIRST_FOUND: OnceLock<Vec<Adapter>> = OnceLock::new();
+
 /// A GPU, or a program that stands in for one, as a driver offers it.
 #[derive(Clone, Debug)]
-pub struct Adapter(wgpu::Adapter);
+pub struct Adapter {
+    handle: ProcessBound<wgpu::Adapter>,
+    info: wgpu::AdapterInfo,
+    limits: wgpu::Limits,
+}
 
 /// The Vulkan, Metal and DX12 adapters that run compute shaders, best first: discrete, integrated,
 /// other, software. wgpu's `WGPU_BACKEND` variable chooses other interfaces, such as `gl`.
+///
+/// A process that was forked after a search gets its parent's list, and cannot open any of them.
 pub fn adapters() -> Vec<Adapter> {
+    if claim_driver().is_err() {
+        return FIRST_FOUND.get().cloned().unwrap_or_default();
+    }
     static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
         let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
         descriptor.backends = wgpu::Backends::PRIMARY;
@@ -34,28 +67,36 @@ pub fn adapters() -> Vec<Adapter> {
         DeviceType::VirtualGpu | DeviceType::Other => 2,
         DeviceType::Cpu => 3,
     });
-    found.into_iter().map(Adapter).collect()
+    let describe = |handle: wgpu::Adapter| Adapter {
+        info: handle.get_info(),
+        limits: handle.limits(),
+        handle: ProcessBound::new(handle),
+    };
+    let found: Vec<_> = found.into_iter().map(describe).collect();
+    FIRST_FOUND.get_or_init(|| found.clone());
+    found
 }
 
 impl Adapter {
     /// The name, the kind, the interface and the driver.
     pub fn info(&self) -> wgpu::AdapterInfo {
-        self.0.get_info()
+        self.info.clone()
     }
 
     /// The most that the adapter allows.
     pub fn limits(&self) -> wgpu::Limits {
-        self.0.limits()
+        self.limits.clone()
     }
 
     /// Whether this is a program on the CPU, such as lavapipe or WARP.
     pub fn is_software(&self) -> bool {
-        self.info().device_type == DeviceType::Cpu
+        self.info.device_type == DeviceType::Cpu
     }
 
     /// Opens a device on this adapter.
     pub fn open(&self) -> Result<Device> {
-        let (most, least) = (self.limits(), wgpu::Limits::downlevel_defaults());
+        let handle = self.handle.get().ok_or_else(forked)?;
+        let (most, least) = (&self.limits, wgpu::Limits::downlevel_defaults());
         let required_limits = wgpu::Limits {
             max_buffer_size: most.max_buffer_size,
             max_storage_buffer_binding_size: most.max_storage_buffer_binding_size,
@@ -68,12 +109,12 @@ impl Adapter {
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
-        let (device, queue) = caught(|| pollster::block_on(self.0.request_device(&descriptor)))
+        let (device, queue) = caught(|| pollster::block_on(handle.request_device(&descriptor)))
             .and_then(|opened| opened.map_err(|error| error.to_string()))
-            .map_err(|error| Error::NoAdapter(format!("{}: {error}", self.info().name)))?;
+            .map_err(|error| Error::NoAdapter(format!("{}: {error}", self.info.name)))?;
         let opened = Device::from_wgpu(device, queue)?;
-        let lost = opened.0.lost.clone();
-        opened.0.device.set_device_lost_callback(move |reason, message| {
+        let lost = opened.context()?.lost.clone();
+        opened.context()?.device.set_device_lost_callback(move |reason, message| {
             lost.get_or_init(|| format!("{reason:?} {message}").trim().into());
         });
         Ok(opened)
@@ -82,23 +123,32 @@ impl Adapter {
 
 /// An open device. Clones share it, and any number of samplers may use it at once.
 #[derive(Clone, Debug)]
-pub struct Device(Arc<Context>);
+pub struct Device(ProcessBound<Arc<Context>>);
 
 impl Device {
     /// Wraps a device that the caller opened, with at least wgpu's downlevel limits. Its error and
     /// loss callbacks stay the caller's.
     pub fn from_wgpu(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
-        Ok(Self(Arc::new(Context::new(device, queue)?)))
+        // Whether the caller could open a device after a fork is the caller's business.
+        _ = claim_driver();
+        Ok(Self(ProcessBound::new(Arc::new(Context::new(device, queue)?))))
+    }
+
+    fn context(&self) -> Result<&Arc<Context>> {
+        self.0.get().ok_or_else(forked)
     }
 
     /// The device on the best adapter, which is opened once and again only if it is lost.
     pub(crate) fn best() -> Result<Self> {
         static BEST: Mutex<Option<Device>> = Mutex::new(None);
+        claim_driver()?;
         Self::kept_in(&mut BEST.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     fn kept_in(best: &mut Option<Self>) -> Result<Self> {
-        if let Some(device) = best.as_ref().filter(|device| device.0.lost.get().is_none()) {
+        if let Some(device) = best
+            && device.context()?.lost.get().is_none()
+        {
             return Ok(device.clone());
         }
         let advice =
@@ -109,13 +159,12 @@ impl Device {
 
     /// The best device, unless it is software.
     pub(crate) fn hardware() -> Option<Result<Self>> {
-        static EXISTS: LazyLock<bool> =
-            LazyLock::new(|| adapters().iter().any(|a| !a.is_software()));
-        EXISTS.then(Self::best)
+        let any_hardware = |found: &Vec<Adapter>| found.iter().any(|one| !one.is_software());
+        FIRST_FOUND.get().map_or_else(|| any_hardware(&adapters()), any_hardware).then(Self::best)
     }
 
     pub(crate) fn compile(&self, program: &Program) -> Result<Box<dyn Runner>> {
-        Ok(Box::new(runner::Gpu::new(self.0.clone(), program)?))
+        Ok(Box::new(runner::Gpu::new(self.context()?.clone(), program)?))
     }
 }
 
@@ -133,9 +182,10 @@ mod tests {
         let mut best = None;
         let first = Device::kept_in(&mut best).unwrap();
         let sound = run(&first).unwrap();
-        assert!(Arc::ptr_eq(&first.0, &Device::kept_in(&mut best).unwrap().0));
+        let second = Device::kept_in(&mut best).unwrap();
+        assert!(Arc::ptr_eq(first.context().unwrap(), second.context().unwrap()));
 
-        first.0.device.destroy();
+        first.context().unwrap().device.destroy();
         assert!(matches!(run(&first), Err(Error::DeviceLost(_))));
         assert_eq!(run(&Device::kept_in(&mut best).unwrap()), Ok(sound));
     }

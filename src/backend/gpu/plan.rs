@@ -20,7 +20,10 @@ pub const HEADER: usize = 3;
 /// The size of the work buffer, if the device allows it.
 const WORK_BYTES: usize = 64 << 20;
 /// Operations in one dispatch: some tens of milliseconds on a weak GPU, far below any watchdog.
-pub const DISPATCH_WORK: usize = 1 << 33;
+const DISPATCH_WORK: u64 = 1 << 33;
+/// The same for a software adapter, which would take ten seconds over that much. Nothing stops a
+/// dispatch, so the call after an interrupted one has to wait for it.
+const SOFTWARE_DISPATCH_WORK: u64 = 1 << 29;
 /// Fewer paths than this do not fill a GPU, and take as long as this many.
 const FULL_DEVICE: usize = 4096;
 /// Loop passes in one thread. Debian 12's lavapipe silently stops at 65,535.
@@ -44,7 +47,7 @@ pub enum Command {
         stage: Stage,
         groups: [u32; 2],
         details: Dispatch,
-        work: usize,
+        work: u64,
     },
     /// Reads back the finished tile of these pieces.
     Collect(Range<usize>),
@@ -55,6 +58,27 @@ pub enum Command {
 pub struct Load {
     pub operations: usize,
     pub loop_passes: usize,
+}
+
+/// What a device can take at once.
+#[derive(Clone, Copy, Debug)]
+pub struct Capacity {
+    /// The largest buffer that a shader can be given.
+    pub bytes: usize,
+    /// The operations of one dispatch.
+    pub work: u64,
+}
+
+impl Capacity {
+    pub fn new(largest_binding: usize, is_software: bool) -> Self {
+        let work = if is_software { SOFTWARE_DISPATCH_WORK } else { DISPATCH_WORK };
+        Self { bytes: largest_binding, work }
+    }
+
+    /// How many times one dispatch can do these operations on this many lanes.
+    fn repeats(self, operations: usize, lanes: usize) -> usize {
+        usize::try_from(self.work / operations as u64 / lanes as u64).unwrap_or(usize::MAX)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -78,14 +102,18 @@ pub struct Plan {
 const STEP_UNIT: usize = 4;
 
 impl Plan {
-    pub fn new(program: &Program, load: Load, job: &Job, largest_binding: usize) -> Result<Self> {
+    pub fn new(program: &Program, load: Load, job: &Job, capacity: Capacity) -> Result<Self> {
         let (steps, results, outputs) =
             (program.steps, program.results(), program.roots.outputs.len());
         let summary_words = 4 * (HEADER + program.columns());
         let fixed_columns = 2 + program.carried() + results;
         let keeps_outputs = job.kept > 1 + results;
         let least_steps = if keeps_outputs { steps } else { STEP_UNIT };
-        let least = |width: usize| summary_words + width * (fixed_columns + least_steps * outputs);
+        // The words of a piece that stores the outputs of some steps.
+        let piece_words = |width: usize, steps: usize| {
+            width.saturating_mul(fixed_columns + steps * outputs).saturating_add(summary_words)
+        };
+        let least = |width: usize| piece_words(width, least_steps);
         let unit_of = |width: usize| match job.weighing {
             Some(_) => job.group() * job.paths.len().div_ceil(width),
             None => 1,
@@ -95,14 +123,14 @@ impl Plan {
         let widest = (job.paths.len().next_power_of_two() / 16).clamp(4096, 16_384);
         let widest = widest.min(job.paths.len().next_multiple_of(WORKGROUP));
         let narrowest = if job.weighing.is_some() { widest } else { WORKGROUP };
-        let needed = 16 + 4 * unit_of(narrowest) * least(narrowest);
+        let needed = least(narrowest).saturating_mul(4 * unit_of(narrowest)).saturating_add(16);
         require_within(
             "the GPU memory for paths that are weighed together, in bytes",
-            largest_binding,
+            capacity.bytes,
             needed,
         )?;
-        let budget = WORK_BYTES.max(2 * needed).min(largest_binding) / 4 - 4;
-        let most_lanes = DISPATCH_WORK / (STEP_UNIT * load.operations);
+        let budget = WORK_BYTES.max(needed.saturating_mul(2)).min(capacity.bytes) / 4 - 4;
+        let most_lanes = capacity.repeats(load.operations, STEP_UNIT);
         let mut width = widest;
         while width > narrowest && (least(width) > budget || width > most_lanes) {
             width = width.next_power_of_two() / 2;
@@ -112,7 +140,7 @@ impl Plan {
         let most_pieces = whole(job.pieces(width).min(MOST_GROUPS).min(most_lanes / width));
 
         // Storing every step's outputs beats a second roll-out, unless it starves the device.
-        let stored = budget / (summary_words + width * (fixed_columns + steps * outputs));
+        let stored = budget / piece_words(width, steps);
         let fills_device =
             stored >= most_pieces || (stored >= unit && stored * width >= 4 * FULL_DEVICE);
         if keeps_outputs {
@@ -122,14 +150,14 @@ impl Plan {
             if keeps_outputs || (fills_device && program.columns() <= MOST_GROUPS) {
                 (whole(stored).min(most_pieces), steps)
             } else {
-                let pieces = whole(budget / (8 * least(width))).min(most_pieces);
+                let pieces = whole(budget / 8 / least(width)).min(most_pieces);
                 let columns = (budget / pieces - summary_words) / width - fixed_columns;
                 let fitting = columns.min(MOST_GROUPS - results) / outputs.max(1);
                 (pieces, if outputs == 0 { steps } else { whole_units(fitting).min(steps) })
             };
 
         let stride = pieces * width;
-        let in_time = DISPATCH_WORK / (stride.max(FULL_DEVICE) * load.operations);
+        let in_time = capacity.repeats(load.operations, stride.max(FULL_DEVICE));
         let weights_at = 4 + pieces * summary_words;
         let ending_at = weights_at + (1 + program.carried()) * stride;
         let shared = Dispatch {
@@ -181,11 +209,11 @@ impl Plan {
         let shared = Dispatch { first_piece: pieces.start as u32, ..self.shared };
         let (steps, lanes) = (shared.steps as usize, pieces.len() * self.width);
         let column_at = |column: usize| shared.ending_at + (1 + column as u32) * shared.stride;
-        let command = |stage, across: usize, details, work| Command::Dispatch {
+        let command = |stage, across: usize, details, work: u64| Command::Dispatch {
             stage,
             groups: [across as u32, pieces.len() as u32],
             details,
-            work: work * lanes.max(FULL_DEVICE),
+            work: work * lanes.max(FULL_DEVICE) as u64,
         };
         let roll_out = |window: Range<usize>| {
             spans(window.clone(), self.span).map(move |span| {
@@ -197,14 +225,14 @@ impl Plan {
                     Stage::RollOut,
                     self.width / WORKGROUP,
                     details,
-                    span.len() * self.operations,
+                    span.len() as u64 * self.operations as u64,
                 )
             })
         };
         let average = |stored_at: usize, columns: Range<usize>| {
             let (outputs_at, first_column) = (column_at(stored_at), columns.start as u32);
             let details = Dispatch { outputs_at, first_column, ..shared };
-            command(Stage::Average, columns.len(), details, 8 * columns.len())
+            command(Stage::Average, columns.len(), details, 8 * columns.len() as u64)
         };
         let column_of = |step: usize| self.results + step * self.outputs;
 
@@ -213,7 +241,7 @@ impl Plan {
             let across =
                 if stage == Stage::Combine { shared.paths.div_ceil(WORKGROUP as u32) } else { 1 };
             let groups = [across, (pieces.len() / self.unit) as u32];
-            emit(Command::Dispatch { stage, groups, details: shared, work: 500 * lanes })?;
+            emit(Command::Dispatch { stage, groups, details: shared, work: 500 * lanes as u64 })?;
         }
         emit(command(Stage::Weigh, 1, shared, 20))?;
         if self.window == steps {

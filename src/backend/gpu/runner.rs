@@ -4,18 +4,22 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::context::{self, Context};
-use super::plan::{Command, DISPATCH_WORK, Plan};
+use super::device::forked;
+use super::plan::{Capacity, Command, Plan};
 use super::resident::Resident;
 use super::shader::Shader;
 use super::submission::Submitter;
 use crate::backend::{Job, Partial, Runner};
-use crate::common::spans;
+use crate::common::fork::ProcessBound;
+use crate::common::{interrupt, spans};
 use crate::error::{Result, require_within};
 use crate::limits;
 use crate::program::{Kernel, Program, Tables};
 
 /// A submission grows while it takes less than this, which leaves a wide margin to any watchdog.
 const BRISK: Duration = Duration::from_millis(10);
+/// It shrinks again when it takes longer than this, as on a card that has slowed down.
+const SLOW: Duration = Duration::from_millis(100);
 /// What one submission reads back, unless a single tile's summaries are larger.
 const READ_BACK_BYTES: usize = 8 << 20;
 const MOST_COMMANDS: usize = 256;
@@ -24,7 +28,14 @@ const MOST_COMMANDS: usize = 256;
 const COMPILER_STACK: usize = 4096 * limits::GPU_NODES;
 
 pub struct Gpu {
+    compiled: ProcessBound<Compiled>,
+    description: String,
+}
+
+/// A Program on a device.
+struct Compiled {
     context: Arc<Context>,
+    capacity: Capacity,
     kernel: Kernel,
     shader: Shader,
     resident: Resident,
@@ -32,8 +43,7 @@ pub struct Gpu {
     tables: Tables,
     commands: Vec<Command>,
     /// The operations that this device is trusted with in one submission.
-    work_per_submission: usize,
-    description: String,
+    work_per_submission: u64,
 }
 
 impl Gpu {
@@ -59,25 +69,39 @@ impl Gpu {
             (resident, roll_out)
         })?;
         let info = context.device.adapter_info();
-        let kind = if info.device_type == wgpu::DeviceType::Cpu { ", software" } else { "" };
-        Ok(Self {
-            description: format!("gpu ({}, {}{kind})", info.name, info.backend),
+        let is_software = info.device_type == wgpu::DeviceType::Cpu;
+        let capacity = Capacity::new(context.largest_binding(), is_software);
+        let compiled = Compiled {
             submitter: Submitter::new(context.clone(), roll_out, 16 * shader.uniform_vectors),
             tables: Tables::default(),
             commands: vec![],
-            work_per_submission: DISPATCH_WORK,
+            work_per_submission: capacity.work,
             context,
+            capacity,
             kernel,
             shader,
             resident,
-        })
+        };
+        let kind = if is_software { ", software" } else { "" };
+        let description = format!("gpu ({}, {}{kind})", info.name, info.backend);
+        Ok(Self { compiled: ProcessBound::new(compiled), description })
     }
 }
 
 impl Runner for Gpu {
     fn run(&mut self, job: &Job, partials: &mut [Partial]) -> Result<()> {
+        self.compiled.get_mut().ok_or_else(forked)?.run(job, partials)
+    }
+
+    fn description(&self) -> &str {
+        &self.description
+    }
+}
+
+impl Compiled {
+    fn run(&mut self, job: &Job, partials: &mut [Partial]) -> Result<()> {
         let Self { context, kernel, shader, resident, submitter, tables, commands, .. } = self;
-        let mut plan = Plan::new(&kernel.program, shader.load, job, context.largest_binding())?;
+        let mut plan = Plan::new(&kernel.program, shader.load, job, self.capacity)?;
         resident.update(context, shader, job.symbols)?;
         kernel.tabulate(|problem| job.scope(problem), job.starts, tables);
         submitter.load(&resident.headers, tables, job, &mut plan.shared);
@@ -96,9 +120,13 @@ impl Runner for Gpu {
                     if is_heavy || bytes >= READ_BACK_BYTES || commands.len() >= MOST_COMMANDS {
                         let start = Instant::now();
                         submit(commands)?;
-                        if is_heavy && start.elapsed() < BRISK {
-                            self.work_per_submission *= 2;
+                        let (took, trusted) = (start.elapsed(), &mut self.work_per_submission);
+                        if is_heavy && took < BRISK {
+                            *trusted *= 2;
+                        } else if took > SLOW {
+                            *trusted = (*trusted / 2).max(self.capacity.work);
                         }
+                        interrupt::check()?;
                         (work, bytes) = (0, 0);
                     }
                     work += more;
@@ -111,9 +139,5 @@ impl Runner for Gpu {
             plan.tile(pieces, &mut emit)?;
         }
         submit(commands)
-    }
-
-    fn description(&self) -> &str {
-        &self.description
     }
 }

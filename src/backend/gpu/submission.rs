@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytemuck::cast_slice;
 use wgpu::BufferUsages as Usage;
@@ -15,6 +15,7 @@ use super::summary::{NOT_RUN, collect};
 use super::tests::spy::{self, Event};
 
 use crate::backend::{Job, Partial};
+use crate::common::interrupt;
 use crate::error::{Error, Result, require_within};
 use crate::program::Tables;
 
@@ -22,6 +23,8 @@ use crate::program::Tables;
 const UNIFORM_ALIGNMENT: usize = 64;
 /// Long, because some drivers compile a shader only when it first runs.
 const TIMEOUT: Duration = Duration::from_secs(120);
+/// A wait for the device is made of waits this long, so that it can be interrupted.
+const WAIT: Duration = Duration::from_millis(25);
 
 /// A submission ends by copying these bytes, which are its own, to the end of what is read back. On
 /// some drivers a submission that failed looks finished, and leaves the results of the one before.
@@ -139,7 +142,7 @@ impl Submitter {
                 true => context.device.create_command_encoder(&Default::default()),
                 false => encoder,
             };
-            let view = read(context, encoder, &buffers.read_back, read_bytes);
+            let view = read(context, encoder, &buffers.read_back, read_bytes)?;
             Ok((buffers, view))
         })??;
         let view = view.map_err(|why| context.lose(why))?;
@@ -236,23 +239,29 @@ impl Submitter {
     }
 }
 
-/// Submits, waits, and maps the first bytes of a buffer. An error says why the device is gone.
+/// Submits, waits, and maps the first bytes of a buffer. The inner error says why the device is
+/// gone. After an interruption the device finishes unheeded, and wgpu then frees the buffers.
 fn read(
     context: &Context,
     encoder: wgpu::CommandEncoder,
     buffer: &wgpu::Buffer,
     bytes: usize,
-) -> Result<wgpu::BufferView, String> {
+) -> Result<Result<wgpu::BufferView, String>> {
     let (range, (send, receive)) = (..bytes as u64, mpsc::sync_channel(1));
     encoder.map_buffer_on_submit(buffer, wgpu::MapMode::Read, range, move |outcome| {
         _ = send.send(outcome)
     });
     let submission_index = context.queue.submit([encoder.finish()]);
-    let wait = wgpu::PollType::Wait { submission_index, timeout: Some(TIMEOUT) };
-    context.device.poll(wait).map_err(|error| error.to_string())?;
+    let wait = wgpu::PollType::Wait { submission_index, timeout: Some(WAIT) };
+    let start = Instant::now();
+    while let Err(error) = context.device.poll(wait.clone()) {
+        if !matches!(error, wgpu::PollError::Timeout) || start.elapsed() > TIMEOUT {
+            return Ok(Err(error.to_string()));
+        }
+        interrupt::check()?;
+    }
     // Another thread that polls the same device may be the one that runs the callback.
     let mapped = receive.recv_timeout(Duration::from_secs(2)).ok().and_then(Result::ok);
-    mapped
-        .and_then(|()| buffer.get_mapped_range(range).ok())
-        .ok_or("its results could not be read".into())
+    let view = mapped.and_then(|()| buffer.get_mapped_range(range).ok());
+    Ok(view.ok_or("its results could not be read".into()))
 }

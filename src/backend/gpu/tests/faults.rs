@@ -66,6 +66,18 @@ fn auto_goes_on_from_the_same_plan_and_says_so() {
     });
 }
 
+#[test]
+fn an_interrupted_run_leaves_the_device_and_the_sampler_sound() {
+    let builder = Sampler::builder(&model()).noise(1.0).dt(0.1).steps(500);
+    let mut sampler = builder.backend(Backend::Auto.with_device(fresh_device())).build().unwrap();
+    let sound = sampler.estimate(&START, 100).unwrap();
+    let outcome = crate::interruptible(|| true, || sampler.estimate(&START, 4_000_000_000));
+    assert_eq!(outcome, Err(Error::Interrupted));
+    sampler.reseed(0, 0);
+    assert_eq!(sampler.estimate(&START, 100), Ok(sound));
+    assert!(sampler.backend().starts_with("gpu"));
+}
+
 /// The memory of the submission before holds a well-formed result of the same job.
 #[test]
 fn no_part_of_a_long_run_can_go_missing() {

@@ -12,7 +12,34 @@ use crate::{
     Activation, Backend, Controller, Diffusion, Grid, Input, Network, Outside, Sampler, Sampling,
 };
 
+/// Whether `&&` and `||` meet without brackets. WGSL forbids that, though naga accepts it.
+fn mixes_and_with_or(source: &str) -> bool {
+    let code: String = source.lines().filter_map(|line| line.split("//").next()).collect();
+    // The last logical operator in each open bracket.
+    let mut open = vec![None];
+    for &[first, second] in code.as_bytes().array_windows() {
+        match first {
+            b'(' | b'[' => open.push(None),
+            b')' | b']' => _ = open.pop(),
+            b',' | b';' | b'{' | b'}' => *open.last_mut().unwrap() = None,
+            b'&' | b'|' if first == second => match open.last_mut().unwrap().replace(first) {
+                Some(last) if last != first => return true,
+                _ => {}
+            },
+            _ => {}
+        }
+    }
+    false
+}
+
+#[test]
+fn mixed_logic_is_noticed() {
+    assert!(mixes_and_with_or("if a && f(b, c) || d {}"));
+    assert!(!mixes_and_with_or("if (a && b) || c {} let d = e && f;"));
+}
+
 fn translate(source: &str) {
+    assert!(!mixes_and_with_or(source), "{source}");
     let module = naga::front::wgsl::parse_str(source)
         .unwrap_or_else(|e| panic!("{}", e.emit_to_string(source)));
     let mut validator = Validator::new(ValidationFlags::all(), Capabilities::empty());
