@@ -42,6 +42,7 @@ pub use saved::SavedModel;
 /// Runs the code in the manual as tests.
 #[cfg(all(doctest, feature = "gpu", feature = "decision", feature = "world"))]
 #[doc = concat!(include_str!("../docs/tutorial.md"), include_str!("../docs/models.md"))]
+#[doc = include_str!("../docs/networks.md")]
 #[doc = concat!(include_str!("../docs/controller.md"), include_str!("../docs/tuning.md"))]
 #[doc = concat!(include_str!("../docs/maps.md"), include_str!("../docs/embedding.md"))]
 #[doc = concat!(include_str!("../docs/sampler.md"), include_str!("../docs/decisions.md"))]
