@@ -1,17 +1,20 @@
 //! What each of a controller's instances remembers.
 
+use super::escape::Escape;
 use super::history::History;
 use super::trial::Rollout;
 use super::tube::Nominal;
 use super::{Search, Status};
 use crate::graph::Rows;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Agent {
     /// The warm start, without the model's own feedback.
     pub plan: Rows,
     /// Whether the plan starts at the last cycle, and not at the next.
     pub plan_is_old: bool,
+    /// The last plan that the user set, or no rows.
+    pub given_plan: Rows,
     pub history: History,
     /// The root of the noise's covariance, as it has adapted.
     pub root: Vec<f64>,
@@ -30,27 +33,12 @@ pub(super) struct Agent {
     /// The last round's best path, if any lived.
     pub best_path: Option<usize>,
     pub search: Search,
+    pub escape: Escape,
 }
 
 impl Agent {
     pub fn new(plan: Rows, history: History, root: Vec<f64>) -> Self {
-        let (nominal, measured, start, first, next, found, best, best_path, search) =
-            Default::default();
-        Self {
-            plan,
-            plan_is_old: false,
-            history,
-            root,
-            nominal,
-            measured,
-            start,
-            first,
-            next,
-            found,
-            best,
-            best_path,
-            search,
-        }
+        Self { plan, history, root, ..Self::default() }
     }
 
     /// Starts `next` from the plan, `shift` steps after the last cycle.
@@ -73,7 +61,7 @@ impl Agent {
         refill(&mut self.first, &self.next);
     }
 
-    /// After a failure, the search goes on from the plan that violates least. A control without
+    /// After a failure, the search goes on from the plan that does least harm. A control without
     /// noise could never win back what a limit or a fallback took, so it keeps its own plan.
     pub fn store_plan(&mut self, is_feasible: bool) {
         let controls = self.plan.width;
@@ -86,7 +74,7 @@ impl Agent {
     }
 }
 
-fn has_noise(root: &[f64], control: usize) -> bool {
+pub(super) fn has_noise(root: &[f64], control: usize) -> bool {
     let controls = root.len().isqrt();
     root[control * controls..][..controls].iter().any(|&entry| entry != 0.0)
 }

@@ -1,9 +1,15 @@
 //! A cycle in which the caller's own simulator gives the costs.
 
 use super::agent::refill;
-use super::{Command, Controller, Status, World};
-use crate::error::{Error, Result, require_size, require_within};
+use super::trial::{Rollout, all_finite};
+use super::{Command, Controller, Status, Weights, World};
+use crate::common::spans;
+use crate::error::{Error, Result, require, require_size, require_within};
 use crate::limits;
+use crate::program::Perturbation;
+
+/// Sequences are rolled out about this many values at a time, so that no second copy is needed.
+const VALUES_AT_ONCE: usize = 1 << 20;
 
 /// Control sequences for a simulator to score, each within the limits.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -50,7 +56,10 @@ pub(super) struct Exchange {
     pub told: Vec<f64>,
     pub least_told: f64,
     /// Whether any cost of this cycle was not finite.
-    has_walls: bool,
+    pub has_walls: bool,
+    /// The best sequence that this cycle has asked about, and its objective with its told cost.
+    best_sample: Rollout,
+    best_objective: Option<f64>,
 }
 
 impl Exchange {
@@ -69,6 +78,7 @@ impl Exchange {
         (self.phase, self.is_asked, self.has_walls, self.least_told) =
             (Phase::Closed, false, false, 0.0);
         self.told.clear();
+        self.best_objective = None;
     }
 }
 
@@ -76,8 +86,10 @@ impl Controller {
     /// Hands out control sequences for [`tell`](Self::tell) to take the costs of. The first call of
     /// a cycle reads `state` and `time`, as [`step_many`](Self::step_many) does.
     ///
-    /// A cycle asks once for each round. If any cost was not finite, it then asks about the plan
-    /// alone, to check it. Asking twice without telling gives the same sequences. Changing the
+    /// A cycle asks once for each round, and then about the weighted mean alone, to check it.
+    /// With [white](super::Sampling::white) noise it checks only if some cost was not finite.
+    ///
+    /// Asking twice without telling gives the same sequences. Changing the
     /// limits, the data, the plan or the time drops the cycle, and it must be asked for again.
     pub fn ask(&mut self, state: &[f64], time: Option<f64>) -> Result<&Sequences> {
         if self.agents.len() > 1 || self.tube.is_some() || self.method.settings.deadline.is_some() {
@@ -94,22 +106,37 @@ impl Controller {
             self.begin(&[state], time)?;
             self.exchange.phase = Phase::Round(0);
         }
-        let mut values = std::mem::take(&mut self.exchange.sequences.values);
-        match self.exchange.phase {
-            _ if self.exchange.is_asked => {}
-            Phase::Round(round) => {
+        if !self.exchange.is_asked {
+            let mut values = std::mem::take(&mut self.exchange.sequences.values);
+            if let Phase::Round(round) = self.exchange.phase {
                 self.prepare_round(round);
-                values.clear();
-                for path in self.inspect(0, kept)?[0].kept.chunks_exact(kept) {
-                    values.extend_from_slice(&path[2..]);
-                }
-                self.restore_bounds(&mut values);
+                self.draw_sequences(&mut values)?;
+            } else {
+                refill(&mut values, &self.agents[0].best.commands);
             }
-            _ => refill(&mut values, &self.agents[0].best.commands),
+            self.exchange.sequences = Sequences { values, steps, controls };
+            self.exchange.is_asked = true;
         }
-        self.exchange.sequences = Sequences { values, steps, controls };
-        self.exchange.is_asked = true;
         Ok(&self.exchange.sequences)
+    }
+
+    /// Replaces `values` by the commands of each of the round's paths.
+    fn draw_sequences(&mut self, values: &mut Vec<f64>) -> Result<()> {
+        let length = self.steering.steps * self.controls();
+        values.clear();
+        let size = self.world.paths * length;
+        let (fits, rule) = (values.try_reserve_exact(size).is_ok(), "within the free memory");
+        require(fits, "the sequences", rule, format_args!("{} MB", size / 125_000))?;
+        // Each path's log-weight and its share of clipped controls come first.
+        let kept = 2 + length;
+        let at_once = (VALUES_AT_ONCE / kept / self.world.ensemble.size()).next_power_of_two();
+        for paths in spans(0..self.world.paths, at_once) {
+            for path in self.inspect(0, paths, kept)?[0].kept.chunks_exact(kept) {
+                values.extend_from_slice(&path[2..]);
+            }
+        }
+        self.restore_bounds(values);
+        Ok(())
     }
 
     /// Puts the user's bounds in place of their f32 values, which may be a little wider.
@@ -137,30 +164,13 @@ impl Controller {
             ));
         }
         require_size("the list of costs", exchange.sequences.shape()[0], costs.len())?;
-        let has_walls = !super::trial::all_finite(costs);
-        let mut next = Phase::Closed;
-        if let Phase::Round(round) = exchange.phase {
-            let finite = costs.iter().copied().filter(|cost| cost.is_finite());
-            let (least, mut told) =
-                (finite.reduce(f64::min).unwrap_or(0.0), std::mem::take(&mut exchange.told));
-            told.clear();
-            told.extend(costs.iter().map(|cost| cost - least));
-            exchange.has_walls |= has_walls;
-            self.complete_round(round, &told)?;
-            (self.exchange.told, self.exchange.least_told) = (told, least);
-            let agent = &mut self.agents[0];
-            agent.search.free_energy = agent.search.free_energy.map(|value| value + least);
-            if round + 1 < self.method.settings.rounds.unwrap_or(1) {
-                next = Phase::Round(round + 1);
-            } else if self.exchange.has_walls && agent.found.is_some() {
-                next = Phase::Check;
+        let next = match exchange.phase {
+            Phase::Round(round) => self.tell_round(round, costs)?,
+            _ => {
+                self.tell_check(costs[0]);
+                Phase::Closed
             }
-        } else if has_walls {
-            self.agents[0].found = None;
-            if let Some(path) = self.agents[0].best_path {
-                self.try_path(0, path, Status::BestSample);
-            }
-        }
+        };
         (self.exchange.phase, self.exchange.is_asked) = (next, false);
         if next != Phase::Closed {
             return Ok(None);
@@ -172,5 +182,64 @@ impl Controller {
             (command.status, command.cost) = (Status::Infeasible, f64::INFINITY);
         }
         Ok(Some(command))
+    }
+
+    /// Completes a round, and says what comes after it.
+    fn tell_round(&mut self, round: usize, costs: &[f64]) -> Result<Phase> {
+        let finite = costs.iter().copied().filter(|cost| cost.is_finite());
+        let least = finite.reduce(f64::min).unwrap_or(0.0);
+        let mut told = std::mem::take(&mut self.exchange.told);
+        told.clear();
+        told.extend(costs.iter().map(|cost| cost - least));
+        self.exchange.has_walls |= !all_finite(costs);
+        self.complete_round(round, &told)?;
+        (self.exchange.told, self.exchange.least_told) = (told, least);
+        let search = &mut self.agents[0].search;
+        search.free_energy = search.free_energy.map(|value| value + least);
+
+        let has_mean = self.method.settings.weights != Weights::Best;
+        let checks = self.exchange.has_walls || (self.method.compares_plans() && has_mean);
+        if checks {
+            self.note_best_sample(costs);
+        }
+        Ok(if round + 1 < self.method.settings.rounds.unwrap_or(1) {
+            Phase::Round(round + 1)
+        } else if checks && self.agents[0].found.is_some() {
+            Phase::Check
+        } else {
+            Phase::Closed
+        })
+    }
+
+    /// Keeps the round's best path, or the plan that it perturbed, if no earlier one was better.
+    fn note_best_sample(&mut self, costs: &[f64]) {
+        let Self { exchange, method, host, world, .. } = self;
+        let agent = &self.agents[0];
+        for path in agent.best_path.into_iter().chain([Perturbation::UNPERTURBED]) {
+            let Some(told) = costs.get(path) else { continue };
+            let sample = host.replay(world, 0, &agent.start, path);
+            let objective = method.objective(sample, &agent.root) + told;
+            if objective.is_finite() && exchange.best_objective.is_none_or(|best| objective < best)
+            {
+                exchange.best_sample.copy_from(sample);
+                exchange.best_objective = Some(objective);
+            }
+        }
+    }
+
+    /// Takes the cost of the plan, and puts the best sample in its place if need be.
+    fn tell_check(&mut self, told: f64) {
+        let Self { exchange, method, .. } = self;
+        let agent = &mut self.agents[0];
+        let objective = method.objective(&agent.best, &agent.root) + told;
+        let is_beaten = exchange.best_objective.is_some_and(|best| best < objective);
+        if !objective.is_finite() {
+            agent.found = exchange.best_objective.map(|_| Status::BestSample);
+        } else if !(method.compares_plans() && is_beaten) {
+            return;
+        }
+        if agent.found.is_some() {
+            agent.best.copy_from(&exchange.best_sample);
+        }
     }
 }

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::agent::Agent;
 use super::cycle::Clock;
 use super::ensemble::Ensemble;
-use super::history::History;
+use super::escape::Escaper;
+use super::start::Start;
 use super::trial::Host;
 use super::tube::Tube;
 use super::{Command, Controller, Member, Method, Sampling, Temperature, Weights, World};
@@ -24,6 +25,11 @@ use crate::program::{Actuator, Drive, Perturbation, Spread, Steering};
 
 /// The default noise, as a share of each control's range.
 const NOISE_SHARE: f64 = 0.5;
+
+/// The default noise of a control, if its range is finite.
+pub(super) fn noise_of_range(range: &RangeInclusive<f64>) -> Option<f64> {
+    Some(NOISE_SHARE * (range.end() - range.start())).filter(|noise| noise.is_finite())
+}
 
 /// What a [`ControllerBuilder`](super::ControllerBuilder) sets, with sizes as plain numbers.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -50,7 +56,8 @@ pub struct ControllerSettings {
     #[serde(skip)]
     pub fallback: Option<Function>,
     /// See [`escapes`](super::ControllerBuilder::escapes).
-    pub escapes: bool,
+    /// `None` leaves it to whether there is a fallback.
+    pub escapes: Option<bool>,
     /// See [`deadline`](super::ControllerBuilder::deadline).
     pub deadline: Option<Duration>,
     /// See [`noise`](super::ControllerBuilder::noise).
@@ -84,6 +91,9 @@ pub struct ControllerSettings {
     pub backend: Backend,
     /// See [`seed`](super::ControllerBuilder::seed).
     pub seed: u64,
+    /// What was given to a controller after it was built. Only a saved model's settings have it.
+    #[serde(default)]
+    pub(crate) start: Start,
 }
 
 impl Default for ControllerSettings {
@@ -97,7 +107,7 @@ impl Default for ControllerSettings {
             projection: None,
             delays: None,
             fallback: None,
-            escapes: false,
+            escapes: None,
             deadline: None,
             noise: None,
             sampling: Sampling::default(),
@@ -113,6 +123,7 @@ impl Default for ControllerSettings {
             instances: 1,
             backend: Backend::Auto,
             seed: 0,
+            start: Start::default(),
         }
     }
 }
@@ -122,16 +133,29 @@ impl ControllerSettings {
         [&mut self.projection, &mut self.fallback].into_iter().flatten()
     }
 
+    /// Without a law of the user's, the fallback is zero, which is not safe for most plants.
+    pub(super) fn sends_escapes(&self) -> bool {
+        self.escapes.unwrap_or(self.fallback.is_none())
+    }
+
+    /// The noise that goes with the bounds, if they are finite.
+    pub(crate) fn default_noise(&self) -> Option<Spread> {
+        let each = self.bounds.as_ref()?.iter().map(noise_of_range);
+        each.collect::<Option<_>>().map(Spread::Diagonal)
+    }
+
     fn noise(&self) -> Result<Spread> {
-        let share = |range: &RangeInclusive<f64>| {
-            Some(NOISE_SHARE * (range.end() - range.start())).filter(|noise| noise.is_finite())
-        };
-        let from_bounds =
-            || self.bounds.as_ref()?.iter().map(share).collect::<Option<_>>().map(Spread::Diagonal);
-        self.noise
-            .clone()
-            .or_else(from_bounds)
-            .ok_or(Error::Missing("without finite bounds, noise"))
+        let noise = self.noise.clone().or_else(|| self.default_noise());
+        noise.ok_or(Error::Missing("without finite bounds, noise"))
+    }
+
+    /// Refuses settings that the others would leave without effect. [`build`](Self::build) does
+    /// not, since a running controller may come to hold such a setting, and be saved with it.
+    pub fn check_all_used(&self) -> Result<()> {
+        self.weights.require_use_for(self.temperature)?;
+        let has_one_round = self.rounds.map_or(self.deadline.is_none(), |rounds| rounds == 1);
+        let (anneal, rule) = (self.sampling.anneal, "1 with one round; set rounds or a deadline");
+        require(!(has_one_round && 0.0 < anneal && anneal < 1.0), "anneal", rule, anneal)
     }
 
     fn check_sizes(&self, system: &System) -> Result<()> {
@@ -241,37 +265,32 @@ impl ControllerSettings {
         self.check_sizes(system)?;
         let dt = self.dt.ok_or(Error::Missing("dt"))?;
         let period = self.period.unwrap_or(dt);
-        require_positive("dt", dt)?;
+        system.check_dt(dt)?;
         require_positive("the period", period)?;
         require(self.rounds != Some(0), "the number of rounds", "at least 1", 0)?;
         let steering = self.steering(system.clone(), dt)?;
         self.weights.check()?;
         self.temperature.check()?;
         let method = Method {
-            settings: self.clone(),
+            settings: Self { start: Start::default(), ..self.clone() },
             shape: self.sampling.shape(steering.steps, dt),
             root: vec![],
             affordable: usize::MAX,
             tracking_time: Duration::ZERO,
+            scratch: vec![],
         };
         let named = |names: Vec<&str>| names.into_iter().map(|name| (name.into(), 0.0)).collect();
         let (costs, violations) =
             (named(steering.cost_names()), named(steering.constraint_names()));
+        let escaper = || Escaper::new(&steering, &self.backend);
         let mut controller = Controller {
             tube: self.tube()?,
             world: self.world(&steering, &method, dt)?,
             host: Host::new(&steering)?,
             engine: Engine::new(steering.lower(Drive::Search)?, &self.backend)?,
             inspector: None,
-            clock: Clock {
-                dt,
-                period,
-                last: None,
-                next: 0.0,
-                run: 0.0,
-                elapsed: 0.0,
-                is_settled: false,
-            },
+            escaper: steering.system.is_constrained().then(escaper).transpose()?,
+            clock: Clock { dt, period, ..Clock::default() },
             agents: vec![],
             commands: vec![Command { costs, violations, ..Command::default() }; self.instances],
             active: vec![],
@@ -280,16 +299,15 @@ impl ControllerSettings {
             steering,
             method,
         };
-        let history = || History::new(&controller.rest(), controller.history_room());
-        controller.agents = (0..self.instances)
-            .map(|_| Agent::new(controller.first_plan(), history(), vec![]))
-            .collect();
+        controller.agents = vec![Agent::default(); self.instances];
+        controller.assume_rest();
         controller.set_samples(self.samples)?;
-        controller.set_noise(self.noise()?)?;
+        controller.use_noise(&self.noise()?)?;
         self.rate_limits.iter().try_for_each(|rates| controller.set_rate_limits(rates))?;
         self.ensemble
             .iter()
             .try_for_each(|(members, risk)| controller.set_ensemble(members, *risk))?;
+        self.start.apply(&mut controller)?;
         Ok(controller)
     }
 }

@@ -68,18 +68,18 @@ impl<const N: usize, const M: usize> ControllerBuilder<N, M> {
     }
 
     /// What to command, as a function of the state and the time, when no sampled path is feasible.
-    /// The limits still apply. The default is zero.
+    /// The limits still apply. Without it, the controller [escapes](Self::escapes).
     pub fn fallback<T: Into<Expr>>(self, law: impl FnOnce([Expr; N], Expr) -> [T; M]) -> Self {
         let (function, system) =
             System::unless_failed(self.1, Point::trace(|x, _: [_; M], t| law(x, t)));
         Self(ControllerSettings { fallback: function, ..self.0 }, system)
     }
 
-    /// When even the fallback is infeasible, whether to send the search's plan instead if that
-    /// violates the constraints less. It lets a robot leave an obstacle that it finds itself in.
-    /// The status is [`Infeasible`](super::Status::Infeasible) until it is out. The default is not to.
+    /// When no sampled path is feasible, whether to send the plan that does least harm, if that
+    /// beats the fallback. The status is [`Infeasible`](super::Status::Infeasible) for as long as it
+    /// breaks a constraint. The default is to do so unless there is a [`fallback`](Self::fallback).
     pub fn escapes(self, escapes: bool) -> Self {
-        Self(ControllerSettings { escapes, ..self.0 }, self.1)
+        Self(ControllerSettings { escapes: Some(escapes), ..self.0 }, self.1)
     }
 
     /// Searches in rounds until another would end past this time, and commands the best plan so
@@ -89,7 +89,7 @@ impl<const N: usize, const M: usize> ControllerBuilder<N, M> {
     }
 
     /// The standard deviation of each control's perturbation, which may be 0, or a root of their
-    /// covariance. The default is half of each range.
+    /// covariance. The default is half of each range, and follows the bounds when they change.
     pub fn noise(self, noise: impl Into<Spread>) -> Self {
         Self(ControllerSettings { noise: Some(noise.into()), ..self.0 }, self.1)
     }
@@ -167,6 +167,8 @@ impl<const N: usize, const M: usize> ControllerBuilder<N, M> {
 
     /// Checks the settings and compiles the model.
     pub fn build(self) -> Result<Controller> {
-        self.0.build(&self.1?)
+        let system = self.1?;
+        self.0.check_all_used()?;
+        self.0.build(&system)
     }
 }

@@ -6,13 +6,13 @@
 pub enum Status {
     /// The search's plan meets every constraint, and its cost is finite.
     Ok,
-    /// The search's plan did not, so this is a sampled path that does: the best, unless rounding
+    /// The weighted mean did not, so this is a sampled path that does: the best, unless rounding
     /// let that one through.
     BestSample,
-    /// No sampled path did, so this is the fallback, which does.
+    /// No sampled path did, so this is the fallback, or zero, which does.
     Fallback,
-    /// Nothing did. This is the fallback or an [escape](super::ControllerBuilder::escapes), within
-    /// the limits, and it is expected to fail.
+    /// Nothing did. This is the plan that does [least harm](super::ControllerBuilder::escapes), or
+    /// else the fallback. It is within the limits, and is expected to break a constraint.
     #[default]
     Infeasible,
 }

@@ -10,7 +10,7 @@ use crate::error::{Result, require, require_vector};
 /// A deadline does not cut a round to fewer paths than this.
 const FEWEST_PATHS: usize = 64;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Clock {
     pub dt: f64,
     pub period: f64,
@@ -22,6 +22,8 @@ pub(super) struct Clock {
     pub run: f64,
     /// The seconds from the last cycle to the one in progress.
     pub elapsed: f64,
+    /// When the cycle in progress must end, if it has a deadline.
+    pub due: Option<Instant>,
     /// Whether the dials still hold a finished cycle, which can be asked about.
     pub is_settled: bool,
 }
@@ -37,6 +39,7 @@ impl Clock {
 impl Controller {
     pub(super) fn cycle(&mut self, states: &[impl AsRef<[f64]>], time: Option<f64>) -> Result<()> {
         let began = self.method.settings.deadline.map(|_| Instant::now());
+        self.clock.due = began.and_then(|now| now.checked_add(self.method.settings.deadline?));
         self.begin(states, time)?;
         let first_round = self.rounds(began)?;
         if self.tube.is_some() {
@@ -70,7 +73,7 @@ impl Controller {
         require(elapsed >= 0.0, "the time", "no earlier than the last cycle's", now)?;
         (clock.elapsed, clock.is_settled) = (elapsed, false);
         self.exchange.abandon();
-        world.paths = self.method.settings.samples.min(self.method.affordable);
+        world.set_paths(self.method.settings.samples.min(self.method.affordable));
         world.symbols.numbers_mut(world.dials.start_time)[0] = now;
         // A late cycle does not earn a larger jump.
         world.symbols.numbers_mut(world.dials.first_interval)[0] = elapsed.min(clock.period);
@@ -88,6 +91,7 @@ impl Controller {
             refill(&mut agent.start, state.as_ref());
             (agent.found, agent.search, agent.nominal.is_tracked) =
                 (None, Search::default(), false);
+            agent.escape.forget();
         }
         self.active.clear();
         self.active.extend(0..self.agents.len());
@@ -117,31 +121,13 @@ impl Controller {
         Ok(first.unwrap_or_default())
     }
 
-    /// Gives an agent that has found no feasible plan something to send.
-    fn fall_back(&mut self, index: usize) {
-        let Self { host, world, .. } = self;
-        let agent = &mut self.agents[index];
-        if agent.found.is_some() {
-            return;
-        }
-        agent.best.copy_from(host.try_fallback(world, index, &agent.measured));
-        // Only the caller's simulator could say whether an escape is any better.
-        if self.method.settings.escapes
-            && !agent.best.is_feasible()
-            && self.exchange.told.is_empty()
-        {
-            refill(world.own[index].numbers_mut(world.dials.trial), &agent.next);
-            let escape = host.try_plan(world, index, &agent.measured);
-            if all_finite(&escape.commands) && escape.violation < agent.best.violation {
-                agent.best.copy_from(escape);
-                agent.found = escape.is_feasible().then_some(Status::Ok);
-            }
-        }
-    }
-
     /// Writes the commands, and remembers the cycle.
     pub(super) fn finish(&mut self) {
-        (0..self.agents.len()).for_each(|index| self.fall_back(index));
+        for (index, agent) in self.agents.iter_mut().enumerate() {
+            if agent.found.is_none() && !agent.escape.is_chosen {
+                agent.best.copy_from(self.host.try_fallback(&self.world, index, &agent.measured));
+            }
+        }
         let Self { steering, clock, world, .. } = self;
         let now = world.symbols.numbers(world.dials.start_time)[0];
         (clock.last, clock.next) = (Some(now), now + clock.period);

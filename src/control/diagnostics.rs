@@ -1,5 +1,7 @@
 //! Looking at the paths of the last round, by rolling them out again.
 
+use std::ops::Range;
+
 use super::Controller;
 use super::trial::fill_rows;
 use crate::backend::{Engine, Job, Partial};
@@ -31,8 +33,13 @@ pub struct SampledPath {
 }
 
 impl Controller {
-    /// Rolls out an agent's last paths under each member, and keeps some values of each.
-    pub(super) fn inspect(&mut self, index: usize, kept: usize) -> Result<&[Partial]> {
+    /// Rolls out some of an agent's last paths under each member, and keeps some values of each.
+    pub(super) fn inspect(
+        &mut self,
+        index: usize,
+        paths: Range<usize>,
+        kept: usize,
+    ) -> Result<&[Partial]> {
         let engine = match &mut self.inspector {
             Some(engine) => engine,
             empty => empty.insert(Engine::new(
@@ -41,14 +48,14 @@ impl Controller {
             )?),
         };
         engine.set_starts(self.world.ensemble.group(index, &self.agents[index].start));
-        engine.run(Job { kept, ..self.world.job() }, None)?;
+        engine.run(Job { paths, kept, ..self.world.job() }, None)?;
         Ok(engine.partials())
     }
 
     pub(super) fn diagnose(&mut self, index: usize, count: usize) -> Result<Diagnostics> {
         let paths = self.world.paths;
         self.require_room_for_paths(count)?;
-        let partials = self.inspect(index, 2)?;
+        let partials = self.inspect(index, 0..paths, 2)?;
         let members: Vec<_> = partials.iter().map(|member| member.kept.clone()).collect();
         let common = partials[0].baseline + self.exchange.least_told;
         let clipped = members[0].iter().skip(1).step_by(2).sum::<f64>() / paths as f64;
@@ -88,7 +95,9 @@ impl Controller {
     fn replay(&mut self, index: usize, path: usize) -> SampledPath {
         let (steps, controls) = (self.steering.steps, self.controls());
         let rollout = self.host.replay(&self.world, index, &self.agents[index].start, path);
-        let mut sampled = SampledPath { score: rollout.cost, states: vec![], controls: vec![] };
+        let control_cost = rollout.results.last().filter(|_| rollout.is_feasible());
+        let score = rollout.cost + control_cost.unwrap_or(&0.0);
+        let mut sampled = SampledPath { score, states: vec![], controls: vec![] };
         rollout.path(&self.steering, &mut sampled.states);
         fill_rows(&mut sampled.controls, &rollout.commands, controls, steps);
         sampled

@@ -115,6 +115,11 @@ impl Ensemble {
         self.offsets.len()
     }
 
+    /// Whether a plan may fail under some members, and in the model itself.
+    pub fn is_optimistic(&self) -> bool {
+        matches!(self.risk, Risk::FreeEnergy(beta) if beta > 0.0)
+    }
+
     /// Where each member starts.
     pub fn starts(&self, state: &[f64]) -> impl Iterator<Item = impl Iterator<Item = f64>> {
         self.offsets.iter().map(move |offset| state.iter().zip(offset).map(|(x, by)| x + by))

@@ -2,21 +2,33 @@
 
 use std::collections::VecDeque;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct History {
     /// When each command was sent, oldest first. The oldest also holds for all time before it.
     times: VecDeque<f64>,
     commands: VecDeque<f64>,
+    pub origin: Origin,
+}
+
+/// Where the last command comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Origin {
+    /// Nothing is known, so the plant is taken to be at rest.
+    #[default]
+    Assumed,
+    /// The user has said what the plant is getting.
+    Given,
+    Sent,
 }
 
 impl History {
     /// A plant that has had this command all along, with room for some more.
-    pub fn new(command: &[f64], room: usize) -> Self {
+    pub fn new(command: &[f64], room: usize, origin: Origin) -> Self {
         let (mut times, mut commands) =
             (VecDeque::with_capacity(room), VecDeque::with_capacity(room * command.len()));
         times.push_back(f64::NEG_INFINITY);
         commands.extend(command);
-        Self { times, commands }
+        Self { times, commands, origin }
     }
 
     fn command(&self, index: usize) -> impl Iterator<Item = f64> {
@@ -30,6 +42,7 @@ impl History {
 
     /// Adds a command, and forgets those that were replaced more than `memory` seconds before it.
     pub fn push(&mut self, time: f64, command: &[f64], memory: f64) {
+        self.origin = Origin::Sent;
         self.times.push_back(time);
         self.commands.extend(command);
         while self.times.get(1).is_some_and(|&replaced| replaced <= time - memory) {

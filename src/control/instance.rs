@@ -1,7 +1,8 @@
 //! What is particular to each of a controller's instances.
 
+use super::agent::refill;
 use super::ensemble::{override_input, override_parameter};
-use super::history::History;
+use super::history::{History, Origin};
 use super::{Controller, Diagnostics, SampledPath};
 use crate::error::{Error, Result, require, require_at_most, require_vector};
 use crate::graph::Rows;
@@ -33,6 +34,8 @@ impl Instance<'_> {
     pub fn set_plan(&mut self, rows: &[impl AsRef<[f64]>]) -> Result<()> {
         let agent = &mut self.controller.agents[self.index];
         agent.plan.assign("the plan", rows)?;
+        agent.given_plan.width = agent.plan.width;
+        refill(&mut agent.given_plan.numbers, &agent.plan.numbers);
         agent.plan_is_old = false;
         self.controller.exchange.interrupt();
         Ok(())
@@ -71,7 +74,7 @@ impl Instance<'_> {
         )?;
         self.controller.exchange.interrupt();
         self.controller.agents[self.index].history =
-            History::new(control, self.controller.history_room());
+            History::new(control, self.controller.history_room(), Origin::Given);
         Ok(())
     }
 
@@ -186,14 +189,28 @@ impl Controller {
         self.instance(0)?.gain_over(steps)
     }
 
+    /// Puts at rest each plan and last command that neither the user nor a cycle has set.
+    pub(super) fn assume_rest(&mut self) {
+        for index in 0..self.agents.len() {
+            let agent = &self.agents[index];
+            if !agent.plan_is_old && agent.given_plan.numbers.is_empty() {
+                self.agents[index].plan = self.first_plan();
+            }
+            if self.agents[index].history.origin == Origin::Assumed {
+                self.agents[index].history =
+                    History::new(&self.rest(), self.history_room(), Origin::Assumed);
+            }
+        }
+    }
+
     /// The control nearest to zero within the bounds.
-    pub(super) fn rest(&self) -> Vec<f64> {
+    fn rest(&self) -> Vec<f64> {
         let [low, high] = [self.world.dials.low, self.world.dials.high]
             .map(|end| self.world.symbols.numbers(end));
         low.iter().zip(high).map(|(&low, &high)| 0f64.max(low).min(high)).collect()
     }
 
-    pub(super) fn first_plan(&self) -> Rows {
+    fn first_plan(&self) -> Rows {
         match self.steering.system.prior_mean {
             Some(_) => Rows::zeros(1, self.controls()),
             None => Rows { width: self.controls(), numbers: self.rest() },
@@ -201,7 +218,7 @@ impl Controller {
     }
 
     /// The commands that are on their way at once, and a few more.
-    pub(super) fn history_room(&self) -> usize {
+    fn history_room(&self) -> usize {
         let cycles = self.steering.actuator.steps_back() as f64 * self.clock.dt / self.clock.period;
         cycles.min(1e4) as usize + 4
     }

@@ -10,12 +10,16 @@ mod covariance;
 mod cycle;
 mod diagnostics;
 mod ensemble;
+mod escape;
 mod gain;
+mod harm;
 mod history;
 mod instance;
 mod sampling;
 mod search;
+mod selection;
 mod settings;
+mod start;
 mod trial;
 mod tube;
 mod weights;
@@ -37,6 +41,7 @@ use self::agent::Agent;
 use self::ask_tell::Exchange;
 use self::cycle::Clock;
 use self::ensemble::Ensemble;
+use self::escape::Escaper;
 use self::sampling::Shape;
 use self::trial::Host;
 use self::tube::Tube;
@@ -56,6 +61,8 @@ pub struct Controller {
     engine: Engine,
     /// Rolls out the same paths to be looked at. It is compiled when first needed.
     inspector: Option<Engine>,
+    /// It is compiled at once for a model with constraints, and otherwise when first needed.
+    escaper: Option<Escaper>,
     host: Host,
     world: World,
     method: Method,
@@ -101,6 +108,8 @@ struct Method {
     affordable: usize,
     /// What the tube took after the last search, which a deadline must leave room for.
     tracking_time: Duration,
+    /// Room for one row of controls.
+    scratch: Vec<f64>,
 }
 
 impl fmt::Debug for Controller {

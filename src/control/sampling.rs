@@ -39,7 +39,8 @@ impl Default for Sampling {
 }
 
 impl Sampling {
-    /// Independent normal noise at each step, as in plain MPPI.
+    /// Independent normal noise at each step. This is plain MPPI, which sends the weighted mean
+    /// whenever that is feasible. Every other kind sends the mean only if nothing cheaper is at hand.
     pub fn white() -> Self {
         Self {
             base: Base::White,
@@ -61,6 +62,16 @@ impl Sampling {
     /// A cubic spline through this many normal knots.
     pub fn knots(count: usize) -> Self {
         Self { base: Base::Knots(count), ..Self::white() }
+    }
+
+    /// Changes only the kind of noise, to a spline through this many knots.
+    pub fn with_knots(self, count: usize) -> Self {
+        Self { base: Base::Knots(count), ..self }
+    }
+
+    /// Changes only the kind of noise, to one whose correlation falls to 1/e in this many seconds.
+    pub fn with_correlation(self, seconds: f64) -> Self {
+        Self { base: Base::Correlated(seconds), ..self }
     }
 
     /// Puts the noise on the control's rate, so that it builds up along the horizon. Its size is
@@ -102,6 +113,10 @@ impl Sampling {
     /// quarter of the paths keep the set noise, to go on exploring.
     pub fn adapt(self, adapt: f64) -> Self {
         Self { adapt, ..self }
+    }
+
+    pub(super) fn is_white(self) -> bool {
+        self.base == Base::White
     }
 
     /// Checks the settings, and gives their structure.

@@ -2,7 +2,9 @@
 
 use std::ops::RangeInclusive;
 
+use super::assembly::noise_of_range;
 use super::ensemble::Ensemble;
+use super::escape::Escaper;
 use super::trial::Host;
 use super::{Controller, Member, Temperature, Weights, covariance};
 use crate::backend::{Backend, Engine, Risk};
@@ -13,6 +15,8 @@ use crate::limits;
 use crate::model::Data;
 use crate::program::{Drive, Perturbation, Spread, Steering};
 
+const MOST_NOISE: (f64, &str) = (1e15, "at most 1e15");
+
 impl Controller {
     /// The model's parameters, inputs, grids and networks. Row 0 of an input is always *now*.
     pub fn data(&mut self) -> Data<'_> {
@@ -22,8 +26,9 @@ impl Controller {
 
     /// Moves to another back end, as after a lost device, with the plan, settings and data.
     pub fn set_backend(&mut self, backend: Backend) -> Result<()> {
-        self.engine = Engine::new(self.steering.lower(Drive::Search)?, &backend)?;
-        (self.method.settings.backend, self.inspector) = (backend, None);
+        self.compile(self.steering.clone(), backend)?;
+        // What a deadline allowed was measured on the old one.
+        self.method.affordable = usize::MAX;
         Ok(())
     }
 
@@ -37,12 +42,43 @@ impl Controller {
     }
 
     /// See [`ControllerBuilder::bounds`](super::ControllerBuilder::bounds). A command that a new
-    /// bound leaves outside returns as fast as the rate limits allow.
+    /// bound leaves outside returns as fast as the rate limits allow. Noise that was never set
+    /// follows the bounds; if one becomes infinite, the noise stays as it is from then on.
     pub fn set_bounds(&mut self, bounds: &[RangeInclusive<f64>]) -> Result<()> {
         require_ranges("bounds", self.controls(), bounds)?;
+        if self.method.settings.noise.is_none() {
+            self.scale_noise_to(bounds)?;
+        }
         self.exchange.interrupt();
         self.world.symbols.set_ranges([self.world.dials.low, self.world.dials.high], bounds);
         bounds.clone_into(self.method.settings.bounds.get_or_insert_default());
+        self.assume_rest();
+        Ok(())
+    }
+
+    /// Gives each control the default noise of its new range, and keeps what has been adapted.
+    fn scale_noise_to(&mut self, bounds: &[RangeInclusive<f64>]) -> Result<()> {
+        let controls = self.controls();
+        for noise in bounds.iter().filter_map(noise_of_range) {
+            require_at_most("noise", MOST_NOISE, &[noise])?;
+        }
+        let diagonal = |control: usize| control * (controls + 1);
+        for (control, range) in bounds.iter().enumerate() {
+            let Some(new) = noise_of_range(range) else { continue };
+            let old = std::mem::replace(&mut self.method.root[diagonal(control)], new);
+            for agent in &mut self.agents {
+                if old == 0.0 {
+                    agent.root[diagonal(control)] = new;
+                } else {
+                    let row = &mut agent.root[control * controls..][..controls];
+                    row.iter_mut().for_each(|entry| *entry *= new / old);
+                }
+            }
+        }
+        if bounds.iter().any(|range| noise_of_range(range).is_none()) {
+            let each = (0..controls).map(|control| self.method.root[diagonal(control)]);
+            self.method.settings.noise = Some(Spread::Diagonal(each.collect()));
+        }
         Ok(())
     }
 
@@ -72,12 +108,17 @@ impl Controller {
     /// diagonal to a full matrix compiles again.
     pub fn set_noise(&mut self, noise: impl Into<Spread>) -> Result<()> {
         let noise = noise.into();
+        self.use_noise(&noise)?;
+        self.method.settings.noise = Some(noise);
+        Ok(())
+    }
+
+    pub(super) fn use_noise(&mut self, noise: &Spread) -> Result<()> {
         let (matrix, is_diagonal) = noise.clone().matrix("noise", self.controls())?;
-        require_at_most("noise", (1e15, "at most 1e15"), &matrix)?;
+        require_at_most("noise", MOST_NOISE, &matrix)?;
         if self.steering.perturbation.is_diagonal && !is_diagonal {
             self.restructure(|steering| steering.perturbation.is_diagonal = false)?;
         }
-        self.method.settings.noise = Some(noise);
         self.method.root = covariance::triangular(&matrix, self.controls());
         self.agents.iter_mut().for_each(|agent| agent.root.clone_from(&self.method.root));
         Ok(())
@@ -85,8 +126,9 @@ impl Controller {
 
     /// See [`ControllerBuilder::temperature`](super::ControllerBuilder::temperature).
     pub fn set_temperature(&mut self, temperature: impl Into<Temperature>) -> Result<()> {
-        self.method.settings.temperature = temperature.into().check()?;
-
+        let temperature = temperature.into().check()?;
+        self.method.settings.weights.require_use_for(temperature)?;
+        self.method.settings.temperature = temperature;
         Ok(())
     }
 
@@ -132,9 +174,17 @@ impl Controller {
     fn restructure(&mut self, change: impl FnOnce(&mut Steering)) -> Result<()> {
         let mut steering = self.steering.clone();
         change(&mut steering);
-        let engine = Engine::new(steering.lower(Drive::Search)?, &self.method.settings.backend)?;
+        self.compile(steering, self.method.settings.backend.clone())
+    }
+
+    /// Replaces all Programs, or none.
+    fn compile(&mut self, steering: Steering, backend: Backend) -> Result<()> {
+        let engine = Engine::new(steering.lower(Drive::Search)?, &backend)?;
+        let escaper =
+            self.escaper.as_ref().map(|_| Escaper::new(&steering, &backend)).transpose()?;
         self.host = Host::new(&steering)?;
-        (self.steering, self.engine, self.inspector) = (steering, engine, None);
+        (self.engine, self.escaper, self.inspector) = (engine, escaper, None);
+        (self.steering, self.method.settings.backend) = (steering, backend);
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::agent::refill;
 use super::{Command, World};
-use crate::backend::{Job, Risk, Walker};
+use crate::backend::{Job, Walker};
 use crate::error::Result;
 use crate::program::{Drive, Steering};
 
@@ -13,8 +13,6 @@ use crate::program::{Drive, Steering};
 pub(super) struct Rollout {
     /// It is infinite unless the path is feasible.
     pub cost: f64,
-    /// The sum of all constraints' violations.
-    pub violation: f64,
     /// The Program's results, with each violation at its worst among the model and the members.
     pub results: Vec<f64>,
     pub commands: Vec<f64>,
@@ -43,11 +41,43 @@ impl Rollout {
 
     /// As `clone_from`, but in the memory that is there.
     pub fn copy_from(&mut self, other: &Self) {
-        (self.cost, self.violation) = (other.cost, other.violation);
+        self.cost = other.cost;
         refill(&mut self.results, &other.results);
         refill(&mut self.commands, &other.commands);
         refill(&mut self.sequence, &other.sequence);
         refill(&mut self.states, &other.states);
+    }
+
+    /// Walks a path of the model itself, and keeps all but its cost. Gives its log-weight.
+    pub fn record(
+        &mut self,
+        walker: &mut Walker,
+        job: &Job,
+        path: usize,
+        state: &[f64],
+        (steps, controls): (usize, usize),
+    ) -> f64 {
+        let Self { results, commands, sequence, states, .. } = self;
+        states.clear();
+        let visit = |carried: &[f64]| states.extend(carried[..state.len()].iter().copied());
+        let log_weight = walker.walk(job, (0, path), state.iter().copied(), visit);
+
+        let (ending, outputs) =
+            walker.columns.split_at(walker.columns.len() - 2 * steps * controls);
+        refill(results, ending);
+        for (list, first) in [(commands, 0), (sequence, controls)] {
+            list.resize(steps * controls, 0.0);
+            for (row, outputs) in
+                list.chunks_exact_mut(controls).zip(outputs.chunks_exact(2 * controls))
+            {
+                row.iter_mut().zip(&outputs[first..]).for_each(|(own, output)| *own = *output);
+            }
+        }
+        log_weight
+    }
+
+    pub fn is_finite(&self) -> bool {
+        all_finite(&self.commands) && all_finite(&self.sequence) && all_finite(&self.states)
     }
 
     /// The states before the first that is not finite.
@@ -124,44 +154,25 @@ impl Host {
         let walker = match drive {
             Drive::Trial => &mut self.trial,
             Drive::Fallback => &mut self.fallback,
-            Drive::Replay | Drive::Sample | Drive::Search => &mut self.sample,
+            _ => &mut self.sample,
         };
-        let Rollout { results, commands, sequence, states, .. } = &mut self.rollout;
         let job = Job { noise_ids: &[agent as u32], members: &[], ..world.job() };
-        states.clear();
-        let visit = |carried: &[f64]| states.extend(carried[..state.len()].iter().copied());
-        let mut log_weight =
-            walker.walk(&job, (0, path), state.iter().copied(), visit) - walker.baseline(&job);
+        let mut log_weight = self.rollout.record(walker, &job, path, state, self.size);
+        let mut is_finite = self.rollout.is_finite();
 
-        let (steps, controls) = self.size;
-        let (ending, outputs) =
-            walker.columns.split_at(walker.columns.len() - 2 * steps * controls);
-        refill(results, ending);
-        for (list, first) in [(&mut *commands, 0), (&mut *sequence, controls)] {
-            list.resize(steps * controls, 0.0);
-            for (row, outputs) in
-                list.chunks_exact_mut(controls).zip(outputs.chunks_exact(2 * controls))
-            {
-                row.iter_mut().zip(&outputs[first..]).for_each(|(own, output)| *own = *output);
-            }
-        }
-        let mut is_finite = all_finite(outputs) && all_finite(states);
-
-        let ensemble = &world.ensemble;
-        let violations = if drive == Drive::Replay { 0..0 } else { self.violations.clone() };
+        let (ensemble, results) = (&world.ensemble, &mut self.rollout.results);
         if !ensemble.members.is_empty() {
             self.log_weights.clear();
             for (members, start) in ensemble.members.chunks(1).zip(ensemble.starts(state)) {
                 let job = Job { members, ..job.clone() };
-                self.log_weights
-                    .push(walker.walk(&job, (0, path), start, |_| {}) - walker.baseline(&job));
-                violations.clone().for_each(|at| results[at] = results[at].max(walker.columns[at]));
+                self.log_weights.push(walker.walk(&job, (0, path), start, |_| {}));
+                for at in self.violations.clone() {
+                    results[at] = results[at].max(walker.columns[at]);
+                }
             }
-            is_finite &= log_weight.is_finite()
-                || matches!(ensemble.risk, Risk::FreeEnergy(beta) if beta > 0.0);
+            is_finite &= log_weight.is_finite() || ensemble.is_optimistic();
             log_weight = ensemble.risk.combine(&self.log_weights, &ensemble.shares);
         }
-        self.rollout.violation = results[violations].iter().sum();
         self.rollout.cost =
             if is_finite && log_weight.is_finite() { 0.0 - log_weight } else { f64::INFINITY };
         &self.rollout

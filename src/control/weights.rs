@@ -75,6 +75,14 @@ impl Weights {
         Ok(self)
     }
 
+    /// Refuses a temperature that these weights would ignore.
+    pub(super) fn require_use_for(self, temperature: Temperature) -> Result<()> {
+        let is_ignored =
+            matches!(self, Self::Elite(_) | Self::Best) && temperature != Temperature::Auto;
+        let rule = "left at its default with elite or best weights, which have none";
+        require(!is_ignored, "the temperature", rule, format_args!("{temperature:?}"))
+    }
+
     pub(super) fn rule(self, temperature: Temperature, paths: usize) -> (Curve, Goal) {
         match self {
             // Closer to 1 than this, f32 gives the exponential more accurately than the formula.

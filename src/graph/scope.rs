@@ -14,6 +14,10 @@ impl Overrides {
         self.0[symbol.index()] = Some(value);
     }
 
+    pub fn contains(&self, symbol: Symbol) -> bool {
+        self.get(symbol).is_some()
+    }
+
     fn get(&self, symbol: Symbol) -> Option<&Value> {
         self.0.get(symbol.index())?.as_ref()
     }

@@ -2,7 +2,7 @@
 
 use super::parts::common_parts;
 use super::{Dynamics, Integrator, Motion, Named, Point, System, Terms};
-use crate::error::Result;
+use crate::error::{Result, require_positive};
 use crate::graph::{Condition, Expr};
 
 /// Any step function of `N` states and `M` controls, and its cost.
@@ -33,6 +33,13 @@ impl<const N: usize, const M: usize> Model<N, M> {
             Point::trace(rates)
                 .and_then(|rates| System::new(N, M, Motion::Flow(rates, integrator))),
         )
+    }
+
+    /// Says that the step function moves the state on by this many seconds. A controller, a
+    /// sampler or a simulator with another `dt` is then refused.
+    pub fn dt(self, seconds: f64) -> Self {
+        let checked = require_positive("the model's dt", seconds).map(|()| seconds);
+        Self(System::with(self.0, |system| &mut system.dt, checked))
     }
 
     /// Sets the cost charged before each step, on its state and control. Infinity is a wall.

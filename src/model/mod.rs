@@ -24,4 +24,5 @@ pub use system::{Dynamics, Motion, System};
 pub use terms::{Named, Term, Terms};
 
 pub(crate) use grid::placement_length;
+pub(crate) use integrator::Step;
 pub(crate) use system::Point;

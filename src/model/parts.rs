@@ -16,9 +16,9 @@ macro_rules! common_parts {
                 Self(System::with(self.0, |system| &mut system.change_cost, cost))
             }
 
-            /// Sets hard constraints on each state that a step reaches: margins that must not be
-            /// negative, or conditions that must hold. A path that breaks one has no weight, and a
-            /// controller never calls such a plan good.
+            /// Sets hard constraints on each state that a step or a substep reaches: margins that
+            /// must not be negative, or conditions that must hold. A path that breaks one has no
+            /// weight, and a controller never calls such a plan good.
             pub fn constraints<T: Terms>(self, margins: impl FnOnce([Expr; N], Expr) -> T) -> Self {
                 let margins = Named::margins(|x, _: [_; M], t| margins(x, t));
                 Self(System::with(self.0, |system| &mut system.constraints, margins))

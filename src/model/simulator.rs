@@ -4,8 +4,7 @@ use std::collections::VecDeque;
 
 use super::{Data, Dynamics, Named, Point, System};
 use crate::error::{
-    Error, Result, require_not_negative, require_positive, require_size, require_vector,
-    require_within,
+    Error, Result, require_not_negative, require_size, require_vector, require_within,
 };
 use crate::graph::{Evaluator, Expr, Function, Symbols, Trace};
 use crate::limits;
@@ -62,6 +61,11 @@ impl Line {
 /// The function's last outputs: the arrival cost, whether the constraints hold, and the end.
 const OF_STATE: usize = 3;
 
+/// 1 if no margin is negative or NaN, and else 0.
+fn all_hold(margins: impl Iterator<Item = Expr>) -> Expr {
+    margins.map(|margin| Expr::from(margin.ge(0.0))).product()
+}
+
 impl Simulator {
     /// Starts at a state, at time 0, with steps of `dt` seconds.
     pub fn new<const N: usize, const M: usize>(
@@ -77,7 +81,7 @@ impl Simulator {
         system.check()?;
         let (n, m) = (system.states, system.controls);
         require_vector("the state", n, state)?;
-        require_positive("dt", dt)?;
+        system.check_dt(dt)?;
         let mut symbols = Symbols::default();
         system.declare([], &mut symbols)?;
         let trace = Trace::begin(symbols);
@@ -88,14 +92,21 @@ impl Simulator {
             part.as_ref().map_or(vec![], |named| at.call(&named.function)).into_iter()
         };
         let running = terms(at, &system.cost).sum::<Expr>() * system.cost_scale(dt.into());
-        let holds = |at, part| terms(at, part).map(|margin| Expr::from(margin.ge(0.0))).product();
-        let next = system.advance(at, dt.into());
-        let mut outputs = next.clone();
+        let step = system.advance(at, dt.into());
+        let mut walls_inside = Expr::ZERO;
+        for point in step.inner_points(at) {
+            let cost: Expr =
+                terms(point, &system.cost).chain(terms(point, &system.arrival_cost)).sum();
+            walls_inside += cost.eq(f64::INFINITY).select(f64::INFINITY, 0.0);
+        }
+        let on_change: Expr = terms(Point { control: change, ..at }, &system.change_cost).sum();
+        let on_step = terms(Point { control: &step.next, ..at }, &system.step_constraints);
+        let mut outputs = step.next.clone();
         outputs.extend([
-            running + terms(Point { control: change, ..at }, &system.change_cost).sum::<Expr>(),
-            holds(Point { control: &next, ..at }, &system.step_constraints),
+            running + on_change + walls_inside,
+            all_hold(on_step.chain(system.margins_inside(&step, at).unwrap_or_default())),
             terms(at, &system.arrival_cost).sum(),
-            holds(at, &system.constraints),
+            all_hold(terms(at, &system.constraints)),
             system.ends_when.as_ref().map_or(Expr::ZERO, |ends| at.call(ends)[0]),
         ]);
         let function = trace.finish(outputs)?;

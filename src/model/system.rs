@@ -1,7 +1,7 @@
 //! A model with its sizes as plain numbers: what both kinds of model become.
 
-use super::{Integrator, Named};
-use crate::error::{Result, require_count, require_within};
+use super::{Integrator, Named, Step};
+use crate::error::{Error, Result, require_count, require_positive, require_within};
 use crate::graph::{Expr, Function, Symbols, dot};
 use crate::limits;
 
@@ -85,6 +85,8 @@ pub struct System {
     pub ends_when: Option<Function>,
     /// The prior's feedback law.
     pub prior_mean: Option<Function>,
+    /// The seconds that a step takes, if that is written into the dynamics.
+    pub dt: Option<f64>,
 }
 
 impl System {
@@ -102,6 +104,7 @@ impl System {
             step_constraints: None,
             ends_when: None,
             prior_mean: None,
+            dt: None,
         };
         system.check().map(|()| system)
     }
@@ -111,6 +114,9 @@ impl System {
         let Self { states, controls, .. } = *self;
         require_within("the number of states", limits::STATES, states)?;
         require_count("the number of controls", limits::CONTROLS, controls)?;
+        if let Some(dt) = self.dt {
+            require_positive("the model's dt", dt)?;
+        }
         match &self.motion {
             Motion::Diffusion { drift, gain, integrator } => {
                 self.check_part("the drift", Some(drift), states)?;
@@ -133,6 +139,18 @@ impl System {
         }
         self.check_part("ends_when", self.ends_when.as_ref(), 1)?;
         self.check_part("the prior mean", self.prior_mean.as_ref(), controls)
+    }
+
+    /// Checks that the model can take steps of `dt` seconds.
+    pub(crate) fn check_dt(&self, dt: f64) -> Result<()> {
+        require_positive("dt", dt)?;
+        match self.dt {
+            // The tolerance lets through a dt that has been rounded to f32.
+            Some(own) if (own - dt).abs() > 1e-6 * own => Err(Error::Model(format!(
+                "its steps take {own} s, but dt is {dt} s; give both the same length"
+            ))),
+            _ => Ok(()),
+        }
     }
 
     /// Checks a function of the state, the control and the time.
@@ -212,10 +230,9 @@ impl System {
         Ok(())
     }
 
-    /// The state after one step.
-    pub(crate) fn advance(&self, at: Point, dt: Expr) -> Vec<Expr> {
+    pub(crate) fn advance(&self, at: Point, dt: Expr) -> Step {
         match &self.motion {
-            Motion::Discrete(step) => at.call(step),
+            Motion::Discrete(step) => Step { between: vec![], next: at.call(step) },
             Motion::Flow(rates, integrator) => {
                 let rates = |state: &[Expr], time| Point { state, time, ..at }.call(rates);
                 integrator.advance(rates, at.state, at.time, dt)
@@ -230,6 +247,13 @@ impl System {
                 integrator.advance(rates, at.state, at.time, dt)
             }
         }
+    }
+
+    /// Each constraint's least margin inside a step, if the step has substeps.
+    pub(crate) fn margins_inside(&self, step: &Step, at: Point) -> Option<Vec<Expr>> {
+        let constraints = &self.constraints.as_ref()?.function;
+        let margins = step.inner_points(at).map(|point| point.call(constraints));
+        margins.reduce(|least, more| least.into_iter().zip(more).map(|(a, b)| a.min(b)).collect())
     }
 
     /// What the running cost is multiplied by in one step.

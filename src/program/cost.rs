@@ -39,6 +39,15 @@ impl Cost {
         function.outputs.iter().map(|id| costs[id.index()]).collect()
     }
 
+    pub fn without_wall(finite: Expr) -> Self {
+        Self { finite, wall: Expr::ZERO }
+    }
+
+    /// 1 at a wall, also at one that was left in the finite part, or where that is NaN.
+    pub fn any_wall(self) -> Expr {
+        (Condition(self.wall) | !self.finite.is_finite()).into()
+    }
+
     pub fn select(condition: Condition, then: Self, otherwise: Self) -> Self {
         let choose = |a: Expr, b: Expr| {
             if a.is_zero() && b.is_zero() { a } else { condition.select(a, b) }

@@ -2,21 +2,43 @@
 
 use super::carried::Carried;
 use super::cost::Cost;
-use crate::graph::{Condition, Expr, Op};
-use crate::model::{Named, Point, System};
+use crate::graph::{Condition, Expr, Op, Role};
+use crate::model::{Named, Point, Step, System};
 
 /// One step of a model, from which sums over the whole path can be drawn. Each sum is for the
 /// Program's ending, and takes the terms whose names pass a test.
 pub(super) struct Course<'a> {
     /// In the order of [`System::costs`].
     costs: [Vec<(&'a str, Cost)>; 4],
-    /// By how much each constraint is broken, in the order of [`System::margins`].
-    shortfalls: [Vec<(&'a str, Expr)>; 2],
+    constraints: Vec<Shortfall<'a>>,
     /// The path ended at an earlier state.
     has_ended: Condition,
     /// It ends here, or has ended.
     stays: Condition,
 }
+
+/// By how much one constraint is broken.
+struct Shortfall<'a> {
+    name: &'a str,
+    /// At the state that the step starts from, which the step before arrived at.
+    on_arrival: Expr,
+    /// On the way to the next state.
+    in_step: Expr,
+}
+
+/// How badly a path breaks its constraints. A wall counts as a violation of 1.
+pub(super) struct Harm {
+    /// The sum over the steps of each constraint's worst violation so far. A violation is never
+    /// forgiven, so rushing through a thin wall does not beat braking before it.
+    pub lasting: Expr,
+    /// The plain sum of the violations.
+    pub sum: Expr,
+    /// The cost, as if there were no constraints or walls.
+    pub cost: Expr,
+}
+
+/// An infinite violation counts as this, so that sums of them still differ.
+const LARGEST_VIOLATION: f64 = 1e20;
 
 fn named<T>(part: &Option<Named>, call: impl FnOnce(&Named) -> Vec<T>) -> Vec<(&str, T)> {
     let pairs = part.as_ref().map(|part| part.names.iter().map(String::as_str).zip(call(part)));
@@ -52,8 +74,8 @@ impl<'a> Course<'a> {
         let ends = Condition(system.ends_when.as_ref().map_or(Expr::ZERO, |ends| at.call(ends)[0]));
         let has_ended = Condition(carried.any(ends.into()));
         let stays = has_ended | ends;
-        let next = system.advance(at, dt);
-        for (index, &next) in next.iter().enumerate() {
+        let step = system.advance(at, dt);
+        for (index, &next) in step.next.iter().enumerate() {
             carried.next[index] = stays.select(at.state[index], next);
         }
 
@@ -68,15 +90,10 @@ impl<'a> Course<'a> {
             charge(terminal, at),
         ];
         costs[0].iter_mut().for_each(|(_, cost)| *cost = cost.times(system.cost_scale(dt)));
-        let shortfall = |part, at: Point| {
-            named(part, |part| {
-                at.call(&part.function).into_iter().map(|margin| (-margin).max(0.0)).collect()
-            })
-        };
-        let [of_state, of_step] = system.margins();
-        let shortfalls =
-            [shortfall(of_state, at), shortfall(of_step, Point { control: &next, ..at })];
-        Self { costs, shortfalls, has_ended, stays }
+        for part in [running, arrival].into_iter().flatten() {
+            costs[0].extend(walls_inside(part, &step, at));
+        }
+        Self { costs, constraints: shortfalls(system, &step, at), has_ended, stays }
     }
 
     /// What is due in each step, and at the ending. An arrival is charged at the start of the next
@@ -107,12 +124,77 @@ impl<'a> Course<'a> {
         total([step, ending], carried)
     }
 
+    /// As [`Self::due`], for violations.
+    fn violations_due(&self, in_step: Expr, on_arrival: Expr) -> [Expr; 2] {
+        let [in_step, on_arrival] = [in_step, on_arrival].map(Cost::without_wall);
+        self.due(in_step, on_arrival).map(|due| due.finite)
+    }
+
     /// It is 0 exactly if the constraints hold all along.
     pub fn violation(&self, wanted: impl Fn(&str) -> bool, carried: &mut Carried) -> Expr {
-        let [arrival, step] = self.shortfalls.each_ref().map(|terms| {
-            let finite = terms.iter().filter(|(name, _)| wanted(name)).map(|&(_, by)| by).sum();
-            Cost { finite, wall: Expr::ZERO }
-        });
-        total(self.due(step, arrival), carried).finite
+        let sum = |part: fn(&Shortfall) -> Expr| {
+            let parts = self.constraints.iter().filter(|own| wanted(own.name)).map(part);
+            parts.filter(|by| !by.is_zero()).sum()
+        };
+        let [step, ending] = self.violations_due(sum(|own| own.in_step), sum(|own| own.on_arrival));
+        total([step, ending].map(Cost::without_wall), carried).finite
     }
+
+    /// `conflict` is one more violation in each step, which comes from the limits.
+    pub fn harm(&self, conflict: Expr, carried: &mut Carried) -> Harm {
+        let costs = self.costs_due(|_| true);
+        let mut violations = vec![costs.map(Cost::any_wall), [conflict, Expr::ZERO]];
+        for own in &self.constraints {
+            let [in_step, _] = self.violations_due(own.in_step, Expr::ZERO);
+            let [on_arrival, at_end] = self.violations_due(Expr::ZERO, own.on_arrival);
+            violations.push([in_step.max(on_arrival), at_end]);
+        }
+        let (mut lasting, mut plain) = ([Expr::ZERO; 2], [Expr::ZERO; 2]);
+        for violation in violations {
+            let [in_step, at_end] = violation.map(|by| by.min(LARGEST_VIOLATION));
+            let worst_before = carried.carry(|worst| worst.max(in_step));
+            lasting[0] += worst_before.max(in_step);
+            lasting[1] += worst_before.max(at_end);
+            plain[0] += in_step;
+            plain[1] += at_end;
+        }
+        let mut sum = |[step, ending]: [Expr; 2]| carried.sum(step) + ending;
+        Harm { lasting: sum(lasting), sum: sum(plain), cost: sum(costs.map(|cost| cost.finite)) }
+    }
+}
+
+fn shortfalls<'a>(system: &'a System, step: &Step, at: Point) -> Vec<Shortfall<'a>> {
+    let below_zero = |margin: Expr| (-margin).max(0.0);
+    let mut all = vec![];
+    let inside = system.margins_inside(step, at);
+    let of_state = named(&system.constraints, |part| at.call(&part.function));
+    for (index, (name, margin)) in of_state.into_iter().enumerate() {
+        let in_step = inside.as_ref().map_or(Expr::ZERO, |least| below_zero(least[index]));
+        all.push(Shortfall { name, on_arrival: below_zero(margin), in_step });
+    }
+    let moving = Point { control: &step.next, ..at };
+    for (name, margin) in named(&system.step_constraints, |part| moving.call(&part.function)) {
+        all.push(Shortfall { name, on_arrival: Expr::ZERO, in_step: below_zero(margin) });
+    }
+    all
+}
+
+/// The walls of a cost that a step meets between its substeps. Finite costs are not charged there.
+fn walls_inside<'a>(part: &'a Named, step: &Step, at: Point) -> Vec<(&'a str, Cost)> {
+    // A grid's cells may be infinite, now or after it has been replaced.
+    let symbols = &part.function.symbols;
+    let reads_grid = symbols.all().any(|symbol| symbols.definition(symbol).0 == Role::Grid);
+    let mut walls = vec![];
+    for point in step.inner_points(at) {
+        for (name, cost) in part.names.iter().zip(Cost::call(&part.function, &point.arguments())) {
+            let wall = if reads_grid { cost.any_wall() } else { cost.wall };
+            if !wall.is_zero() {
+                walls.push((name.as_str(), Cost { finite: Expr::ZERO, wall }));
+            }
+        }
+        if walls.is_empty() {
+            break;
+        }
+    }
+    walls
 }

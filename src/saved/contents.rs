@@ -1,4 +1,4 @@
-//! All that a file holds, in format 1.
+//! All that a file holds.
 
 use std::collections::BTreeMap;
 
@@ -19,6 +19,8 @@ pub struct Contents {
     states: usize,
     controls: usize,
     motion: StoredMotion,
+    /// The model's own step, if it has one.
+    dt: Option<f64>,
     /// The optional functions of the model and of the settings.
     parts: BTreeMap<String, Listing>,
     observations: Vec<(String, Span, Listing)>,
@@ -92,17 +94,30 @@ impl Contents {
             copies.add(&function.symbols)?;
             observations.push((name.clone(), *span, list(function, &[])?));
         }
-        let SavedModel { system: System { states, controls, .. }, controller, sampler } = model;
+        let SavedModel { system: System { states, controls, dt, .. }, controller, sampler } = model;
         Ok(Self {
             states,
             controls,
             motion,
+            dt,
             parts,
             observations,
             data: data::store(&all)?,
             controller,
             sampler,
         })
+    }
+
+    /// Format 1 wrote two defaults as if the user had set them, which would keep them from following
+    /// the fallback and the bounds. All that format 2 adds has a default.
+    pub fn upgrade_format_1(&mut self) {
+        let Some(settings) = &mut self.controller else { return };
+        if settings.escapes == Some(false) {
+            settings.escapes = None;
+        }
+        if settings.noise == settings.default_noise() {
+            settings.noise = None;
+        }
     }
 
     pub fn restore(mut self) -> Result<SavedModel> {
@@ -119,7 +134,7 @@ impl Contents {
             StoredMotion::Discrete(step) => Motion::Discrete(with_all(step)?),
             StoredMotion::Flow(rates, integrator) => Motion::Flow(with_all(rates)?, *integrator),
         };
-        let system = System::new(self.states, self.controls, motion)?;
+        let system = System { dt: self.dt, ..System::new(self.states, self.controls, motion)? };
         let mut model = SavedModel { system, controller: self.controller, sampler: self.sampler };
         for (name, slot) in slots(&mut model) {
             let Some(listing) = self.parts.remove(name) else { continue };

@@ -10,7 +10,7 @@ use crate::error::{Error, Result, require_within};
 use crate::limits;
 
 const MARK: &[u8; 8] = b"PATHSUM\0";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const HEADER: usize = 24;
 
 pub fn seal(contents: &impl Serialize) -> Result<Vec<u8>> {
@@ -25,8 +25,11 @@ pub fn seal(contents: &impl Serialize) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Where the `size` of the source is known, a wrong one is refused before the body is read.
-pub fn open<T: DeserializeOwned>(mut source: impl Read, size: Option<u64>) -> Result<T, String> {
+/// Gives the format and the contents. Where the `size` of the source is known, a wrong one is refused before the body is read.
+pub fn open<T: DeserializeOwned>(
+    mut source: impl Read,
+    size: Option<u64>,
+) -> Result<(u32, T), String> {
     let mut take = |most: u64| {
         let mut bytes = vec![];
         source
@@ -67,6 +70,7 @@ pub fn open<T: DeserializeOwned>(mut source: impl Read, size: Option<u64>) -> Re
             damaged("its checksum is wrong")
         }
         _ => ciborium::from_reader(&body[..])
+            .map(|contents| (version as u32, contents))
             .map_err(|error| format!("the saved model is malformed: {error}")),
     }
 }

@@ -39,7 +39,8 @@ use crate::{Backend, Controller, Sampler};
 pub struct SavedModel {
     /// The model.
     pub system: System,
-    /// The settings of a controller, if there are any. Its plan is not saved.
+    /// The settings of a controller, if there are any, with the plans and the instances' data that
+    /// it was given.
     pub controller: Option<ControllerSettings>,
     /// The settings of a sampler, if there are any.
     pub sampler: Option<SamplerSettings>,
@@ -51,11 +52,11 @@ impl From<&System> for SavedModel {
     }
 }
 
-/// With the settings and the shared data as they are now.
+/// With all that it has been given, as it is now, but not what its cycles have worked out.
 impl From<&Controller> for SavedModel {
     fn from(controller: &Controller) -> Self {
         let saved =
-            Self { controller: Some(controller.settings().clone()), ..controller.system().into() };
+            Self { controller: Some(controller.settings_to_save()), ..controller.system().into() };
         saved.with_data(controller.symbols())
     }
 }
@@ -104,7 +105,10 @@ impl SavedModel {
     }
 
     fn read(source: impl std::io::Read, size: Option<u64>) -> Result<Self, String> {
-        let contents: Contents = envelope::open(source, size)?;
+        let (format, mut contents) = envelope::open::<Contents>(source, size)?;
+        if format == 1 {
+            contents.upgrade_format_1();
+        }
         contents.restore().map_err(|error| format!("the saved model is malformed: {error}"))
     }
 
@@ -131,7 +135,7 @@ impl SavedModel {
 }
 
 impl Controller {
-    /// Writes a [`SavedModel`] with the settings and the shared data as they are now.
+    /// Writes a [`SavedModel`] with the settings, the data and the given plans as they are now.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         SavedModel::from(self).save(path)
     }

@@ -12,9 +12,9 @@ pub trait Vehicle<const N: usize, const M: usize> {
     /// of your own to add states, such as the progress along a [`Track`](super::Track).
     fn step(&self, state: [Expr; N], control: [Expr; M], dt: f64) -> [Expr; N];
 
-    /// A model with steps of `dt` seconds, and no cost yet.
+    /// A model with steps of `dt` seconds, and no cost yet. It runs only with that `dt`.
     fn model(&self, dt: f64) -> Model<N, M> {
-        Model::new(|state, control, _| self.step(state, control, dt))
+        Model::new(|state, control, _| self.step(state, control, dt)).dt(dt)
     }
 }
 

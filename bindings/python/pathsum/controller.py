@@ -97,8 +97,9 @@ class Controller(Runner, _Instances):
         rate_limits: For each control, the (fall, rise) that it may have in a second.
         projection: (u, x) to an allowed control, for limits that couple the controls.
         delays: The seconds that each control takes to act.
-        fallback: (x, t) to what to command when no path is feasible. The default is zero.
-        escapes: Whether to send the plan that violates least, when even the fallback fails.
+        fallback: (x, t) to what to command when no path is feasible.
+        escapes: Whether to send the plan that does least harm then, if it beats the fallback or
+            zero. The default is to do so unless there is a `fallback`.
         deadline: The seconds that a cycle may take; it then searches for as many rounds as fit.
         noise: Each control's standard deviation, or a root of their covariance.
         sampling, weights: The kind of noise, and how costs become weights.
@@ -113,8 +114,8 @@ class Controller(Runner, _Instances):
         threads, adapter: The most threads for the CPU, and a place in `adapters()`.
         seed: Chooses the noise. The default is 0.
 
-    `horizon`, `period` and `instances` are attributes too, as are `dt`,
-    `states`, `controls` and `data`.
+    `horizon`, `period` and `instances` are read-only attributes too, as are `dt`, `states`,
+    `controls` and `data`.
     """
 
     horizon: int
@@ -167,8 +168,8 @@ class Controller(Runner, _Instances):
             settings["ensemble"] = _members(ensemble, shapes)
         settings["backend"] = self._hardware = backend, threads, adapter
         self._native = _native.Controller(saved, settings)
-        self.horizon, self.dt, self.period, self.instances = self._native.sizes()
-        self.period = self.period or self.dt
+        self.horizon, self.dt, period, self.instances = self._native.sizes()
+        self.period = period or self.dt
         self._which, self.data = (0, self.instances), Data(self._native, shapes)
 
     def __repr__(self) -> str:

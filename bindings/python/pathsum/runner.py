@@ -50,5 +50,5 @@ class Runner:
         self._native.set("bounds", (*sides, self.controls))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the model with its data and these settings, as they are now, but no plan."""
+        """Writes the model with its data and all that has been set, as it is now."""
         self._native.saved().save(path)

@@ -3,6 +3,7 @@
 use numpy::ndarray::Array2;
 use numpy::{PyArray1, PyArrayMethods, ToPyArray};
 use pathsum::{Command, Instance, SampledPath, Status, limits};
+use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
@@ -124,7 +125,12 @@ impl Controller {
     ) -> Result<Bound<'py, PyAny>> {
         let state = state.list("the state")?;
         let (values, shape) = self.0.with(py, |own| {
-            own.ask(&state, time).map(|all| (all.as_slice().to_vec(), all.shape()))
+            let (all, mut copy) = (own.ask(&state, time)?, Vec::<f64>::new());
+            let has_room = copy.try_reserve_exact(all.as_slice().len());
+            Ok((has_room.map(|()| copy.extend(all.as_slice())).map(|()| copy), all.shape()))
+        })?;
+        let values = values.map_err(|_| {
+            PyMemoryError::new_err(format!("no room for sequences of the shape {shape:?}"))
         })?;
         Ok(PyArray1::from_vec(py, values).reshape(shape)?.into_any())
     }

@@ -71,6 +71,8 @@ fn sampling(value: Given) -> Result<Sampling> {
             "white" => Sampling::white(),
             "correlated" => Sampling::correlated(value),
             "knots" => Sampling::knots(value as usize),
+            "with_correlation" => sampling.with_correlation(value),
+            "with_knots" => sampling.with_knots(value as usize),
             "on_rate" => sampling.on_rate(value != 0.0),
             "heavy_tails" => sampling.heavy_tails(value),
             "antithetic" => sampling.antithetic(value != 0.0),
@@ -163,7 +165,7 @@ pub fn update_controller(
             "projection" => own.projection = function(name, value)?,
             "delays" => own.delays = Some(value.each(name, system.controls)?),
             "fallback" => own.fallback = function(name, value)?,
-            "escapes" => own.escapes = value.read(name, "True or False")?,
+            "escapes" => own.escapes = Some(value.read(name, "True or False")?),
             "deadline" => {
                 let deadline = Duration::try_from_secs_f64(value.number(name)?);
                 own.deadline =
@@ -190,6 +192,10 @@ pub fn update_controller(
     if let Some(value) = settings.get_item("risk")? {
         own.ensemble.as_mut().ok_or_else(|| invalid("a risk needs an ensemble".into()))?.1 =
             risk(&value)?;
+    }
+    // A saved setting may be idle, but a new one may not.
+    if settings.contains("temperature")? || settings.contains("sampling")? {
+        own.check_all_used()?;
     }
     Ok(())
 }

@@ -33,8 +33,8 @@ pub(crate) struct Dials {
     pub shape: Symbol,
     /// Rows of what a unit of each control's perturbation adds to the score.
     pub pull: Symbol,
-    /// 1 while paths are scored by their violation of the constraints alone.
-    pub rescuing: Symbol,
+    /// 1 while an escape's paths are scored by their cost, and not by their harm.
+    pub ignores_constraints: Symbol,
     /// The rows that a trial follows.
     pub trial: Symbol,
     /// A tube's rows of nominal states, and its gain row by row.
@@ -67,7 +67,7 @@ impl Dials {
             first_scout: declare("first scout", numbers(1))?,
             shape: declare("shape", rows(perturbation.shape_width()))?,
             pull: declare("pull", rows(controls))?,
-            rescuing: declare("rescuing", numbers(1))?,
+            ignores_constraints: declare("ignores constraints", numbers(1))?,
             trial: declare("trial", rows(controls))?,
             reference: declare("reference", rows(tracked))?,
             gain: declare("gain", numbers(tracked * controls))?,

@@ -16,19 +16,27 @@ use crate::error::Result;
 use crate::graph::{Condition, Expr, Function, Op, Symbols, Trace, dot};
 use crate::model::{Named, Point, System};
 
-/// Where a Program's controls come from.
+/// What the plain sum of violations counts for in a search, beside the harm: little, but enough
+/// for f32 to resolve where the harm is the same on all paths.
+const TIE_BREAK: f64 = 1.0 / 64.0;
+
+/// Where a Program's controls come from, and how its paths are scored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Drive {
     /// The perturbed plan. Columns: those of [`Perturbation`], whose means update the plan.
     Search,
     /// The same paths, to be looked at. Result: the share of clipped controls.
     Sample,
-    /// As `Sample`, for the host to follow one path.
+    /// One of those paths, for the host. Results: as for `Trial`, and then the control cost.
     Replay,
     /// The sequence on trial. Results: each cost term, then each constraint's violation.
     Trial,
     /// The user's fallback, or zero. Results: as for `Trial`.
     Fallback,
+    /// As `Search`, but scored by harm, or by cost without regard to the constraints.
+    Escape,
+    /// The sequence on trial, scored by its harm. Results: its violations' sum, and its cost.
+    Harm,
 }
 
 /// The structure of a controller. Its numbers are in the symbols.
@@ -77,7 +85,8 @@ impl Steering {
         let (system, controls, (dials, symbols)) =
             (&self.system, self.system.controls, self.symbols()?);
         let trace = Trace::begin(symbols);
-        let is_random = matches!(drive, Drive::Search | Drive::Sample | Drive::Replay);
+        let is_random =
+            matches!(drive, Drive::Search | Drive::Sample | Drive::Replay | Drive::Escape);
         let draws = if is_random { self.perturbation.draws(controls) } else { Draws::default() };
         let mut carried = Carried::new(draws, self.steps);
         let state: Vec<_> = (0..system.states).map(|_| carried.given(|x| x)).collect();
@@ -89,7 +98,7 @@ impl Steering {
         let drawn = is_random.then(|| self.perturbation.draw(&dials, controls, &mut carried));
         let wanted = match (&drawn, drive) {
             (Some(drawn), _) => add(&drawn.sequence, &feedback),
-            (_, Drive::Trial) => add(&self.tracking(&dials, &state), &feedback),
+            (_, Drive::Trial | Drive::Harm) => add(&self.tracking(&dials, &state), &feedback),
             _ => self.fallback.as_ref().map_or(zeros.clone(), |law| before.call(law)),
         };
         let wanting = Point { control: &wanted, ..before };
@@ -101,26 +110,44 @@ impl Steering {
         if drive != Drive::Sample {
             outputs.extend(subtract(&sent.command, &feedback));
         }
-        let conflicts = carried.sum(sent.conflict);
+        let drawn = drawn.unwrap_or_default();
 
-        let Some(drawn) = drawn else {
-            let ending = self.itemise(&course, conflicts, &mut carried);
-            return carried.finish(trace, outputs, ending);
+        let mut ending = match drive {
+            Drive::Search | Drive::Sample => {
+                let cost = course.cost(self.varied, &mut carried);
+                let conflicts = carried.sum(sent.conflict);
+                let violation = course.violation(|_| true, &mut carried) + conflicts;
+                let score = cost.finite + carried.sum(drawn.control_cost);
+                let log_weight = unless_broken(violation, unless_lost(&state, -score));
+                vec![cost.or_wall(log_weight, f64::NEG_INFINITY)]
+            }
+            Drive::Trial | Drive::Fallback | Drive::Replay => {
+                self.itemise(&course, sent.conflict, &mut carried)
+            }
+            Drive::Escape => {
+                let harm = course.harm(sent.conflict, &mut carried);
+                let ignores_constraints = Condition(dials.ignores_constraints.number(0));
+                let score =
+                    ignores_constraints.select(harm.cost, harm.lasting + TIE_BREAK * harm.sum);
+                vec![unless_lost(&state, -score)]
+            }
+            Drive::Harm => {
+                let harm = course.harm(sent.conflict, &mut carried);
+                vec![-harm.lasting, harm.sum, harm.cost]
+            }
         };
-        let cost = course.cost(self.varied, &mut carried);
-        let violation = course.violation(|_| true, &mut carried) + conflicts;
-        let score = cost.finite + carried.sum(drawn.control_cost);
-        let mut log_weight = unless_broken(violation, unless_lost(&state, -score));
-        if system.is_constrained() {
-            log_weight = Condition(dials.rescuing.number(0)).select(-violation, log_weight);
-        }
-        let mut ending = vec![cost.or_wall(log_weight, f64::NEG_INFINITY)];
-        if drive == Drive::Search {
-            ending.extend(drawn.results);
-            outputs = drawn.outputs;
-        } else {
-            let clipped = sent.command.iter().zip(&wanted).map(|(&u, &raw)| Expr::from(u.ne(raw)));
-            ending.push(carried.sum(clipped.sum()) / (self.steps * controls) as f64);
+        match drive {
+            Drive::Search | Drive::Escape => {
+                ending.extend(drawn.results);
+                outputs = drawn.outputs;
+            }
+            Drive::Sample => {
+                let clipped =
+                    sent.command.iter().zip(&wanted).map(|(&u, &raw)| Expr::from(u.ne(raw)));
+                ending.push(carried.sum(clipped.sum()) / (self.steps * controls) as f64);
+            }
+            Drive::Replay => ending.push(carried.sum(drawn.control_cost)),
+            Drive::Trial | Drive::Fallback | Drive::Harm => {}
         }
         let program = carried.finish(trace, outputs, ending)?;
         Ok(Program { varied: self.varied, ..program })
@@ -139,7 +166,7 @@ impl Steering {
         sequence
     }
 
-    fn itemise(&self, course: &Course, conflicts: Expr, carried: &mut Carried) -> Vec<Expr> {
+    fn itemise(&self, course: &Course, conflict: Expr, carried: &mut Carried) -> Vec<Expr> {
         let mut ending = vec![Expr::ZERO];
         for name in self.cost_names() {
             let cost = course.named_cost(name, carried);
@@ -149,7 +176,7 @@ impl Steering {
         for name in self.constraint_names() {
             ending.push(course.violation(|term| term == name, carried));
         }
-        let violation = ending[first..].iter().copied().sum::<Expr>() + conflicts;
+        let violation = ending[first..].iter().copied().sum::<Expr>() + carried.sum(conflict);
         ending[0] = unless_broken(violation, -cost);
         ending
     }

@@ -29,6 +29,7 @@ pub(crate) struct Perturbation {
 /// - for each candidate, 1 on its own path;
 /// - if the noise adapts, the mean product of each pair of controls' noise, as a lower triangle;
 /// - each knot of each control, or else each step's noise on each control.
+#[derive(Default)]
 pub(super) struct Drawn {
     /// This step of the perturbed plan.
     pub sequence: Vec<Expr>,
