@@ -68,4 +68,10 @@ fn a_steady_cycle_allocates_nothing() {
         .ensemble(&members, Risk::Worst);
     let mut controller = limited.backend(Backend::Cpu).build().unwrap();
     assert_eq!(when_steady(|| assert!(controller.step(&[1.0, 0.0]).is_ok())), 0);
+
+    let too_fast = pendulum().constraints(|[_, rate], _| 1.0 - rate);
+    let builder = Controller::builder(&too_fast).dt(0.05).horizon(20).bounds([-2.0..=2.0]);
+    let mut controller = builder.backend(Backend::Cpu).build().unwrap();
+    let is_feasible = |own: &mut Controller| own.step(&[0.0, 7.0]).unwrap().status.is_feasible();
+    assert_eq!(when_steady(|| assert!(!is_feasible(&mut controller))), 0);
 }

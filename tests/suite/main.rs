@@ -26,4 +26,5 @@ mod random_models;
 mod saved;
 mod size_limits;
 mod sizes;
+mod substeps;
 mod world;

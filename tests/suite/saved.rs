@@ -180,6 +180,42 @@ fn other_files_of_format_1_open_whole() {
     assert_eq!(serde_json::from_value::<Variants>(names).unwrap().5, Span::Total);
 }
 
+/// It has all that format 2 added.
+fn fleet() -> Controller {
+    let (goal, lane) = (Parameter::new("goal", 1.0), Input::new("lane", &[[0.0]]));
+    let model = Model::new(|[x], [u], _| [x + 0.1 * u])
+        .cost(|[x], _, t| (x - goal.get() - lane.get()[0] - t).square())
+        .dt(0.1);
+    let builder = Controller::builder(&model).dt(0.1).horizon(6).bounds([-9.0..=9.0]).samples(8);
+    let builder = builder.rate_limits([-20.0..=20.0]).instances(2).candidates(1);
+    let mut fleet = builder.backend(Backend::Reference).build().unwrap();
+    fleet.set_time(0.5).unwrap();
+    fleet.set_candidate(0, &[[2.0], [4.0], [3.0]]).unwrap();
+    let mut second = fleet.instance(1).unwrap();
+    second.set_parameter("goal", [-3.0]).unwrap();
+    second.set_input("lane", &[[0.1], [0.2]]).unwrap();
+    second.set_plan(&[[-5.0], [-6.0]]).unwrap();
+    second.set_previous_control(&[-4.0]).unwrap();
+    fleet
+}
+
+#[test]
+fn all_that_a_controller_was_given_is_saved() {
+    let stored = include_bytes!("../saved/format_2.pathsum");
+    for bytes in [&SavedModel::from(&fleet()).to_bytes().unwrap()[..], stored] {
+        let saved = SavedModel::from_bytes(bytes).unwrap();
+        assert_eq!(saved.system.dt, Some(0.1));
+        let mut loaded = saved.controller(Backend::Reference).unwrap();
+        assert_eq!(loaded.step_many(&[[0.0]; 2], None), fleet().step_many(&[[0.0]; 2], None));
+    }
+}
+
+#[test]
+fn the_defaults_in_a_file_of_format_1_are_still_defaults() {
+    let saved = SavedModel::from_bytes(include_bytes!("../saved/format_1_discrete.pathsum"));
+    assert_eq!(saved.unwrap().controller.unwrap().escapes, None);
+}
+
 #[test]
 fn the_other_motions_and_settings_come_back() {
     let drifting =
@@ -222,7 +258,7 @@ fn a_damaged_oversized_or_newer_file_says_so() {
         SavedModel::from_bytes(&bytes)
     };
     assert_fails(changed(0, 1), "not a saved pathsum model");
-    assert_fails(changed(8, 3), "format 2 by a newer pathsum");
+    assert_fails(changed(8, 2), "format 3 by a newer pathsum");
     assert_fails(changed(18, 1), "above the limit");
     assert_fails(SavedModel::from_bytes(&[FORMAT_1, b"\n"].concat()), "past its end");
     for at in 8..FORMAT_1.len() {

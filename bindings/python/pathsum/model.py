@@ -53,7 +53,7 @@ class Dynamics:
             _size("controls", arguments["controls"], _native.CONTROLS),
         )
         takes = {"terminal": "x", "change_cost": "u"} | dict.fromkeys(with_control, "xut")
-        functions = given(arguments, "states", "controls", "integrator", "substeps")
+        functions = given(arguments, "states", "controls", "integrator", "substeps", "dt")
         with noting_shapes({}) as self._shapes:
             parts = {
                 name: _trace_part(name, function, takes.get(name, "xt"), sizes)
@@ -89,6 +89,7 @@ class Model(Dynamics):
         step_constraints: The same for (x, next_x, t), to cover the ground between steps.
         ends_when: (x, t) to a condition that ends a path.
         prior_mean: (x, t) to a feedback law, to which sampled controls are added.
+        dt: The seconds that `step` moves on by, so that running it with another dt is an error.
     """
 
     def __init__(
@@ -108,8 +109,11 @@ class Model(Dynamics):
         step_constraints: Function | None = None,
         ends_when: Function | None = None,
         prior_mean: Function | None = None,
+        dt: float | None = None,
     ) -> None:
         self._build(locals(), ("step", "rates", "cost"))
+        if dt is not None:
+            self._native = self._native.with_dt(dt)
 
 
 class Diffusion(Dynamics):

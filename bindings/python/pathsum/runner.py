@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .data import Data
+from .wrappers import ReadOnly
 
 
-class Runner:
+class Runner(ReadOnly):
     """A model on a back end.
 
     Attributes:

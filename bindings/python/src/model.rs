@@ -78,6 +78,13 @@ impl Saved {
         Self(saved)
     }
 
+    fn with_dt(&self, dt: Given) -> Result<Self> {
+        let mut saved = self.0.clone();
+        saved.system.dt = Some(dt.finite("the model's dt")?);
+        saved.system.check()?;
+        Ok(Self(saved))
+    }
+
     fn describe<'py>(&self, py: Python<'py>) -> PyResult<Record<'py>> {
         let system = &self.0.system;
         Ok(record!(py; system [states, controls],

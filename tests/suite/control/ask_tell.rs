@@ -12,7 +12,7 @@ on_every_backend!(
 );
 
 /// Runs a cycle with a cost for each sequence, and counts the times that it asked.
-fn cycle(controller: &mut Controller, cost: impl Fn(Vec<&[f64]>) -> f64) -> (Command, usize) {
+pub fn cycle(controller: &mut Controller, cost: impl Fn(Vec<&[f64]>) -> f64) -> (Command, usize) {
     for asked in 1.. {
         let costs: Vec<_> =
             controller.ask(&[], None).unwrap().iter().map(|steps| cost(steps.collect())).collect();

@@ -18,7 +18,6 @@ on_cpu_and_gpu!(
     a_limit_can_be_cut_while_moving,
     a_fallback_that_works_is_told_from_one_that_does_not,
     the_search_finds_its_way_into_a_narrow_feasible_set,
-    only_if_asked_does_it_drive_out_of_an_obstacle,
     it_slows_ahead_of_a_zone_with_a_lower_limit,
     rounding_at_a_wall_is_no_reason_to_give_up,
     a_command_is_checked_for_as_long_as_it_is_held,
@@ -216,17 +215,6 @@ fn the_search_finds_its_way_into_a_narrow_feasible_set(backend: Backend) {
     };
     assert_eq!((first(1).status, first(1).search.dead), (Status::Infeasible, 2000));
     assert_eq!(first(60).status, Status::Ok);
-}
-
-fn only_if_asked_does_it_drive_out_of_an_obstacle(backend: Backend) {
-    let model = heading_for([9.0, 0.0]).constraints(|[x, ..], _| -0.1 - x);
-    for escapes in [false, true] {
-        let mut controller = robot(&model, backend.clone()).escapes(escapes).build().unwrap();
-        let run = drive(&mut controller, &mut plant(&model, [0.0; 3]), 30);
-        assert_eq!(run[0].0.status, Status::Infeasible);
-        assert_eq!(run[29].0.status.is_feasible(), escapes);
-        assert!(if escapes { run[29].1[0] <= -0.1 } else { run[29].1 == [0.0; 3] });
-    }
 }
 
 fn it_slows_ahead_of_a_zone_with_a_lower_limit(backend: Backend) {

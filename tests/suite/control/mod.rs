@@ -3,6 +3,7 @@
 mod agreement;
 mod ask_tell;
 mod defaults;
+mod harm;
 mod instances;
 mod limits;
 mod noise;
@@ -10,6 +11,8 @@ mod numbers;
 mod oracles;
 mod random_cycles;
 mod risk;
+mod selection;
+mod settings;
 mod time;
 mod tube;
 mod weights;

@@ -23,7 +23,8 @@ class Vehicle:
 
     def model(self, dt: float, **parts: Any) -> Model:
         """A model with steps of `dt` seconds, and any of the costs and constraints of `Model`."""
-        return Model(self.states, self.controls, lambda x, u, t: self.step(x, u, dt), **parts)
+        sizes = self.states, self.controls
+        return Model(*sizes, lambda x, u, t: self.step(x, u, dt), dt=dt, **parts)
 
 
 class DifferentialDrive(Vehicle):

@@ -1,0 +1,100 @@
+"""Nothing is accepted and then ignored."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import pathsum as ps
+from pathsum import world
+
+SETTINGS = {"dt": 0.05, "horizon": 30, "low": [-2], "high": [2], "backend": "cpu"}
+
+
+def first_plan(model, **more):
+    return ps.Controller(model, **SETTINGS, **more).step([1.0, 0.0]).plan
+
+
+def test_a_setting_cannot_be_assigned(slider, particle):
+    controller = ps.Controller(slider, **SETTINGS)
+    for target, name, remedy in [
+        (controller, "horizon", "make a new one"),
+        (controller, "samples", "call set_samples"),
+        (controller, "low", "call set_bounds"),
+        (controller, "backend", "call set_backend"),
+        (controller, "lambda_", "make a new one"),
+        (particle(), "steps", "make a new one"),
+    ]:
+        with pytest.raises(AttributeError, match=f"{name} cannot be assigned; {remedy}"):
+            setattr(target, name, 10)
+    assert controller.horizon == len(controller.step([0, 0]).plan) == 30
+
+
+def test_a_subclass_keeps_its_own_attributes(slider):
+    class Logged(ps.Controller):
+        def step(self, state, time=None):
+            self.last = super().step(state, time)
+            return self.last
+
+    controller = Logged(slider, **SETTINGS)
+    controller.step([0, 0])
+    assert controller.step([1, 0]) is controller.last
+
+
+def test_each_method_of_a_sampling_changes_one_part(slider):
+    rest = lambda kind: kind.heavy_tails(0.65).low_discrepancy().taper(1.4).adapt(0.1)  # noqa: E731
+    for chained, expected in [
+        (ps.Sampling().knots(12), rest(ps.Sampling.knots(12))),
+        (ps.Sampling().correlated(0.3), rest(ps.Sampling.correlated(0.3))),
+        (ps.Sampling.white().taper(2).knots(3), ps.Sampling.knots(3).taper(2)),
+    ]:
+        np.testing.assert_array_equal(
+            first_plan(slider, sampling=chained), first_plan(slider, sampling=expected)
+        )
+
+
+@pytest.mark.parametrize(
+    "chain",
+    [
+        lambda: ps.Sampling().taper(2).white(),
+        lambda: ps.Weights.elite(5).best(),
+        lambda: ps.Temperature.ess(5).information(2),
+        lambda: ps.Risk.cvar(0.5).worst(),
+    ],
+)
+def test_a_chain_never_drops_its_start(chain):
+    with pytest.raises(ps.InvalidError, match="would drop all before it"):
+        chain()
+
+
+def test_a_setting_without_effect_is_refused(slider):
+    with pytest.raises(ps.InvalidError, match="temperature"):
+        first_plan(slider, weights=ps.Weights.best(), temperature=0.1)
+    with pytest.raises(ps.InvalidError, match="anneal"):
+        first_plan(slider, sampling=ps.Sampling().anneal(0.5))
+
+
+def test_a_model_that_knows_its_step_refuses_another():
+    for model in [world.DifferentialDrive().model(0.05), ps.Model(3, 2, lambda x, u, t: x, dt=0.05)]:
+        with pytest.raises(ps.InvalidError, match="0.05"):
+            ps.Simulator(model, [0, 0, 0], dt=0.2)
+        with pytest.raises(ps.InvalidError, match="0.05"):
+            ps.Controller(model, dt=0.2, horizon=5, noise=1)
+
+
+@pytest.mark.parametrize(("spare", "outcome"), [(150, "(20000, 100, 5)"), (40, "MemoryError")])
+def test_ask_takes_one_copy_and_says_when_that_is_too_much(spare, outcome):
+    child = f"""
+import resource, pathsum as ps
+controller = ps.Controller.without_model(
+    5, dt=0.1, horizon=100, low=-1, high=1, samples=20_000, backend="cpu", threads=1)
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + {spare} * 10**6,) * 2)
+try:
+    print(controller.ask().shape)
+except (MemoryError, ps.PathsumError):
+    print("MemoryError")
+"""
+    done = subprocess.run([sys.executable, "-c", child], capture_output=True, text=True, check=True)
+    assert done.stdout.strip() == outcome
