@@ -1,6 +1,7 @@
 //! A cycle in which the caller's own simulator gives the costs.
 
 use super::agent::refill;
+use super::selection::clear_saving;
 use super::trial::{Rollout, all_finite};
 use super::{Command, Controller, Status, Weights, World};
 use crate::common::spans;
@@ -57,7 +58,8 @@ pub(super) struct Exchange {
     pub least_told: f64,
     /// Whether any cost of this cycle was not finite.
     pub has_walls: bool,
-    /// The best sequence that this cycle has asked about, and its objective with its told cost.
+    /// The best sequence that this cycle has asked about, and the objective, told cost included,
+    /// above which the mean gives way to it.
     best_sample: Rollout,
     best_objective: Option<f64>,
 }
@@ -218,7 +220,10 @@ impl Controller {
         for path in agent.best_path.into_iter().chain([Perturbation::UNPERTURBED]) {
             let Some(told) = costs.get(path) else { continue };
             let sample = host.replay(world, 0, &agent.start, path);
-            let objective = method.objective(sample, &agent.root) + told;
+            let mut objective = method.objective(sample, &agent.root) + told;
+            if path != Perturbation::UNPERTURBED {
+                objective += clear_saving(objective, agent.search.temperature);
+            }
             if objective.is_finite() && exchange.best_objective.is_none_or(|best| objective < best)
             {
                 exchange.best_sample.copy_from(sample);

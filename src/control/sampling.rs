@@ -40,7 +40,7 @@ impl Default for Sampling {
 
 impl Sampling {
     /// Independent normal noise at each step. This is plain MPPI, which sends the weighted mean
-    /// whenever that is feasible. Every other kind sends the mean only if nothing cheaper is at hand.
+    /// whenever that is feasible. Every other kind sends the mean only if nothing clearly cheaper is at hand.
     pub fn white() -> Self {
         Self {
             base: Base::White,

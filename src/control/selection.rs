@@ -9,6 +9,14 @@ use crate::program::Perturbation;
 
 /// The paths that the host tries if the back end's best one fails there.
 const SPARE_PATHS: usize = 16;
+/// A saving of this share of a plan's cost is a clear one, whatever the temperature.
+const CLEAR_SHARE: f64 = 0.01;
+
+/// What a sample of this cost must save to be sent in place of the mean. A sample carries noise, so
+/// sending one for every small saving would make the commands jitter.
+pub(super) fn clear_saving(cost: f64, temperature: f64) -> f64 {
+    temperature.min(CLEAR_SHARE * cost.abs())
+}
 
 impl Method {
     /// Whether plans compete by their cost. Plain MPPI sends its mean, whatever that costs.
@@ -46,16 +54,22 @@ impl Controller {
         let mut scores_suffice = false;
         if let Some(best_path) = self.agents[index].best_path {
             let partial = &self.engine.partials()[slot * self.world.ensemble.size()];
-            let best_score = partial.baseline - partial.tempered.peak;
+            let (best_score, temperature) =
+                (partial.baseline - partial.tempered.peak, partial.tempered.temperature);
             let has_mean = self.method.settings.weights != Weights::Best;
             let mean_is_feasible = has_mean && self.try_mean(slot, index);
             if mean_is_feasible || !has_mean {
                 status = Status::Ok;
             }
-            let may_be_beaten = has_control_cost || self.agents[index].best.cost > best_score;
-            scores_suffice = match mean_is_feasible && !(compares && may_be_beaten) {
-                true => true,
-                false => self.try_path(index, best_path, status),
+            let margin = match mean_is_feasible {
+                true => clear_saving(best_score, temperature),
+                false => 0.0,
+            };
+            let excess = self.agents[index].best.cost - best_score;
+            let may_be_beaten = compares && (has_control_cost || excess > margin);
+            scores_suffice = match mean_is_feasible && !may_be_beaten {
+                true => excess <= 0.0,
+                false => self.try_path(index, best_path, status, margin),
             };
         }
 
@@ -72,13 +86,13 @@ impl Controller {
             trial.copy_from_slice(own.numbers(dials.plan));
             *own.numbers_mut(dials.trial) = trial;
             self.host.try_plan(&self.world, index, &agent.start);
-            self.keep_sample(index, status);
+            self.keep_sample(index, status, 0.0);
         }
 
         // A path that touches a constraint may pass in f32 and fail in f64, or the other way.
         if self.agents[index].found.is_none() && self.agents[index].best_path.is_some() {
             let mut spares = (0..SPARE_PATHS.min(paths)).filter(|&path| is_allowed(path));
-            spares.any(|path| self.try_path(index, path, Status::BestSample));
+            spares.any(|path| self.try_path(index, path, Status::BestSample, 0.0));
         }
 
         let agent = &mut self.agents[index];
@@ -97,26 +111,27 @@ impl Controller {
         if all_finite(&rollout.sequence) {
             refill(&mut agent.next, &rollout.sequence);
         }
-        self.keep_if_better(index, Status::Ok)
+        self.keep_if_better(index, Status::Ok, 0.0)
     }
 
     /// Tells whether a sampled path is feasible.
-    fn try_path(&mut self, index: usize, path: usize, status: Status) -> bool {
+    fn try_path(&mut self, index: usize, path: usize, status: Status, margin: f64) -> bool {
         self.host.replay(&self.world, index, &self.agents[index].start, path);
-        self.keep_sample(index, status)
+        self.keep_sample(index, status, margin)
     }
 
     /// As [`Self::keep_if_better`], and the search goes on from the rollout if it is feasible.
-    fn keep_sample(&mut self, index: usize, status: Status) -> bool {
+    fn keep_sample(&mut self, index: usize, status: Status, margin: f64) -> bool {
         if self.host.rollout.is_feasible() {
             refill(&mut self.agents[index].next, &self.host.rollout.sequence);
         }
-        self.keep_if_better(index, status)
+        self.keep_if_better(index, status, margin)
     }
 
     /// Tells whether the host's last rollout is feasible, and if so keeps it, unless plans compete
-    /// and it loses. Against a deadline they always compete, since any round may be the last.
-    fn keep_if_better(&mut self, index: usize, status: Status) -> bool {
+    /// and it saves no more than `margin`. Against a deadline they always compete, since any round
+    /// may be the last.
+    fn keep_if_better(&mut self, index: usize, status: Status, margin: f64) -> bool {
         let Self { method, host, .. } = self;
         let (agent, rollout) = (&mut self.agents[index], &host.rollout);
         if !rollout.is_feasible() {
@@ -126,7 +141,7 @@ impl Controller {
             && !self.exchange.is_open()
             && agent.found.is_some();
         if !competes
-            || method.objective(rollout, &agent.root) < method.objective(&agent.best, &agent.root)
+            || method.objective(rollout, &agent.root) + margin < method.objective(&agent.best, &agent.root)
         {
             agent.best.copy_from(rollout);
             agent.found = Some(status);

@@ -109,11 +109,12 @@ def test_instances_have_their_own_data_and_plans(slider):
 
 def test_ask_and_tell():
     controller = ps.Controller.without_model(2, dt=0.1, horizon=4, low=-1, high=1, rounds=8)
-    command, asked = None, 0
+    command, shapes = None, []
     while command is None:
-        sequences, asked = controller.ask(), asked + 1
+        sequences = controller.ask()
+        shapes.append(sequences.shape)
         command = controller.tell(((sequences - [0.5, -0.25]) ** 2).sum(axis=(1, 2)))
-    assert sequences.shape == (1024, 4, 2) and asked == 8
+    assert shapes == [(1024, 4, 2)] * 8 + [(1, 4, 2)]
     np.testing.assert_allclose(command.control, [0.5, -0.25], atol=0.05)
     with pytest.raises(ps.InvalidError, match="call ask first"):
         controller.tell([0.0])

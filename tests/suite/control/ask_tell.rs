@@ -33,7 +33,7 @@ fn told_costs_give_the_traced_command(backend: Backend) {
         }
         cost
     };
-    for sampling in [Sampling::default(), Sampling::white()] {
+    for (sampling, asks) in [(Sampling::default(), 3), (Sampling::white(), 2)] {
         let rates = [-2.0..=2.0, -9.0..=9.0];
         let traced = robot(&heading_for([3.0, 1.0]), backend.clone()).rate_limits(rates.clone());
         let mut traced = traced.sampling(sampling).samples(300).rounds(2).build().unwrap();
@@ -43,7 +43,7 @@ fn told_costs_give_the_traced_command(backend: Backend) {
             blind.noise([0.2, 0.4]).rate_limits(rates).sampling(sampling).samples(300).rounds(2);
         let (told, asked) = cycle(&mut blind.backend(backend.clone()).build().unwrap(), simulate);
         let expected = traced.step(&[0.0; 3]).unwrap();
-        assert_eq!((told.status, asked), (Status::Ok, 2));
+        assert_eq!((told.status, asked), (Status::Ok, asks));
         // The traced cost of 170 is rounded by some 10⁻⁵, at temperatures near 1.
         for (found, expected) in told.plan.concat().into_iter().zip(expected.plan.concat()) {
             assert_close("the plan", found, expected, 1e-3);

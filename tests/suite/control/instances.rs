@@ -15,7 +15,7 @@ fn each_instance_reaches_its_own_goal(backend: Backend) {
     let builder = robot(&model, backend).samples(300);
     let (mut fleet, mut alone) =
         (builder.clone().instances(4).build().unwrap(), builder.build().unwrap());
-    let goals = [[1.0, 0.0], [0.5, 0.5], [-0.5, 0.2], [0.0, 0.0]];
+    let goals = [[1.0, 0.0], [0.5, 0.5], [-0.5, 0.2]];
     (1..3).for_each(|i| fleet.instance(i).unwrap().set_parameter("goal", goals[i]).unwrap());
     fleet.instance(3).unwrap().set_input("wall", &[[-5.0]]).unwrap();
     assert_fails(fleet.step(&[0.0; 3]), "4 entries");
@@ -42,6 +42,8 @@ fn each_instance_reaches_its_own_goal(backend: Backend) {
     for (robot, [x, y]) in robots.iter().zip(goals) {
         assert!((robot.state()[0] - x).hypot(robot.state()[1] - y) < 0.05, "{:?}", robot.state());
     }
+    // The last one starts behind its wall, and makes for it.
+    assert!(robots[3].state()[0] < -1.5, "{:?}", robots[3].state());
 }
 
 /// These sizes take several slices, and on a GPU several tiles, with outputs too many to store.

@@ -40,7 +40,9 @@ fn each_curve_gives_its_weighted_mean(backend: Backend) {
     for ((weights, weight), paths) in
         curves.into_iter().flat_map(|curve| [(curve, 301), (curve, 9001)])
     {
-        let (command, samples) = round(&backend, weights, 0.4.into(), paths);
+        let is_by_rank = matches!(weights, Weights::Elite(_) | Weights::Best);
+        let temperature = if is_by_rank { Temperature::Auto } else { 0.4.into() };
+        let (command, samples) = round(&backend, weights, temperature, paths);
         let w: Vec<_> =
             samples.iter().enumerate().map(|(rank, [_, gap])| weight(rank, gap / 0.4)).collect();
         let sum: f64 = w.iter().sum();
