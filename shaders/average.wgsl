@@ -31,6 +31,6 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
 
     if thread == 0u {
         let found = vec4f(centre, vec3f(sums.yz, sqrt(sums.w)) / scale);
-        work[summary + 3u + dispatch.first_column + group.x] = bitcast<vec4u>(found);
+        work[summary + HEADER + dispatch.first_column + group.x] = bitcast<vec4u>(found);
     }
 }

@@ -2,8 +2,9 @@
 // reads four paths at a time.
 //
 // A piece's summary is: (peak, ∑e, ∑e², ticket), (heaviest lane, dead, invalid, 0), what tempering
-// found as (temperature, peak, entropy, best path), and then (centre, ∑ed, ∑e²d, √∑e²d²) for each
-// column, where d is a value less the centre.
+// found as (temperature, peak, entropy, best path), from TAIL_AT the largest live log-weight among
+// the lanes of each remainder mod 64, and from HEADER (centre, ∑ed, ∑e²d, √∑e²d²) for each column,
+// where d is a value less the centre.
 
 @group(0) @binding(3) var<storage, read_write> work: array<vec4u>;
 

@@ -13,11 +13,14 @@ mod partial;
 mod polynomials;
 #[path = "../../src/backend/cpu/reduce.rs"]
 mod reduce;
+#[path = "../../src/backend/tail.rs"]
+mod tail;
 
 use fearless_simd::prelude::*;
 
 use self::math::splat;
 use self::partial::{Moments, Partial};
+use self::tail::Tail;
 
 const VECTORS: usize = 8;
 type Block<S> = [<S as Simd>::f32s; VECTORS];

@@ -12,6 +12,7 @@ mod partial;
 mod polynomials;
 mod reference;
 mod risk;
+mod tail;
 mod weighing;
 
 pub use choice::Backend;
@@ -22,6 +23,7 @@ pub(crate) use engine::{Engine, Progress};
 pub(crate) use noise::Key;
 pub(crate) use partial::{Moments, Partial, Weights as WeightSums};
 pub(crate) use reference::Walker;
+pub(crate) use tail::Tail;
 pub(crate) use weighing::{Curve, Goal, Weighing};
 
 use std::ops::Range;
@@ -45,7 +47,8 @@ pub(crate) struct Job<'a> {
     pub starts: &'a [f64],
     /// For each problem, the word of the noise counter that sets it apart from the others.
     pub noise_ids: &'a [u32],
-    /// Whether to keep the sums that standard errors need.
+    /// Whether to keep the sums that standard errors need. Without a weighing, those of the first
+    /// result are always kept.
     pub errors: bool,
     /// How many values of each path to keep, from among its log-weight and then its columns.
     pub kept: usize,

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Tail;
 use crate::error::{Error, Result};
 
 /// A path whose log-weight is this far below the largest weighs nothing in f32. That loses under
@@ -79,6 +80,8 @@ impl Moments {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Partial {
     pub weights: Weights,
+    /// It has no meaning if the job has a weighing.
+    pub tail: Tail,
     /// One entry for each of the Program's columns.
     pub moments: Vec<Moments>,
     /// The values that the job keeps of each path, one path after another.
@@ -92,6 +95,7 @@ pub(crate) struct Partial {
 impl Partial {
     pub fn reset(&mut self, columns: usize) {
         self.weights = Weights::default();
+        self.tail = Tail::default();
         self.moments.clear();
         self.moments.resize(columns, Moments::default());
         self.kept.clear();
@@ -122,6 +126,7 @@ impl Partial {
 
     pub fn merge(&mut self, other: &Self) {
         self.add(&other.weights, other.moments.iter().copied());
+        self.tail.add(0, &other.tail.0);
         self.kept.extend_from_slice(&other.kept);
     }
 

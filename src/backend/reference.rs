@@ -124,6 +124,7 @@ impl Runner for Reference {
                 };
                 let moments = |&h: &f64| Moments { first: h, cross: h, second: h * h };
                 partial.add(&weights, self.0.columns.iter().map(moments));
+                partial.tail.add(path, &[(weights.peak as f32).min(f32::MAX)]);
                 partial.kept.extend([log_weight].iter().chain(&self.0.columns).take(job.kept));
             }
         }

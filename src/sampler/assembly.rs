@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Sampler;
 use super::engines::Engines;
 use crate::backend::{Backend, Key};
-use crate::error::{Error, Result, require_count, require_positive, require_within};
+use crate::error::{Error, Result, require_count, require_within};
 use crate::graph::{Function, Symbol, Symbols};
 use crate::limits;
 use crate::model::System;
@@ -119,7 +119,7 @@ impl SamplerSettings {
         };
         let (dt, steps) =
             (self.dt.ok_or(Error::Missing("dt"))?, self.steps.ok_or(Error::Missing("steps"))?);
-        require_positive("dt", dt)?;
+        system.check_dt(dt)?;
         require_count("the number of steps", limits::STEPS, steps)?;
         let (sigma, sigma_is_diagonal) = sigma.clone().invertible(name, system.controls)?;
         let problem = Problem {

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHasher};
 use serde::{Deserialize, Serialize};
 
 use super::{Estimate, Sampler};
-use crate::backend::{self, Moments, WeightSums};
+use crate::backend::{self, Moments, Tail, WeightSums};
 use crate::error::{Error, Result, require};
 use crate::graph::{Rows, Symbol, Value};
 use crate::program::{Program, Purpose};
@@ -32,6 +32,9 @@ pub struct Partial {
     paths: Vec<Range<usize>>,
     baseline: f64,
     weights: WeightSums,
+    /// Version 0.1 kept none.
+    #[serde(default)]
+    tail: Vec<f32>,
     moments: Vec<Moments>,
 }
 
@@ -59,13 +62,17 @@ impl Partial {
         let mut sums = self.sums();
         sums.merge(&other.sums());
         (self.paths, self.weights, self.moments) = (paths, sums.weights, sums.moments);
+        self.tail = sums.tail.0.into();
         Ok(())
     }
 
     fn sums(&self) -> backend::Partial {
+        let mut tail = Tail::default();
+        tail.add(0, &self.tail);
         backend::Partial {
             baseline: self.baseline,
             weights: self.weights,
+            tail,
             moments: self.moments.clone(),
             ..Default::default()
         }
@@ -102,6 +109,7 @@ impl Sampler {
             paths: vec![paths.clone()],
             baseline: sums.baseline,
             weights: sums.weights,
+            tail: sums.tail.0.into(),
             moments: sums.moments.clone(),
         };
         Ok((first..).zip(starts.iter().map(AsRef::as_ref).zip(sums)).map(part).collect())

@@ -4,9 +4,13 @@ use pathsum::{
     Activation, Backend, Error, Grid, Model, Network, Outside, Partial, Sampler, interruptible,
 };
 
-use crate::support::{assert_close, assert_fails, particle_sampler};
+use crate::support::{assert_close, assert_fails, one_step, particle, particle_sampler};
 
-on_every_backend!(any_ranges_merge_into_the_whole_estimate, long_work_stops_when_asked);
+on_every_backend!(
+    any_ranges_merge_into_the_whole_estimate,
+    the_tail_holds_the_heaviest_live_path_of_each_class,
+    long_work_stops_when_asked
+);
 
 fn any_ranges_merge_into_the_whole_estimate(backend: Backend) {
     let builder = particle_sampler(backend).observe_steps("x", |[x], _, _| x).seed(3);
@@ -51,6 +55,27 @@ fn any_ranges_merge_into_the_whole_estimate(backend: Backend) {
     }
     sampler.set_alpha(1.0).unwrap();
     assert_fails(sampler.finish(&merged), "other settings");
+}
+
+fn the_tail_holds_the_heaviest_live_path_of_each_class(backend: Backend) {
+    // Some paths are dead, and some are invalid.
+    let model = particle().terminal(|[x]| x.gt(1.5).select(f64::INFINITY, (x + 0.5).sqrt()));
+    let mut sampler = one_step(&model, backend).build().unwrap();
+    let scores = sampler.scores(&[1.0], 10_000).unwrap();
+    sampler.reseed(0, 0);
+    for edges in [[0, 1, 30], [7, 70, 333], [3, 4099, 10_000]] {
+        let mut part = sampler.partial(&[1.0], edges[1]..edges[2]).unwrap();
+        part.merge(&sampler.partial(&[1.0], edges[0]..edges[1]).unwrap()).unwrap();
+        let stored = serde_json::to_value(&part).unwrap();
+        let mut expected = [f64::from(f32::MIN); 64];
+        for path in edges[0]..edges[2] {
+            let own = scores[path].log_weight + stored["baseline"].as_f64().unwrap();
+            expected[path % 64] = expected[path % 64].max(own);
+        }
+        for (class, expected) in expected.into_iter().enumerate() {
+            assert_close("a maximum", stored["tail"][class].as_f64().unwrap(), expected, 1e-6);
+        }
+    }
 }
 
 #[test]

@@ -5,10 +5,13 @@ use fearless_simd::prelude::*;
 
 use super::math::{exp, splat};
 use super::{Block, VECTORS};
+use crate::backend::Tail;
 use crate::backend::partial::{NEGLIGIBLE, ORDINARY, RESCALING, Weights};
 
 pub struct Weighed<S: Simd> {
     pub totals: Weights,
+    /// −∞ for all but the live paths.
+    log_weights: Block<S>,
     weights: Block<S>,
     heaviest: usize,
 }
@@ -54,7 +57,7 @@ pub fn weigh<S: Simd>(simd: S, log_weights: &Block<S>, paths: usize) -> Weighed<
     }
     totals.sum = sum.reduce_sum().into();
     totals.sum_of_squares = sum_of_squares.reduce_sum().into();
-    Weighed { totals, weights, heaviest }
+    Weighed { totals, log_weights: live, weights, heaviest }
 }
 
 /// What to multiply numbers of this size by before squaring them, and its inverse.
@@ -70,6 +73,16 @@ fn scales(size: f32) -> [f32; 2] {
 }
 
 impl<S: Simd> Weighed<S> {
+    #[inline(always)]
+    pub fn add_to(&self, tail: &mut Tail, first_path: usize) {
+        // No instruction set has more than 16 lanes.
+        let mut lanes = [0.0; VECTORS * 16];
+        for (lanes, vector) in lanes.chunks_exact_mut(S::f32s::LEN).zip(&self.log_weights) {
+            lanes.copy_from_slice(vector.as_slice());
+        }
+        tail.add(first_path, &lanes[..VECTORS * S::f32s::LEN]);
+    }
+
     /// Writes each column's centre and centred sums, as `Moments::from_centred` takes them.
     #[inline(always)]
     pub fn sum(&self, simd: S, columns: &[Block<S>], errors: bool, sums: &mut [[f32; 4]]) {

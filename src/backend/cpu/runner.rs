@@ -142,7 +142,7 @@ impl<S: Simd> Runner for Cpu<S> {
             work = if stores { 8 * paths * columns } else { work } / job.group();
         }
 
-        let wave = (PENDING_BYTES / (24 * columns + 256)).max(2 * threads).min(tasks);
+        let wave = (PENDING_BYTES / (24 * columns + 512)).max(2 * threads).min(tasks);
         pending.resize_with(pending.len().max(wave), Mutex::default);
         for tasks in spans(0..tasks, wave) {
             let first = tasks.start;

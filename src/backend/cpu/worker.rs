@@ -95,10 +95,16 @@ impl<S: Simd> Worker<S> {
         let Self { machine, window, outputs, sums, .. } = self;
         let (program, simd) = (&run.kernel.program, machine.simd);
         let weighed = kernel!(simd, reduce::weigh(simd, &columns[0], block.1.len()));
-        let sum = |columns: &[Block<S>], sums: &mut [[f32; 4]]| {
-            kernel!(simd, weighed.sum(simd, columns, run.job.errors, sums));
+        let sum = |columns: &[Block<S>], errors: bool, sums: &mut [[f32; 4]]| {
+            kernel!(simd, weighed.sum(simd, columns, errors, sums));
         };
-        sum(&columns[1..], sums);
+        sum(&columns[1..], run.job.errors, sums);
+        if run.job.weighing.is_none() {
+            kernel!(simd, weighed.add_to(&mut into.tail, block.1.start));
+            if !run.job.errors {
+                sum(&columns[1..], true, &mut sums[..program.results().min(1)]);
+            }
+        }
         if columns.len() <= program.columns() {
             let (place, width) = (place(run, block), program.roots.outputs.len());
             machine.start(run, block.0, place);
@@ -106,6 +112,7 @@ impl<S: Simd> Worker<S> {
                 machine.advance(run, place, steps.clone(), outputs);
                 sum(
                     outputs,
+                    run.job.errors,
                     &mut sums[program.results()..][steps.start * width..steps.end * width],
                 );
             }

@@ -9,14 +9,17 @@ use std::ops::Range;
 
 use super::dispatch::Dispatch;
 use crate::backend::Job;
+use crate::backend::tail::CLASSES;
 use crate::common::spans;
 use crate::error::{Result, require_within};
 use crate::program::Program;
 
 /// Threads in a workgroup. The reductions need a power of four.
 pub const WORKGROUP: usize = 64;
-/// Vectors of a piece's summary before those of its columns.
-pub const HEADER: usize = 3;
+/// Vectors of a piece's summary before those of its tail.
+pub const TAIL_AT: usize = 3;
+/// The same before those of its columns.
+pub const HEADER: usize = TAIL_AT + CLASSES / 4;
 /// The size of the work buffer, if the device allows it.
 const WORK_BYTES: usize = 64 << 20;
 /// Operations in one dispatch: some tens of milliseconds on a weak GPU, far below any watchdog.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::dispatch::{DISPATCH_WGSL, STEP, TSALLIS};
-use super::plan::{Load, Stage, WORKGROUP};
+use super::plan::{HEADER, Load, Stage, TAIL_AT, WORKGROUP};
 use super::writer::{UNIFORM_VECTORS, Writer};
 use crate::backend::partial::{NEGLIGIBLE, ORDINARY, RESCALING, WEIGHTLESS};
 
@@ -25,6 +25,7 @@ pub fn fixed(stage: Stage) -> String {
     let threads = if stage == Stage::Temper { 256 } else { WORKGROUP };
     let constants = format!(
         "const WORKGROUP = {threads}u;\nconst TSALLIS = {TSALLIS}u;\nconst STEP = {STEP}u;\n\
+         const TAIL_AT = {TAIL_AT}u;\nconst HEADER = {HEADER}u;\n\
          const NEGLIGIBLE = {NEGLIGIBLE:?}f;\nconst WEIGHTLESS = {WEIGHTLESS:?}f;\n\
          const ORDINARY = vec2f({:e}, {:e});\nconst RESCALING = {RESCALING:e}f;\n",
         ORDINARY[0], ORDINARY[1]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::dispatch::Dispatch;
-use super::plan::{HEADER, Plan};
+use super::plan::{HEADER, Plan, TAIL_AT};
 use crate::backend::partial::{Moments, Tempered, Weights};
 use crate::backend::{Job, Partial};
 use crate::error::{Error, Result};
@@ -41,6 +41,7 @@ pub fn collect(
         };
         let moments = |words: &[u32; 4]| Moments::from_centred(words.map(f32::from_bits), &weights);
         partials[problem].add(&weights, summary[HEADER..].iter().map(moments));
+        partials[problem].tail.add(paths.start, bytemuck::cast_slice(&summary[TAIL_AT..HEADER]));
         if job.weighing.is_some() && paths.start == job.paths.start {
             let [temperature, peak, entropy, _] =
                 summary[2].map(|bits| f32::from_bits(bits).into());
