@@ -33,7 +33,7 @@ pub use model::{
 };
 pub use program::Spread;
 pub use sampler::{
-    Estimate, ExactPaths, Gradient, GradientMethod, Iteration, Mean, Partial, Path, PathId,
+    Doubt, Estimate, ExactPaths, Gradient, GradientMethod, Iteration, Mean, Partial, Path, PathId,
     PathScore, Sampler, SamplerBuilder,
 };
 

@@ -134,14 +134,14 @@ impl Partial {
         self.weights.live()
     }
 
+    pub fn require_live(&self) -> Result<()> {
+        let Weights { dead, invalid, .. } = self.weights;
+        if self.live() == 0 { Err(Error::NoLivePath { dead, invalid }) } else { Ok(()) }
+    }
+
     /// Checks that there are means, and that they are numbers. `name` says what a column holds.
     pub fn require_usable(&self, name: impl Fn(usize) -> String) -> Result<()> {
-        if self.live() == 0 {
-            return Err(Error::NoLivePath {
-                dead: self.weights.dead,
-                invalid: self.weights.invalid,
-            });
-        }
+        self.require_live()?;
         let broken = self.moments.iter().position(|moments| !moments.first.is_finite());
         broken.map_or(Ok(()), |column| Err(Error::NotFinite(name(column))))
     }

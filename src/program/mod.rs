@@ -17,7 +17,7 @@ pub use spread::Spread;
 pub(crate) use anchors::Places;
 pub(crate) use baseline::Baseline;
 pub(crate) use kernel::{Kernel, Source, Tables};
-pub(crate) use sampling::{Problem, Purpose, Settings};
+pub(crate) use sampling::{Problem, Purpose, Ranges, ScoutSettings, Settings};
 pub(crate) use steering::{Actuator, Dials, Drive, Perturbation, Steering};
 
 use crate::error::Result;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Sampler;
 use super::engines::Engines;
 use crate::backend::{Backend, Key};
-use crate::error::{Error, Result, require_count, require_within};
+use crate::error::{Error, Result, require, require_count, require_within};
 use crate::graph::{Function, Symbol, Symbols};
 use crate::limits;
 use crate::model::System;
@@ -84,7 +84,22 @@ impl Default for SamplerSettings {
     }
 }
 
+/// Rows of a sequence past the last step would never be read.
+pub(super) fn require_used(name: &str, rows: usize, steps: usize) -> Result<()> {
+    let found = format_args!("{rows} rows for {steps} steps");
+    require(rows <= steps, name, "at most one row for each step", found)
+}
+
 impl SamplerSettings {
+    /// Checks that a sampler would read all of its sequences. [`build`](Self::build) does not, so
+    /// that saved settings can run with fewer steps.
+    pub fn check_all_used(&self) -> Result<()> {
+        let Some(steps) = self.steps.filter(|&steps| steps > 0) else { return Ok(()) };
+        let length = |rows: &Option<Vec<_>>| rows.as_ref().map_or(0, Vec::len);
+        require_used("the prior mean", length(&self.prior_mean), steps)?;
+        require_used("the proposal mean", length(&self.proposal_mean), steps)
+    }
+
     pub(crate) fn functions_mut(&mut self) -> impl Iterator<Item = &mut Function> {
         let laws = [&mut self.proposal_feedback, &mut self.proposal_sigma].into_iter().flatten();
         laws.chain(self.observations.iter_mut().map(|observation| &mut observation.function))
@@ -142,13 +157,24 @@ impl SamplerSettings {
 
         let engines = Engines::new(Purpose::Estimate.into(), program, self.backend.clone())?;
         let (key, errors) = (Key { seed: self.seed, round: self.round }, self.standard_errors);
-        let mut sampler =
-            Sampler { problem, symbols, engines, groundwork: None, key, errors, progress: None };
+        let mut sampler = Sampler {
+            problem,
+            symbols,
+            engines,
+            aids: Default::default(),
+            key,
+            errors,
+            progress: None,
+        };
         sampler.set_alpha(self.alpha)?;
         sampler.set_time(self.time)?;
         self.bounds.iter().try_for_each(|bounds| sampler.set_bounds(bounds))?;
-        self.prior_mean.iter().try_for_each(|rows| sampler.set_prior_mean(rows))?;
-        self.proposal_mean.iter().try_for_each(|rows| sampler.set_proposal_mean(rows))?;
+        self.prior_mean
+            .iter()
+            .try_for_each(|rows| sampler.set_prior_mean(&rows[..rows.len().min(steps)]))?;
+        self.proposal_mean
+            .iter()
+            .try_for_each(|rows| sampler.set_proposal_mean(&rows[..rows.len().min(steps)]))?;
         Ok(sampler)
     }
 }

@@ -147,7 +147,8 @@ impl<const N: usize, const M: usize> SamplerBuilder<N, M> {
     }
 
     /// Whether to compute the standard errors of means, which costs a few percent. The default is
-    /// to; without them they are reported as infinite.
+    /// to; without them they are reported as infinite, and an estimate from a proposal that is
+    /// far from the prior is [not checked](super::Doubt::UncheckedProposal).
     pub fn standard_errors(self, errors: bool) -> Self {
         Self(SamplerSettings { standard_errors: errors, ..self.0 }, self.1)
     }
@@ -164,6 +165,7 @@ impl<const N: usize, const M: usize> SamplerBuilder<N, M> {
 
     /// Checks the settings and compiles the model.
     pub fn build(self) -> Result<Sampler> {
+        self.0.check_all_used()?;
         self.0.build(&self.1?)
     }
 }

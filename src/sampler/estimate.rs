@@ -1,15 +1,16 @@
 //! What a run's weights say.
 
-use super::Sampler;
-use super::trust::{is_trusted, standard_error};
-use crate::backend::Partial;
+use super::audit::{Evidence, Verdict};
+use super::trust::{ErrorBars, WEIGHT_ROUNDING};
+use super::{Doubt, Sampler};
+use crate::backend::{Key, Partial};
 use crate::error::{Error, Result};
-use crate::program::Span;
+use crate::program::{Purpose, Span};
 
 /// Below this variance of the log-weights, a series gives log Z better than their f32 sum does.
 const EVEN: f64 = 1e-4;
-/// The most that rounding moves the logarithm of a sum of nearly equal weights.
-const WEIGHT_ROUNDING: f64 = 1e-6;
+/// The share of a number that rounding it to f32 may lose.
+pub(super) const F32_ROUNDING: f64 = f32::EPSILON as f64 / 2.0;
 
 /// A posterior mean.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -57,15 +58,20 @@ pub struct Estimate {
     pub dead: u64,
     /// The paths whose cost was NaN or −∞, which points to a fault in the model. They weigh nothing.
     pub invalid: u64,
-    observed: Vec<(String, Vec<Mean>)>,
-    is_reliable: bool,
+    pub(super) observed: Vec<(String, Vec<Mean>)>,
+    doubt: Option<Doubt>,
 }
 
 impl Estimate {
-    /// Whether the error bars mean what they say: the ESS is at least 100, no cost was NaN, and
-    /// costs, but for a constant, are below 10⁵ α, so that f32 still tells their weights apart.
+    /// Whether the error bars should cover the truth: no check has raised a [`doubt`](Self::doubt).
+    /// No check can see a region that no path visited.
     pub fn is_reliable(&self) -> bool {
-        self.is_reliable
+        self.doubt().is_none()
+    }
+
+    /// Why the estimate is not reliable, if it is not. Print it for what to do.
+    pub fn doubt(&self) -> Option<Doubt> {
+        if self.samples == 0 { Some(Doubt::FewPaths) } else { self.doubt }
     }
 
     /// The mean of a quantity named in [`observe_end`](crate::SamplerBuilder::observe_end) or
@@ -92,18 +98,22 @@ impl Estimate {
     }
 }
 
-/// log Z less the baseline's share, and the KL divergence, each with its variance.
-struct FreeEnergy {
-    log_z: [f64; 2],
-    kl: [f64; 2],
+/// log Z less the baseline's share, and the KL divergence, with their errors.
+#[derive(Clone, Copy)]
+pub(super) struct FreeEnergy {
+    pub log_z: Mean,
+    pub kl: Mean,
 }
 
 impl FreeEnergy {
-    fn new(partial: &Partial, temperature: f64) -> Self {
+    pub fn new(partial: &Partial, temperature: f64) -> Self {
         let (paths, live) = (partial.weights.paths as f64, partial.live() as f64);
         let (cost, variance) =
             (partial.mean(0) / temperature, partial.variance(0) / temperature.powi(2));
         let (log_z, from_weights) = (partial.log_z(), (1.0 / partial.ess() - 1.0 / paths).max(0.0));
+        // Where all paths weigh alike, the rounding of their log-weight is the only error.
+        let (bars, rounding) = (ErrorBars::new(partial), 2.0 * F32_ROUNDING * cost.hypot(log_z));
+        let mean = |value, variance| Mean { value, error: bars.of(variance).hypot(rounding) };
 
         // When it is very hot, the weights differ by less than their rounding, but the costs still
         // differ. Then KL is half the variance of S/α, unless the weights tell of more than that.
@@ -112,46 +122,50 @@ impl FreeEnergy {
         let is_even = spread < EVEN && live / partial.ess() < 1.0 + 2.0 * EVEN;
         if is_even && (log_z + cost + kl).abs() < WEIGHT_ROUNDING {
             let kl_variance = from_deaths + 4.0 * spread * spread / live;
-            return Self { log_z: [-cost - kl, from_deaths + variance], kl: [kl, kl_variance] };
+            let log_z = mean(-cost - kl, from_deaths + variance);
+            return Self { log_z, kl: Mean { value: kl, error: bars.of(kl_variance) } };
         }
         let with_cost = 2.0 * partial.covariance(0) / temperature + variance;
-        Self { log_z: [log_z, from_weights], kl: [-cost - log_z, from_weights + with_cost] }
+        Self { log_z: mean(log_z, from_weights), kl: mean(-cost - log_z, from_weights + with_cost) }
     }
 }
 
 impl Sampler {
-    /// Reads sums that are of the last engine's Program.
-    pub(super) fn report(&self, partial: &Partial, into: &mut Estimate) -> Result<()> {
+    /// Reads sums that are of the last engine's Program. [`judge`](Self::judge) must follow.
+    pub(super) fn report(
+        &self,
+        purpose: Purpose,
+        partial: &Partial,
+        into: &mut Estimate,
+    ) -> Result<Evidence> {
         let program = &self.engines.last().program;
         let (results, width) = (program.results(), program.roots.outputs.len());
         partial.require_usable(|column| self.column_name(column, results, width))?;
-        let error =
-            |variance| if self.errors { standard_error(partial, variance) } else { f64::INFINITY };
-        let mean =
-            |column| Mean { value: partial.mean(column), error: error(partial.variance(column)) };
+        let bars = ErrorBars::new(partial);
+        let mean = |column| Mean {
+            value: partial.mean(column),
+            error: if self.errors { bars.of(partial.variance(column)) } else { f64::INFINITY },
+        };
 
         let temperature = self.temperature();
         let (weights, cost, baseline) = (&partial.weights, mean(0), partial.baseline);
-        let FreeEnergy { log_z, kl } = FreeEnergy::new(partial, temperature);
+        let evidence = Evidence::new(partial, temperature);
+        let FreeEnergy { log_z, kl } = evidence.free_energy;
         (into.log_z, into.value) =
-            (log_z[0] - baseline / temperature, baseline - temperature * log_z[0]);
+            (log_z.value - baseline / temperature, baseline - temperature * log_z.value);
         if !(into.log_z.is_finite() && into.value.is_finite()) {
             return Err(Error::NotFinite("the cost over alpha".into()));
         }
-        into.log_z_error = standard_error(partial, log_z[1]);
-        into.value_error = temperature * into.log_z_error;
+        into.log_z_error = log_z.error;
         into.cost = Mean { value: baseline + cost.value, ..cost };
-        (into.kl, into.kl_error) = (kl[0], error(kl[1]));
+        (into.kl, into.kl_error) = (kl.value, if self.errors { kl.error } else { f64::INFINITY });
         (into.ess, into.samples) = (partial.ess(), weights.paths);
         (into.dead, into.invalid) = (weights.dead, weights.invalid);
-        into.is_reliable = is_trusted(partial, cost.value / temperature);
 
         let steps = (0..program.steps).map(|step| results + step * width);
         into.plan.resize_with(program.steps, Vec::new);
         into.plan_error.resize_with(program.steps, Vec::new);
-        for (first, (row, errors)) in
-            steps.clone().zip(into.plan.iter_mut().zip(&mut into.plan_error))
-        {
+        for (first, (row, errors)) in steps.zip(into.plan.iter_mut().zip(&mut into.plan_error)) {
             row.resize(self.controls(), 0.0);
             errors.resize(self.controls(), 0.0);
             for control in 0..self.controls() {
@@ -161,25 +175,42 @@ impl Sampler {
         into.control.clone_from(&into.plan[0]);
         into.control_error.clone_from(&into.plan_error[0]);
 
-        // A quantity that is far from 0 may be rounded by more than it varies.
-        let mean = |column| {
-            let Mean { value, error } = mean(column);
-            Mean { value, error: error.hypot(f64::from(f32::EPSILON) / 2.0 * value) }
-        };
         into.observed.resize_with(self.problem.observations.len(), Default::default);
-        let (mut result, mut output) = (0, self.controls());
-        for (observation, (name, means)) in self.problem.observations.iter().zip(&mut into.observed)
-        {
+        let places = self.problem.observations.iter().zip(self.problem.observed_columns(purpose));
+        for ((observation, columns), (name, means)) in places.zip(&mut into.observed) {
             name.clone_from(&observation.name);
             means.clear();
-            if observation.span == Span::EachStep {
-                means.extend(steps.clone().map(|first| mean(first + output)));
-                output += 1;
-            } else {
-                result += 1;
-                means.push(mean(result));
+            means.extend(columns.map(mean));
+        }
+        Ok(evidence)
+    }
+
+    /// Gives a report its doubt, and widens its errors for what the paths did not show.
+    pub(super) fn judge(
+        &mut self,
+        evidence: &Evidence,
+        start: &[f64],
+        key: Key,
+        into: &mut Estimate,
+    ) -> Result<()> {
+        let Verdict { doubt, unseen } = self.audit(evidence, start, key, self.errors)?;
+        into.doubt = doubt;
+        into.log_z_error = into.log_z_error.hypot(unseen.log_z);
+        into.value_error = self.temperature() * into.log_z_error;
+        into.kl_error = into.kl_error.hypot(unseen.nats);
+        into.cost.widen(self.temperature() * unseen.nats);
+        if doubt.is_none() && self.errors {
+            if self.problem.bounded {
+                self.allow_for_unseen_controls(into);
+            }
+            if !into.observed.is_empty() {
+                into.doubt = self.allow_for_unseen_events(start, into)?;
             }
         }
+        // A quantity that is far from 0 may be rounded by more than it varies.
+        into.cost.widen(F32_ROUNDING * evidence.cost.value);
+        let observed = into.observed.iter_mut().flat_map(|(_, means)| means);
+        observed.for_each(|mean| mean.widen(F32_ROUNDING * mean.value));
         Ok(())
     }
 

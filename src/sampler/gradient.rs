@@ -3,20 +3,22 @@
 //! Each entry of either is the slope of log Z along one direction, so all are one batch of runs
 //! under the same noise, and each has a standard error of its own.
 
+use super::audit::{Evidence, Verdict};
+use super::differences::{Step, TRIAL_PATHS};
+use super::directions::{Directions, Smoothness};
 use super::engines::Kind;
-use super::trust::{is_trusted, standard_error};
-use super::{Extra, Mean, PathId, Sampler};
+use super::estimate::F32_ROUNDING;
+use super::trust::{ErrorBars, doubt_of_weights};
+use super::{Doubt, Extra, Mean, Sampler};
 use crate::backend::{Key, Partial};
-use crate::error::{Error, Result, require_positive};
-use crate::graph::{Evaluator, Function, Id};
-use crate::program::{Places, Problem, Purpose};
+use crate::error::{Result, require_positive};
+use crate::program::Purpose;
 
-/// The noise of the trial runs that choose a step, apart from that of the run that uses it.
-const TRIAL_NOISE: u32 = 1;
-const TRIAL_PATHS: usize = 4096;
-const TRIALS: usize = 12;
-/// Paths that measure how far the noise spreads each state.
-const SPREAD_PATHS: u32 = 16;
+/// On the same paths, the two methods differ this much in noise only at a jump: differences are
+/// the noisier if no path lands on it, and derivatives if a few do.
+const JUMP_NOISE: f64 = 1.2;
+/// How often differences that disagree are tried, each time over a quarter of the step.
+const COMPARISONS: usize = 6;
 
 /// How a [`Gradient`] was found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,93 +45,103 @@ pub struct Gradient {
     pub control: Vec<f64>,
     /// The error of `control`.
     pub control_error: Vec<f64>,
-    /// The method used.
+    /// The method used. It is `Differences` if any entry needed them.
     pub method: GradientMethod,
     /// The lowest effective sample size behind any entry.
     pub ess: f64,
-    is_reliable: bool,
+    doubt: Option<Doubt>,
 }
 
 impl Gradient {
     /// As [`Estimate::is_reliable`](super::Estimate::is_reliable), for every entry.
     pub fn is_reliable(&self) -> bool {
-        self.is_reliable
+        self.doubt.is_none()
+    }
+
+    /// Why the gradient is not reliable, if it is not. Print it for what to do.
+    pub fn doubt(&self) -> Option<Doubt> {
+        self.doubt
     }
 }
 
-/// What every gradient of one problem starts from.
-pub(super) struct Groundwork {
-    carried: usize,
-    places: Places,
-    can_jump: bool,
-    /// The outputs of [`Problem::control_formula`], and their evaluator.
-    formula: (Vec<Id>, Evaluator),
+/// One entry of a gradient.
+#[derive(Clone, Copy)]
+pub(super) struct Slope {
+    pub mean: Mean,
+    pub ess: f64,
+    doubt: Option<Doubt>,
 }
 
-impl Groundwork {
-    fn new(problem: &Problem) -> Result<Self> {
-        let (program, Function { graph, outputs, .. }) =
-            (problem.lower(Purpose::Sensitivity)?, problem.control_formula()?);
-        let evaluator = Evaluator::new(&graph, outputs.iter().copied());
-        Ok(Self {
-            carried: program.carried(),
-            places: Places::of(&program),
-            can_jump: program.can_jump(),
-            formula: (outputs, evaluator),
-        })
+impl Slope {
+    pub fn new(mean: Mean, partial: &Partial) -> Self {
+        Self { mean, ess: partial.ess(), doubt: doubt_of_weights(partial, partial.weights.peak) }
     }
 }
 
-/// The slopes to find, as directions among a Program's carried values.
-struct Directions {
-    start: Vec<f64>,
-    /// How large each entry of the start is in f32, which rounds it in proportion.
-    sizes: Vec<f64>,
-    /// One for each entry of the state, and then one for each control.
-    along: Vec<Vec<f64>>,
-    prior_mean: Vec<f64>,
-    can_jump: bool,
+/// One call for a gradient.
+pub(super) struct Task {
+    pub directions: Directions,
+    pub key: Key,
+    pub samples: usize,
+    /// That of an estimate from the same paths.
+    pub verdict: Verdict,
 }
 
-impl Directions {
-    /// Two starts, a step ahead and a step behind.
-    fn either_side(&self, direction: usize, step: f64) -> Vec<f64> {
-        let side = |step: f64| {
-            self.start.iter().zip(&self.along[direction]).map(move |(x, v)| x + step * v)
-        };
-        side(step).chain(side(-step)).collect()
+impl Task {
+    fn finish(&self, slopes: &[Slope], method: GradientMethod) -> Gradient {
+        let prior_mean = &self.directions.prior_mean;
+        let (of_state, of_control) = slopes.split_at(slopes.len() - prior_mean.len());
+        let error = |slope: &Slope| slope.mean.error.hypot(4.0 * F32_ROUNDING * slope.mean.value);
+        Gradient {
+            log_z: of_state.iter().map(|slope| slope.mean.value).collect(),
+            log_z_error: of_state.iter().map(error).collect(),
+            control: of_control
+                .iter()
+                .zip(prior_mean)
+                .map(|(own, mu)| mu + own.mean.value)
+                .collect(),
+            control_error: of_control.iter().map(error).collect(),
+            method,
+            ess: slopes.iter().map(|slope| slope.ess).fold(f64::INFINITY, f64::min),
+            doubt: self.verdict.doubt.or(slopes.iter().find_map(|slope| slope.doubt)),
+        }
     }
 }
 
 impl Sampler {
     /// Estimates ∇log Z and the control from it, with `samples` paths for each entry of the two.
     ///
-    /// It uses derivatives unless the cost can jump (the model has a wall, a comparison, a floor or
-    /// a nearest-cell look-up), where they would be silently wrong. Then it uses differences, with
-    /// a step found by trial.
+    /// The mean of a derivative misses every jump. So where the cost can jump (the model has a wall,
+    /// a comparison, a floor or a nearest-cell look-up), this uses differences, with a step found
+    /// by trial. Where it may be steep enough to act so, differences check the derivatives, and
+    /// replace those that fail.
     pub fn gradient(&mut self, start: &[f64], samples: usize) -> Result<Gradient> {
         self.check(start, samples)?;
-        let directions = self.directions(start)?;
-        if directions.can_jump {
-            let key = self.take_round();
-            let steps = self.choose_steps(&directions, key, samples)?;
-            return self.differences(&directions, &steps, key, samples);
+        let task = self.begin_gradient(start, samples)?;
+        let smoothness = task.directions.smoothness;
+        // Paths on a flat part of the cost have no derivative to tell of the rest.
+        let is_flat = smoothness == Smoothness::Unknown && task.verdict.unseen.log_z > 0.0;
+        if smoothness == Smoothness::Jumps || is_flat {
+            let steps = self.choose_steps(&task)?;
+            let slopes = self.slopes_by_differences(&task, &steps, TRIAL_PATHS)?;
+            return Ok(task.finish(&slopes, GradientMethod::Differences));
         }
-        let starts =
-            directions.along.iter().map(|along| (0, [&directions.start[..], along].concat()));
-        self.engines.get(&self.problem, Kind::Tangent)?.set_starts(starts);
-        let key = self.take_round();
-        let slope = |partial: &Partial| {
-            partial.require_usable(|_| "the derivative of the cost".into())?;
-            Ok(Mean { value: partial.mean(0), error: standard_error(partial, partial.variance(0)) })
-        };
-        let partials = self.dispatch(key, 0..samples, Extra::Errors)?.partials();
-        let slopes = partials.iter().map(slope).collect::<Result<_>>()?;
-        Ok(assemble(&directions, partials, slopes, GradientMethod::Derivatives))
+
+        let mut slopes = self.derivatives(&task)?;
+        let mut jumps = vec![];
+        if smoothness == Smoothness::Unknown && task.verdict.doubt.is_none() {
+            jumps = self.find_jumps(&task, &mut slopes)?;
+        }
+        if jumps.is_empty() {
+            return Ok(task.finish(&slopes, GradientMethod::Derivatives));
+        }
+        let replacements = self.slopes_by_differences(&task, &jumps, TRIAL_PATHS)?;
+        jumps.iter().zip(replacements).for_each(|(step, slope)| slopes[step.direction] = slope);
+        Ok(task.finish(&slopes, GradientMethod::Differences))
     }
 
     /// As [`gradient`](Self::gradient), by differences between starts `step` ahead and `step`
-    /// behind. The bias grows as `step`².
+    /// behind. The bias grows as `step`², and the errors include it where half the step shows it.
     pub fn gradient_by_differences(
         &mut self,
         start: &[f64],
@@ -138,163 +150,72 @@ impl Sampler {
     ) -> Result<Gradient> {
         self.check(start, samples)?;
         require_positive("the step", step)?;
-        let directions = self.directions(start)?;
+        let task = self.begin_gradient(start, samples)?;
         let length = |along: &Vec<f64>| along.iter().map(|v| v * v).sum::<f64>().sqrt();
-        let steps: Vec<_> = directions.along.iter().map(|v| step / length(v).max(1e-300)).collect();
-        let key = self.take_round();
-        self.differences(&directions, &steps, key, samples)
+        let steps = Step::each(task.directions.along.iter().map(|v| step / length(v).max(1e-300)));
+        let slopes = self.slopes_by_differences(&task, &steps, samples)?;
+        Ok(task.finish(&slopes, GradientMethod::Differences))
     }
 
-    fn directions(&mut self, state: &[f64]) -> Result<Directions> {
-        let &mut Groundwork {
-            carried,
-            ref places,
-            can_jump,
-            formula: (ref outputs, ref mut evaluator),
-        } = match &mut self.groundwork {
-            Some(groundwork) => groundwork,
-            empty => empty.insert(Groundwork::new(&self.problem)?),
-        };
-        evaluator.prepare(self.symbols.scope());
-        evaluator.evaluate(self.symbols.scope(), 0, state);
-        let values: Vec<_> = outputs.iter().map(|&id| evaluator[id]).collect();
-        if !values.iter().all(|value| value.is_finite()) {
-            return Err(Error::NotFinite("the gain or the prior mean at the start".into()));
-        }
-        let sizes =
-            (0..carried).map(|i| state.get(i).map_or(0.0, |&x| places.size(i, x))).collect();
-        let place = |first: usize, values: &[f64]| {
-            let mut all = vec![0.0; carried];
-            all[first..first + values.len()].copy_from_slice(values);
-            all
-        };
-        let (prior_mean, rows) = values.split_at(self.controls());
-        let first = if self.problem.has_gain() { 0 } else { state.len() };
-        let for_controls = rows.chunks(rows.len() / self.controls()).map(|row| place(first, row));
-        let along = (0..state.len()).map(|axis| place(axis, &[1.0])).chain(for_controls).collect();
-        Ok(Directions {
-            start: place(0, state),
-            sizes,
-            along,
-            prior_mean: prior_mean.into(),
-            can_jump,
-        })
+    fn begin_gradient(&mut self, start: &[f64], samples: usize) -> Result<Task> {
+        let directions = self.directions(start)?;
+        self.set_starts(Purpose::Estimate, &[start], 0, samples)?;
+        let (key, temperature) = (self.take_round(), self.temperature());
+        let partial = &self.dispatch(key, 0..samples, Extra::Nothing)?.partials()[0];
+        partial.require_live()?;
+        let evidence = Evidence::new(partial, temperature);
+        Ok(Task { directions, key, samples, verdict: self.audit(&evidence, start, key, true)? })
     }
 
-    /// Starts from a small share of the spread that the noise gives, and shrinks each step until Z
-    /// differs little between its two sides and they have much of their weight in common. The
-    /// bounds fall as K^(−1/5), which keeps the bias a fixed small share of the standard error.
-    fn choose_steps(
-        &mut self,
-        directions: &Directions,
-        key: Key,
-        samples: usize,
-    ) -> Result<Vec<f64>> {
-        let shrink = (1e4 / samples as f64).powf(0.2).min(1.0);
-        let scales = self.scales(directions, key)?;
-        // The step along each direction that moves no value by more than its `size`.
-        let reach = |along: &[f64], size: &dyn Fn(usize) -> f64| {
-            (0..scales.len())
-                .filter(|&i| along[i] != 0.0)
-                .map(|i| size(i) / along[i].abs())
-                .reduce(f64::min)
+    fn derivatives(&mut self, task: &Task) -> Result<Vec<Slope>> {
+        let Directions { start, along, .. } = &task.directions;
+        let starts = along.iter().map(|along| (0, [&start[..], along].concat()));
+        self.engines.get(&self.problem, Kind::Tangent)?.set_starts(starts);
+        let slope = |partial: &Partial| {
+            partial.require_usable(|_| "the derivative of the cost".into())?;
+            let error = ErrorBars::new(partial).of(partial.variance(0));
+            Ok(Slope::new(Mean { value: partial.mean(0), error }, partial))
         };
-        let first_step =
-            |along: &Vec<f64>| reach(along, &|i| 0.1 * shrink * scales[i]).unwrap_or(1.0);
-        let mut steps: Vec<_> = directions.along.iter().map(first_step).collect();
+        self.dispatch(task.key, 0..task.samples, Extra::Errors)?
+            .partials()
+            .iter()
+            .map(slope)
+            .collect()
+    }
 
-        let mut open: Vec<_> = (0..steps.len()).collect();
-        let excess =
-            |trial: &Partial| (trial.mean(2).abs() / (0.3 * shrink)).max(trial.mean(3) / 0.7);
-        for _ in 0..TRIALS {
-            let starts = open.iter().map(|&i| (TRIAL_NOISE, directions.either_side(i, steps[i])));
-            self.engines.get(&self.problem, Kind::Twin)?.set_starts(starts);
-            let paths = 0..samples.min(TRIAL_PATHS);
-            let mut partials = self.dispatch(key, paths, Extra::Nothing)?.partials().iter();
-            open.retain(|&i| {
-                let excess = partials.next().map_or(0.0, excess);
-                // Below this, f32 could not tell the two starts apart.
-                let least =
-                    reach(&directions.along[i], &|j| 1e-5 * directions.sizes[j].max(scales[j]));
-                let smaller = steps[i] * excess.recip().min(0.6);
-                let shrinks = excess > 1.0 && Some(smaller) > least;
-                steps[i] = if shrinks { smaller } else { steps[i] };
-                shrinks
-            });
+    /// Compares derivatives with differences on the same paths, and gives the steps of the
+    /// directions in which the cost jumps. As a step shrinks, a gap that comes from curvature
+    /// closes, and one that comes from a jump turns into noise.
+    fn find_jumps(&mut self, task: &Task, derivatives: &mut [Slope]) -> Result<Vec<Step>> {
+        let (chosen, mut jumps) = (self.choose_steps(task)?, vec![]);
+        let mut open = chosen.clone();
+        for _ in 0..COMPARISONS {
+            let differences = self.differences(task, &open, task.samples)?;
+            for (step, difference) in std::mem::take(&mut open).into_iter().zip(differences) {
+                let Slope { mean: derivative, ess, .. } = derivatives[step.direction];
+                if let Ok(difference) = difference {
+                    let Mean { value, error } = difference.slope.mean;
+                    // The states are rounded too, which moves a slope in proportion.
+                    let rounding = 8.0 * difference.rounding + 1e-3 * value.abs();
+                    let [quieter, noisier] =
+                        [f64::min, f64::max].map(|of| of(error, derivative.error));
+                    if noisier > JUMP_NOISE * quieter + rounding / ess.sqrt() {
+                        jumps.push(chosen[step.direction]);
+                        continue;
+                    }
+                    if (value - derivative.value).abs() <= derivative.error + rounding {
+                        continue;
+                    }
+                }
+                open.push(step.times(0.25));
+            }
             if open.is_empty() {
                 break;
             }
         }
-        Ok(steps)
-    }
-
-    /// The spread of each state at the end of a path, and of each control in one step. Where the
-    /// noise gives none, the size of the start stands in.
-    fn scales(&self, directions: &Directions, key: Key) -> Result<Vec<f64>> {
-        let (program, states) =
-            (self.problem.lower(Purpose::Estimate)?, self.problem.system.states);
-        let ids = (0..SPREAD_PATHS).map(|index| PathId { round: key.round, index });
-        let mut ends = vec![];
-        for mut path in self.walk(&program, &directions.start[..states], ids) {
-            ends.push(
-                [path.states.swap_remove(program.steps), path.controls.swap_remove(0)].concat(),
-            );
+        for step in open {
+            derivatives[step.direction].doubt = Some(Doubt::UnconfirmedSlope);
         }
-        let scale = |i: usize| {
-            let squares = ends.windows(2).map(|pair| (pair[0][i] - pair[1][i]).powi(2) / 2.0);
-            let spread = (squares.sum::<f64>() / f64::from(SPREAD_PATHS - 1)).sqrt();
-            let size = directions.sizes[i];
-            if spread.is_finite() && spread > 1e-3 * size { spread } else { (0.01 * size).max(0.1) }
-        };
-        Ok((0..states + self.controls()).map(scale).collect())
-    }
-
-    fn differences(
-        &mut self,
-        directions: &Directions,
-        steps: &[f64],
-        key: Key,
-        samples: usize,
-    ) -> Result<Gradient> {
-        let starts =
-            steps.iter().enumerate().map(|(i, &step)| (0, directions.either_side(i, step)));
-        self.engines.get(&self.problem, Kind::Twin)?.set_starts(starts);
-        let engine = self.dispatch(key, 0..samples, Extra::Errors)?;
-        let slope = |(partial, step): (&Partial, &f64)| {
-            partial.require_usable(|_| "the difference of log Z".into())?;
-            let (ahead, behind) = (partial.mean(0), partial.mean(1));
-            if ahead <= 0.0 || behind <= 0.0 {
-                return Err(Error::NoLivePath { dead: partial.weights.paths, invalid: 0 });
-            }
-            // ∑(w⁺ − w⁻)², with the cross term taken from the variance of the difference.
-            let (a, b) = (1.0 / ahead, 1.0 / behind);
-            let sides = (a - b) * (a * partial.variance(0) - b * partial.variance(1));
-            let error = standard_error(partial, sides + a * b * partial.variance(2));
-            Ok(Mean { value: (ahead / behind).ln() / (2.0 * step), error: error / (2.0 * step) })
-        };
-        let slopes = engine.partials().iter().zip(steps).map(slope).collect::<Result<_>>()?;
-        Ok(assemble(directions, engine.partials(), slopes, GradientMethod::Differences))
-    }
-}
-
-fn assemble(
-    directions: &Directions,
-    partials: &[Partial],
-    slopes: Vec<Mean>,
-    method: GradientMethod,
-) -> Gradient {
-    let (of_state, of_control) = slopes.split_at(slopes.len() - directions.prior_mean.len());
-    Gradient {
-        log_z: of_state.iter().map(|slope| slope.value).collect(),
-        log_z_error: of_state.iter().map(|slope| slope.error).collect(),
-        control: of_control
-            .iter()
-            .zip(&directions.prior_mean)
-            .map(|(slope, mu)| mu + slope.value)
-            .collect(),
-        control_error: of_control.iter().map(|slope| slope.error).collect(),
-        method,
-        ess: partials.iter().map(Partial::ess).fold(f64::INFINITY, f64::min),
-        is_reliable: partials.iter().all(|partial| is_trusted(partial, partial.weights.peak)),
+        Ok(jumps)
     }
 }

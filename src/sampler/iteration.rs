@@ -26,9 +26,10 @@ impl Sampler {
         start: &[f64],
         samples: usize,
     ) -> Result<Estimate> {
-        self.run(Purpose::Iterate, &[start], samples)?;
         let mut estimate = Estimate::default();
-        self.report(&self.engines.last().partials()[0], &mut estimate)?;
+        let whole =
+            iteration == Iteration::MeanBecomesPrior || self.problem.proposal_feedback.is_none();
+        self.estimate_for(Purpose::Iterate { whole }, start, samples, &mut estimate)?;
 
         // A mean of too few paths makes a worse proposal than the last, so it is only approached.
         let unknowns = (self.problem.steps * self.controls()) as f64;

@@ -1,7 +1,11 @@
 //! The sampler: estimates of Z and of posterior means, and what is built from them.
 
 mod assembly;
+mod audit;
 mod builder;
+mod differences;
+mod directions;
+mod doubt;
 mod engines;
 mod estimate;
 mod gradient;
@@ -9,10 +13,13 @@ mod iteration;
 mod partial;
 mod paths;
 mod rejection;
+mod scouts;
 mod trust;
+mod unseen;
 
 pub use assembly::SamplerSettings;
 pub use builder::SamplerBuilder;
+pub use doubt::Doubt;
 pub use estimate::{Estimate, Mean};
 pub use gradient::{Gradient, GradientMethod};
 pub use iteration::Iteration;
@@ -23,6 +30,7 @@ pub use rejection::ExactPaths;
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
 
+use self::assembly::require_used;
 use self::engines::Engines;
 use crate::backend::{Backend, Engine, Job, Key, Progress};
 use crate::error::{
@@ -32,7 +40,7 @@ use crate::error::{
 use crate::graph::Symbols;
 use crate::limits;
 use crate::model::{Data, Dynamics, System};
-use crate::program::{Problem, Purpose, Spread};
+use crate::program::{Problem, Purpose, Ranges, Spread};
 
 /// Samples noisy paths of a model, weighs each by exp(−cost/α), and reports what the weights say.
 ///
@@ -42,11 +50,18 @@ pub struct Sampler {
     pub(crate) problem: Problem,
     symbols: Symbols,
     engines: Engines,
-    /// Traced for the first gradient.
-    groundwork: Option<gradient::Groundwork>,
+    aids: Aids,
     key: Key,
     errors: bool,
     progress: Option<Progress>,
+}
+
+/// What is traced or compiled for one problem and back end, when it is first needed.
+#[derive(Default)]
+struct Aids {
+    groundwork: Option<directions::Groundwork>,
+    ranges: Option<Ranges>,
+    scouts: Option<scouts::Scouts>,
 }
 
 impl fmt::Debug for Sampler {
@@ -80,8 +95,7 @@ impl Sampler {
         samples: usize,
         into: &mut Estimate,
     ) -> Result<()> {
-        self.run(Purpose::Estimate, &[start], samples)?;
-        self.report(&self.engines.last().partials()[0], into)
+        self.estimate_for(Purpose::Estimate, start, samples, into)
     }
 
     /// Estimates from many starts in one run, each with `samples` paths of independent noise. A
@@ -91,12 +105,17 @@ impl Sampler {
         starts: &[impl AsRef<[f64]>],
         samples: usize,
     ) -> Result<Vec<Result<Estimate>>> {
-        self.run(Purpose::Estimate, starts, samples)?;
-        let report = |partial| {
-            let mut estimate = Estimate::default();
-            self.report(partial, &mut estimate).map(|()| estimate)
+        let key = self.run(Purpose::Estimate, starts, samples)?;
+        let report = |(index, start): (usize, &[f64])| {
+            let (partial, mut estimate) =
+                (&self.engines.last().partials()[index], Estimate::default());
+            match self.report(Purpose::Estimate, partial, &mut estimate) {
+                Ok(evidence) => self.judge(&evidence, start, key, &mut estimate)?,
+                Err(error) => return Ok(Err(error)),
+            }
+            Ok(Ok(estimate))
         };
-        Ok(self.engines.last().partials().iter().map(report).collect())
+        starts.iter().map(AsRef::as_ref).enumerate().map(report).collect()
     }
 
     /// The back end and the hardware of the last run, for people to read.
@@ -106,7 +125,9 @@ impl Sampler {
 
     /// Moves to another back end, as after a lost device, with all settings and data.
     pub fn set_backend(&mut self, backend: Backend) -> Result<()> {
-        self.engines.recompile(&self.problem, Some(backend))
+        self.engines.recompile(&self.problem, Some(backend))?;
+        self.aids.scouts = None;
+        Ok(())
     }
 
     /// The model's parameters, inputs, grids and networks.
@@ -175,13 +196,15 @@ impl Sampler {
     /// Sets the prior mean μ to a sequence of controls, whose last row holds for later steps.
     /// Paths are then drawn around it too.
     pub fn set_prior_mean(&mut self, rows: &[impl AsRef<[f64]>]) -> Result<()> {
+        require_used("the prior mean", rows.len(), self.problem.steps)?;
         self.symbols.rows_mut(self.problem.settings.prior_mean).assign("the prior mean", rows)?;
         self.set_proposal_mean(rows)
     }
 
     /// Draws paths around this sequence in place of the prior's. The exact likelihood ratio
-    /// corrects for it, so only the errors of the estimates change.
+    /// corrects for it, so the same quantities are estimated.
     pub fn set_proposal_mean(&mut self, rows: &[impl AsRef<[f64]>]) -> Result<()> {
+        require_used("the proposal mean", rows.len(), self.problem.steps)?;
         self.symbols.rows_mut(self.problem.settings.proposal_mean).assign("the proposal mean", rows)
     }
 
@@ -206,7 +229,7 @@ impl Sampler {
 
     fn restructure(&mut self, problem: Problem) -> Result<()> {
         self.engines.recompile(&problem, None)?;
-        (self.problem, self.groundwork) = (problem, None);
+        (self.problem, self.aids) = (problem, Aids::default());
         Ok(())
     }
 
@@ -221,16 +244,28 @@ impl Sampler {
         key
     }
 
-    /// Runs one round, which leaves a Partial for each start in the last engine.
+    fn estimate_for(
+        &mut self,
+        purpose: Purpose,
+        start: &[f64],
+        samples: usize,
+        into: &mut Estimate,
+    ) -> Result<()> {
+        let key = self.run(purpose, &[start], samples)?;
+        let evidence = self.report(purpose, &self.engines.last().partials()[0], into)?;
+        self.judge(&evidence, start, key, into)
+    }
+
+    /// Runs one round, which leaves a Partial for each start in the last engine. Gives its noise.
     fn run(
         &mut self,
         purpose: Purpose,
         starts: &[impl AsRef<[f64]>],
         samples: usize,
-    ) -> Result<()> {
+    ) -> Result<Key> {
         self.set_starts(purpose, starts, 0, samples)?;
         let key = self.take_round();
-        self.dispatch(key, 0..samples, self.usual_extra()).map(|_| ())
+        self.dispatch(key, 0..samples, self.usual_extra()).map(|_| key)
     }
 
     /// Checks a batch, whose starts are numbered from `first`, and gives it to an engine.

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHasher};
 use serde::{Deserialize, Serialize};
 
 use super::{Estimate, Sampler};
-use crate::backend::{self, Moments, Tail, WeightSums};
+use crate::backend::{self, Key, Moments, Tail, WeightSums};
 use crate::error::{Error, Result, require};
 use crate::graph::{Rows, Symbol, Value};
 use crate::program::{Program, Purpose};
@@ -146,6 +146,9 @@ impl Sampler {
             return Err(Error::Misuse("the part is of a sampler with other settings"));
         }
         let mut estimate = Estimate::default();
-        self.report(&partial.sums(), &mut estimate).map(|()| estimate)
+        let Source { seed, round, ref start, .. } = partial.source;
+        self.check(start, 1)?;
+        let evidence = self.report(Purpose::Estimate, &partial.sums(), &mut estimate)?;
+        self.judge(&evidence, start, Key { seed, round }, &mut estimate).map(|()| estimate)
     }
 }

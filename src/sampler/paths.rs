@@ -105,7 +105,7 @@ impl Sampler {
                 }
             }
         }
-        seen.require_usable(|_| String::new())?;
+        seen.require_live()?;
         let ids = picks.into_iter().map(|index| PathId { round: key.round, index: index as u32 });
         self.replay_all(start, ids)
     }

@@ -23,6 +23,7 @@ mod paths;
 mod platform;
 mod proposals;
 mod random_models;
+mod reliability;
 mod saved;
 mod size_limits;
 mod sizes;

@@ -1,14 +1,17 @@
 //! Priors with a mean, and proposals that differ from the prior.
 
-use pathsum::{Backend, Diffusion, Input, Matrix, Sampler, Vector};
+use pathsum::{Backend, Diffusion, Input, Iteration, Matrix, Sampler, Vector};
 
 use crate::oracle_problems::case;
-use crate::support::{PARTICLE, assert_close, assert_within_4_errors, particle, particle_sampler};
+use crate::support::{
+    PARTICLE, assert_close, assert_fails, assert_within_4_errors, particle, particle_sampler,
+};
 
 on_every_backend!(
     the_optimal_proposal_gives_every_path_the_same_weight,
     any_proposal_gives_the_same_answer,
     a_prior_mean_is_a_drift,
+    adapting_counts_a_feedback_law_once,
 );
 
 type Rows = Vec<Vec<f64>>;
@@ -123,4 +126,28 @@ fn a_prior_mean_is_a_drift(backend: Backend) {
     assert_close("the control", b.control[0], a.control[0] - 0.1, 1e-5);
     let (a, b) = (plain.gradient(&[1.0], 5000).unwrap(), with_mean.gradient(&[1.0], 5000).unwrap());
     assert_close("the gradient's control", b.control[0], a.control[0] - 0.1, 1e-5);
+}
+
+fn adapting_counts_a_feedback_law_once(backend: Backend) {
+    let adapted = |push: f64| {
+        let builder = particle_sampler(backend.clone()).proposal_feedback(|_, _| [push]);
+        let mut sampler = builder.proposal_mean(&[[-push]]).build().unwrap();
+        [(); 2].map(|()| sampler.iterate(Iteration::AdaptProposal, &[1.0], 5000).unwrap())[1].ess
+    };
+    assert_close("the ESS", adapted(2.0), adapted(0.0), 0.5);
+}
+
+#[test]
+fn rows_past_the_last_step_are_refused() {
+    let (builder, rows) = (particle_sampler(Backend::Cpu), [[0.1]; 6]);
+    assert_fails(builder.clone().prior_mean(&rows).build(), "6 rows for 5 steps");
+    assert_fails(builder.clone().proposal_mean(&rows).build(), "6 rows for 5 steps");
+    let mut sampler = builder.prior_mean(&rows[..5]).build().unwrap();
+    assert_fails(sampler.set_prior_mean(&rows), "the prior mean");
+    assert_fails(sampler.set_proposal_mean(&rows), "the proposal mean");
+
+    let mut shorter = sampler.settings();
+    shorter.steps = Some(2);
+    let settings = shorter.build(sampler.system()).unwrap().settings();
+    assert_eq!(settings.prior_mean.unwrap(), [[0.1]; 2]);
 }

@@ -21,7 +21,9 @@ class Estimate:
         ess: The effective sample size.
         dead: The paths whose cost was infinite.
         invalid: The paths whose cost was NaN, which points to a fault in the model.
-        is_reliable: Whether the errors can be trusted, which takes an ESS of 100.
+        is_reliable: Whether the error bars should cover the truth. No check can see a region that
+            no path visited.
+        doubt: If they may not, why, and what to do.
         observed: For each observed quantity, rows of its mean and that mean's error.
     """
 
@@ -43,6 +45,7 @@ class Estimate:
     invalid: int
     is_reliable: bool
     observed: dict[str, Floats]
+    doubt: str | None
 
 
 @dataclass(slots=True)
@@ -51,7 +54,7 @@ class Gradient:
 
     Attributes:
         ess: The lowest effective sample size behind any entry.
-        is_reliable: Whether the errors can be trusted, as for an `Estimate`.
+        is_reliable, doubt: As for an `Estimate`.
     """
 
     log_z: Floats
@@ -61,6 +64,7 @@ class Gradient:
     method: str
     ess: float
     is_reliable: bool
+    doubt: str | None
 
 
 @dataclass(slots=True)

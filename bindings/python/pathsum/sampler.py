@@ -15,9 +15,10 @@ from .functions import Function, trace
 from .model import Dynamics, model_from_bytes, native_of
 from .results import Estimate, ExactPaths, Gradient, Path, Scores
 from .runner import Runner
+from .wrappers import ReadOnly
 
 
-class Partial:
+class Partial(ReadOnly):
     """The sums over some of an estimate's paths. It pickles, to travel between machines."""
 
     def __init__(self, native: Any) -> None:
@@ -54,11 +55,11 @@ class Sampler(Runner):
         low, high: A clamp on each control.
         time: When paths start.
         proposal_mean, proposal_feedback, proposal_sigma: Another sequence, a function of (x, t) to
-            add, and another sigma or a function of (x, t) that gives it, to draw paths from. They
-            change only the errors.
+            add, and another sigma or a function of (x, t) that gives it, to draw paths from. The
+            same quantities are estimated, and `doubt` tells of a proposal that leaves paths out.
         observe_end: Functions of (x) by name, whose means at the last state are wanted.
         observe_total, observe_steps: The same for functions of (x, u, t), summed or at each step.
-        standard_errors: False leaves them out, which is faster.
+        standard_errors: False leaves out those of means, and the check of a proposal, for speed.
         backend: "auto", "gpu", "cpu" or "reference".
         threads, adapter: The most threads for the CPU, and a place in `adapters()`.
         seed: Chooses the noise. The default is 0.
@@ -130,7 +131,7 @@ class Sampler(Runner):
     def gradient(
         self, start: ArrayLike, samples: int, time: float | None = None, step: float | None = None
     ) -> Gradient:
-        """The gradient of log Z: by differences if `step` is given or the cost can jump."""
+        """The gradient of log Z: by differences if `step` is given or the cost has a jump."""
         return Gradient(**self._native.gradient(start, samples, step, time))
 
     def iterate(self, iteration: str, start: ArrayLike, samples: int) -> Estimate:
@@ -211,7 +212,7 @@ class Sampler(Runner):
         self._native.set("prior_mean", rows)
 
     def set_proposal_mean(self, rows: ArrayLike) -> None:
-        """Draws paths around this sequence, which changes only the errors."""
+        """Draws paths around this sequence, to estimate the same quantities with other errors."""
         self._native.set("proposal_mean", rows)
 
     def __reduce__(self) -> tuple[Any, ...]:

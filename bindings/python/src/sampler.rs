@@ -28,7 +28,8 @@ fn estimate<'py>(py: Python<'py>, own: &Estimate) -> Result<Record<'py>> {
         control: list(py, &own.control), control_error: list(py, &own.control_error),
         plan: rows(py, &own.plan), plan_error: rows(py, &own.plan_error),
         cost: own.cost.value, cost_error: own.cost.error,
-        is_reliable: own.is_reliable(), observed: observed),
+        is_reliable: own.is_reliable(), doubt: own.doubt().map(|doubt| doubt.to_string()),
+        observed: observed),
     )
 }
 
@@ -54,6 +55,9 @@ impl Sampler {
     fn new(py: Python, saved: &Saved, given: &Bound<PyDict>) -> Result<Self> {
         let (system, mut own) = (&saved.0.system, saved.0.sampler.clone().unwrap_or_default());
         settings::update_sampler(&mut own, system.controls, given)?;
+        if given.contains("prior_mean")? || given.contains("proposal_mean")? {
+            own.check_all_used()?;
+        }
         Ok(Self(Shared::new(detached(py, || own.build(system))?), Default::default()))
     }
 
@@ -104,7 +108,7 @@ impl Sampler {
         })?;
         Ok(record!(py, log_z: list(py, &own.log_z), log_z_error: list(py, &own.log_z_error),
             control: list(py, &own.control), control_error: list(py, &own.control_error),
-            ess: own.ess, is_reliable: own.is_reliable(),
+            ess: own.ess, is_reliable: own.is_reliable(), doubt: own.doubt().map(|doubt| doubt.to_string()),
             method: if own.method == GradientMethod::Derivatives { "derivatives" } else { "differences" }))
     }
 

@@ -33,6 +33,22 @@ def test_an_estimate_meets_the_oracle(particle, backend, proposal):
     assert e.is_reliable and e.plan.shape == (5, 1) and 100 < e.ess < e.samples == 40_000
 
 
+def test_an_unreliable_result_says_why_and_what_to_do(particle):
+    sampler = particle()
+    assert sampler.estimate([1], 10_000).doubt is None
+    assert sampler.gradient([1], 10_000).doubt is None
+    few = sampler.finish(pickle.loads(pickle.dumps(sampler.partial([1], range(50)))))
+    for result in [few, sampler.estimate([1], 50), sampler.gradient([1], 50)]:
+        assert not result.is_reliable and "below 100: draw more paths" in result.doubt
+
+
+def test_nothing_can_be_assigned(particle):
+    sampler = particle()
+    for own, name in [(sampler, "alpha"), (sampler.partial([1], range(9)), "paths")]:
+        with pytest.raises(AttributeError, match="cannot be assigned"):
+            setattr(own, name, 2)
+
+
 def test_a_prior_mean_is_a_sequence_or_a_function_and_a_wall_is_infinite(backend):
     walker = ps.Model(
         1, 1, lambda x, u, t: x + u + t, terminal=lambda x: ps.where(x[0] < 1, float("inf"), 0)
@@ -123,6 +139,7 @@ def test_bad_arguments_name_their_cause(particle):
         (lambda: particle(alpha=-1), "alpha must be positive"),
         (lambda: particle(steps=2.5), "steps must be a whole number"),
         (lambda: particle(noise=1), "not both"),
+        (lambda: particle(prior_mean=np.zeros((6, 1))), "6 rows for 5 steps"),
         (lambda: particle(backend="cuda"), "no back end named"),
         (lambda: particle(adapter=99), "no adapter"),
         (lambda: particle(low=[0, 0]), "1 entries"),

@@ -1,9 +1,11 @@
 //! From a path problem to a Program. The formulas are those of `docs/theory.md`.
 
+mod ranges;
 mod sensitivity;
 mod settings;
 
-pub(crate) use settings::Settings;
+pub(crate) use ranges::Ranges;
+pub(crate) use settings::{ScoutSettings, Settings};
 
 use serde::{Deserialize, Serialize};
 
@@ -43,11 +45,15 @@ pub(crate) enum Purpose {
     /// Outputs: the applied control, then each-step observations. Results: S less the baseline, then
     /// the others.
     Estimate,
-    /// As `Estimate`, with the control sequence as the last outputs.
-    Iterate,
+    /// As `Estimate`, with the control sequence as the last outputs. Unless it is `whole`, that
+    /// leaves out the proposal's feedback, which will be added to its mean again.
+    Iterate { whole: bool },
     /// Nothing but the weight. The carried values after the state are added to the first control,
     /// so that Z can be differentiated by it.
     Sensitivity,
+    /// Paths with the prior's noise around a mean of their own. Outputs: the control sequence.
+    /// Result: whether the path, drawn from the proposal, would be heavier than any counted.
+    Scout,
 }
 
 /// The structure of a path problem. Its numbers are in the symbols.
@@ -76,7 +82,11 @@ struct Draw {
 impl Problem {
     pub fn lower(&self, purpose: Purpose) -> Result<Program> {
         let (system, settings) = (&self.system, &self.settings);
-        let trace = Trace::begin(self.symbols()?);
+        let mut symbols = self.symbols()?;
+        let scout = (purpose == Purpose::Scout)
+            .then(|| ScoutSettings::declare(&mut symbols, system.controls))
+            .transpose()?;
+        let trace = Trace::begin(symbols);
         let draws = Draws { per_step: system.controls, ..Draws::default() };
         let normals = Expr::arguments(0..system.controls);
         let mut carried = Carried::new(draws, self.steps);
@@ -86,7 +96,10 @@ impl Problem {
         let no_control = vec![Expr::ZERO; system.controls];
         let before = Point { state: &state, control: &no_control, time };
 
-        let draw = self.draw(before, &normals);
+        let draw = match scout {
+            Some(scout) => self.draw(scout.mean.row(system.controls), None, &normals),
+            None => self.draw(self.proposal_mean(before), self.proposal_noise(before), &normals),
+        };
         let mut control = add(&draw.sequence, &system.feedback(before));
         if purpose == Purpose::Sensitivity {
             control.iter_mut().for_each(|u| *u += carried.given(|_| Expr::ZERO));
@@ -112,7 +125,11 @@ impl Problem {
         let log_weight = unless_broken(violation, log_weight);
         let mut ending = vec![cost.or_wall(log_weight, f64::NEG_INFINITY)];
         let mut outputs = vec![];
-        if purpose != Purpose::Sensitivity {
+        if let Some(scout) = scout {
+            let log_ratio = carried.sum(self.log_ratio_of(before, &draw.sequence));
+            let is_counted = (log_ratio - cost.finite * coldness).le(scout.heaviest.number(0));
+            ending.push(is_counted.select(0.0, 1.0));
+        } else if purpose != Purpose::Sensitivity {
             ending.push(cost.finite);
             outputs.extend(&control);
             for Observation { span, function, .. } in &self.observations {
@@ -124,10 +141,33 @@ impl Problem {
                 }
             }
         }
-        if purpose == Purpose::Iterate {
-            outputs.extend(&draw.sequence);
+        match (purpose, &self.proposal_feedback) {
+            (Purpose::Iterate { whole: false }, Some(law)) => {
+                outputs.extend(subtract(&draw.sequence, &before.call(law)));
+            }
+            (Purpose::Iterate { .. } | Purpose::Scout, _) => outputs.extend(&draw.sequence),
+            _ => {}
         }
         carried.finish(trace, outputs, ending)
+    }
+
+    /// The columns of each observation, in the Program for an estimate or an iteration.
+    pub fn observed_columns(
+        &self,
+        purpose: Purpose,
+    ) -> impl Iterator<Item = impl Iterator<Item = usize>> {
+        let is_output = |observation: &&Observation| observation.span == Span::EachStep;
+        let (outputs, controls) =
+            (self.observations.iter().filter(is_output).count(), self.system.controls);
+        let results = 1 + self.observations.len() - outputs;
+        let width = outputs + if purpose == Purpose::Estimate { controls } else { 2 * controls };
+        let (mut result, mut output) = (0, results + controls - 1);
+        self.observations.iter().map(move |observation| {
+            let (first, count) =
+                if is_output(&observation) { (&mut output, self.steps) } else { (&mut result, 1) };
+            *first += 1;
+            (*first..).step_by(width).take(count)
+        })
     }
 
     /// Traces the parts of ⟨u₀⟩ = μ₀ + D ∇log Z as functions of the state: μ₀, then D row by row.
@@ -182,15 +222,31 @@ impl Problem {
         sigma.chunks(self.system.controls).map(scaled).collect()
     }
 
-    fn draw(&self, at: Point, normals: &[Expr]) -> Draw {
-        let mut mean = self.settings.proposal_mean.row(normals.len());
-        if let Some(law) = &self.proposal_feedback {
-            mean = add(&mean, &at.call(law));
+    fn proposal_mean(&self, at: Point) -> Vec<Expr> {
+        let sequence = self.settings.proposal_mean.row(self.system.controls);
+        match &self.proposal_feedback {
+            Some(law) => add(&sequence, &at.call(law)),
+            None => sequence,
         }
+    }
+
+    fn proposal_noise(&self, at: Point) -> Option<Vec<Vec<Expr>>> {
+        self.proposal_sigma.as_ref().map(|rho| self.noise(&at.call(rho)))
+    }
+
+    /// One step's log of prior over proposal, for a control that was drawn in some other way.
+    fn log_ratio_of(&self, at: Point, sequence: &[Expr]) -> Expr {
+        let (mean, own_noise) = (self.proposal_mean(at), self.proposal_noise(at));
+        let rows = own_noise.clone().unwrap_or_else(|| self.noise(&self.sigma()));
+        let normals = Factors::new(&rows).solve(&subtract(sequence, &mean));
+        self.draw(mean, own_noise, &normals).log_ratio
+    }
+
+    /// Draws around `mean`, with the prior's noise unless it is given its own.
+    fn draw(&self, mean: Vec<Expr>, own_noise: Option<Vec<Vec<Expr>>>, normals: &[Expr]) -> Draw {
         let shift = subtract(&mean, &self.settings.prior_mean.row(normals.len()));
         let prior_noise = self.noise(&self.sigma());
         let prior = Factors::new(&prior_noise);
-        let own_noise = self.proposal_sigma.as_ref().map(|rho| self.noise(&at.call(rho)));
         let rows = own_noise.as_ref().unwrap_or(&prior_noise);
         let noise: Vec<_> = rows.iter().map(|row| dot(row, normals)).collect();
 

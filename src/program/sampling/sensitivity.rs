@@ -2,7 +2,7 @@
 //! start, so a gradient is a batch of runs, and the graph does not grow with the size of the state.
 
 use crate::error::Result;
-use crate::graph::{Expr, can_jump, tangents};
+use crate::graph::{Binary, Expr, Id, Op, Unary, can_jump, tangents};
 use crate::program::{Program, Roots};
 
 impl Program {
@@ -11,6 +11,22 @@ impl Program {
         let graph = &self.graph;
         let live = graph.live(self.roots.all());
         live.into_iter().any(|id| can_jump(graph, id, |arg| graph.varies_by_path(arg)))
+    }
+
+    /// Whether it can come near to that, as x/|x| or a steep tanh does. Sums, products and waves
+    /// cannot: where they are steep, they are so on many paths.
+    pub fn can_nearly_jump(&self) -> bool {
+        let graph = &self.graph;
+        let is_gentle = |id: Id| match graph[id].op {
+            Op::Argument(_) | Op::Unary(Unary::Sin | Unary::Cos) | Op::Binary(Binary::Mul) => true,
+            Op::Binary(Binary::Div) => !graph.varies_by_path(graph[id].args[1]),
+            Op::Select => !graph.varies_by_path(graph[id].args[0]),
+            op => op.is_sum(),
+        };
+        graph
+            .live(self.roots.all())
+            .into_iter()
+            .any(|id| graph.varies_by_path(id) && !is_gentle(id))
     }
 
     /// Carries each value and then its rate of change. The one result is the rate of change of

@@ -36,3 +36,23 @@ impl Settings {
         })
     }
 }
+
+/// What a scout's Program reads besides. These come after all other symbols, and a job lays their
+/// values over the sampler's.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ScoutSettings {
+    /// The sequence that scouts are drawn around.
+    pub mean: Symbol,
+    /// The largest log-weight under the proposal that a run has counted.
+    pub heaviest: Symbol,
+}
+
+impl ScoutSettings {
+    pub fn declare(symbols: &mut Symbols, controls: usize) -> Result<Self> {
+        let mut declare = |name, value| symbols.declare(Role::Setting, name, value);
+        Ok(Self {
+            mean: declare("scouts' mean", Value::Rows(Rows::zeros(1, controls)))?,
+            heaviest: declare("heaviest counted", Value::Numbers(vec![0.0]))?,
+        })
+    }
+}

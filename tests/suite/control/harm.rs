@@ -41,9 +41,13 @@ impl Unsafe {
             // Falling, as depth and speed under a thrust.
             0 => (0.0..=size, size, |v, u, strength, drag| 9.81 * (1.0 - strength * u) - drag * v),
             // Coasting down a slope, with a brake that is stronger than the motor.
-            1 => (-size..=0.4 * size, -size, |v, u, strength, drag| drag + 3.0 * strength * u - drag * v),
+            1 => (-size..=0.4 * size, -size, |v, u, strength, drag| {
+                drag + 3.0 * strength * u - drag * v
+            }),
             // Heating, through a coolant that lags.
-            _ => (0.0..=size, size, |flow, u, strength, lag| (4.0 * (1.0 - strength * u) - flow) / (0.2 + lag)),
+            _ => (0.0..=size, size, |flow, u, strength, lag| {
+                (4.0 * (1.0 - strength * u) - flow) / (0.2 + lag)
+            }),
         };
         let (goal, effort) = (draw(-2.0..-0.5), draw(0.0..2.0));
         let model = Model::new(|[x, v, side], [u, w], _| {
@@ -105,7 +109,9 @@ fn it_does_as_well_as_full_effort_where_zero_is_unsafe(backend: Backend) {
         recoveries += usize::from(soonest < CYCLES);
     }
     assert!(recoveries > plants / 2);
-    println!("{recoveries} recover, at most {latest} steps late; the worst peak is {worst} of the least");
+    println!(
+        "{recoveries} recover, at most {latest} steps late; the worst peak is {worst} of the least"
+    );
 }
 
 fn car() -> Model<2, 1> {
@@ -119,7 +125,8 @@ fn driver(model: &Model<2, 1>, backend: Backend) -> ControllerBuilder<2, 1> {
 fn it_brakes_before_a_thin_wall_that_it_could_rush_through(backend: Backend) {
     // From 2 m/s it stops at 1.05 m, which is 5 cm into a wall of 40.
     let model = car().constraints(|[x, _], _| (x - 1.2).abs() - 0.2);
-    let run = drive(&mut driver(&model, backend).build().unwrap(), &mut plant(&model, [0.0, 2.0]), 40);
+    let run =
+        drive(&mut driver(&model, backend).build().unwrap(), &mut plant(&model, [0.0, 2.0]), 40);
     assert!(run[..20].iter().all(|(command, _)| command.control == [-2.0]));
     assert_close("where it stops", run[39].1[0], 1.05, 1e-9);
 }

@@ -73,7 +73,9 @@ fn an_ensemble_compares_plans_by_its_risk(backend: Backend) {
 }
 
 fn ask_and_tell_checks_its_mean(backend: Backend) {
-    for (sampling, asks, is_in_penalty) in [(Sampling::default(), 2, false), (Sampling::white(), 1, true)] {
+    for (sampling, asks, is_in_penalty) in
+        [(Sampling::default(), 2, false), (Sampling::white(), 1, true)]
+    {
         let builder = Controller::without_model().dt(1.0).horizon(1).bounds([-1.0..=1.0]);
         let builder = builder.sampling(sampling.antithetic(true)).backend(backend.clone());
         let penalty = |steps: Vec<&[f64]>| if steps[0][0].abs() < 0.5 { 1000.0 } else { 0.0 };

@@ -16,7 +16,9 @@ fn builder() -> ControllerBuilder<1, 1> {
 
 #[test]
 fn new_bounds_give_the_controller_that_was_built_with_them() {
-    for (old, new) in [(-0.01..=0.01, -50.0..=50.0), (-50.0..=50.0, 2.0..=2.5), (1.0..=1.0, -3.0..=3.0)] {
+    for (old, new) in
+        [(-0.01..=0.01, -50.0..=50.0), (-50.0..=50.0, 2.0..=2.5), (1.0..=1.0, -3.0..=3.0)]
+    {
         let mut changed = builder().bounds([old.clone()]).build().unwrap();
         let mut loaded = SavedModel::from(&changed).controller(Backend::Cpu).unwrap();
         let expected = builder().bounds([new.clone()]).build().unwrap().step(&[0.0]).cloned();
@@ -25,7 +27,10 @@ fn new_bounds_give_the_controller_that_was_built_with_them() {
             let (found, expected) = (controller.step(&[0.0]).unwrap(), expected.as_ref().unwrap());
             // Scaling the noise rounds its last bit, which f32 may carry into the weights.
             let mut pairs = found.plan.concat().into_iter().zip(expected.plan.concat());
-            assert!(pairs.all(|(a, b)| (a - b).abs() < 1e-4), "{old:?}: {found:?}, not {expected:?}");
+            assert!(
+                pairs.all(|(a, b)| (a - b).abs() < 1e-4),
+                "{old:?}: {found:?}, not {expected:?}"
+            );
         }
     }
 }
@@ -58,7 +63,9 @@ fn the_kind_of_noise_can_be_changed_alone() {
 #[test]
 fn a_model_that_knows_its_step_refuses_another() {
     fn check<const N: usize, const M: usize>(model: &Model<N, M>) {
-        let saved = SavedModel::from_bytes(&SavedModel::from(pathsum::Dynamics::system(model).unwrap()).to_bytes().unwrap());
+        let saved = SavedModel::from_bytes(
+            &SavedModel::from(pathsum::Dynamics::system(model).unwrap()).to_bytes().unwrap(),
+        );
         let system = saved.unwrap().system;
         let controller = |dt| Controller::builder(model).dt(dt).horizon(3).noise(1.0).build();
         let sampler = |dt| Sampler::builder(model).dt(dt).steps(3).noise(1.0).build();

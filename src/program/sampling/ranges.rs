@@ -1,0 +1,52 @@
+//! What a Program could give under any noise, to set beside what its paths gave.
+
+use crate::graph::{Interval, IntervalEvaluator, Scope};
+use crate::program::Program;
+
+/// Walks intervals through a Program that draws nothing at its start.
+pub(crate) struct Ranges {
+    program: Program,
+    /// The start, the step and the ending.
+    stages: [IntervalEvaluator; 3],
+    arguments: Vec<Interval>,
+    pub log_weight: Interval,
+    /// The results, then the outputs step by step.
+    pub columns: Vec<Interval>,
+}
+
+impl Ranges {
+    pub fn new(program: Program) -> Self {
+        let Program { graph, roots, .. } = &program;
+        let stages = [roots.start.clone(), roots.of_step().collect(), roots.ending.clone()]
+            .map(|roots| IntervalEvaluator::new(graph, roots));
+        Self { program, stages, arguments: vec![], log_weight: Interval::ALL, columns: vec![] }
+    }
+
+    /// Bounds all paths that leave a state.
+    pub fn walk(&mut self, scope: Scope, state: &[f64]) {
+        let Self { program, stages, arguments, columns, .. } = self;
+        let (Program { graph, roots, .. }, draws) = (&*program, program.draws.arguments());
+        stages.iter_mut().for_each(|stage| stage.prepare(scope));
+        let [start, step, ending] = stages;
+
+        arguments.clear();
+        arguments.resize(draws, Interval::ALL);
+        arguments.extend(state.iter().copied().map(Interval::point));
+        arguments.resize(draws + program.carried(), Interval::point(0.0));
+        start.evaluate(graph, scope, 0, arguments);
+        arguments.truncate(draws);
+        arguments.extend(roots.start.iter().map(|&id| start[id]));
+
+        columns.clear();
+        columns.resize(program.results(), Interval::ALL);
+        for number in 0..program.steps {
+            step.evaluate(graph, scope, number, arguments);
+            columns.extend(roots.outputs.iter().map(|&id| step[id]));
+            arguments.truncate(draws);
+            arguments.extend(roots.next.iter().map(|&id| step[id]));
+        }
+        ending.evaluate(graph, scope, program.steps, arguments);
+        columns.iter_mut().zip(&roots.ending[1..]).for_each(|(column, &id)| *column = ending[id]);
+        self.log_weight = ending[roots.ending[0]];
+    }
+}

@@ -1,0 +1,119 @@
+//! The checks of log Z that its weights alone cannot make: of a flat cost, and of the proposal.
+
+use super::estimate::FreeEnergy;
+use super::trust::doubt_of_weights;
+use super::unseen::unseen_error;
+use super::{Doubt, Mean, Sampler};
+use crate::backend::{Key, Partial};
+use crate::error::Result;
+
+/// A cost is surely not flat if its squared deviations, in units of α, add up to more than this.
+const VARIED: f64 = 100.0;
+/// An error of log Z from unseen paths alone may be this large, as it may at the least ESS.
+const MOST_UNSEEN: f64 = 0.1;
+/// Within this many nats of the prior, a proposal that only shifts it leaves nothing behind.
+const NEAR_PRIOR: f64 = 0.5;
+/// The proposal may leave out this many standard errors of Z.
+const MOST_LOST: f64 = 2.0;
+
+/// What the checks need of a run. Costs and log-weights leave out the baseline.
+#[derive(Clone, Copy)]
+pub(super) struct Evidence {
+    pub free_energy: FreeEnergy,
+    pub cost: Mean,
+    pub ess: f64,
+    peak: f64,
+    paths: usize,
+    /// Whether most live paths have a share in the weight.
+    is_even: bool,
+    doubt: Option<Doubt>,
+}
+
+impl Evidence {
+    pub fn new(partial: &Partial, temperature: f64) -> Self {
+        Self {
+            free_energy: FreeEnergy::new(partial, temperature),
+            cost: Mean { value: partial.mean(0), error: partial.variance(0).sqrt() },
+            ess: partial.ess(),
+            peak: partial.weights.peak,
+            paths: partial.weights.paths as usize,
+            is_even: partial.ess() > 0.5 * partial.live() as f64,
+            doubt: doubt_of_weights(partial, partial.mean(0) / temperature),
+        }
+    }
+}
+
+/// The errors that paths which were not drawn add, if the cost was flat.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Unseen {
+    pub log_z: f64,
+    /// Of the mean cost over α, and of the KL divergence.
+    pub nats: f64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Verdict {
+    pub doubt: Option<Doubt>,
+    pub unseen: Unseen,
+}
+
+impl Sampler {
+    /// Judges a run under the present settings. Scouts go out only if `may_scout`.
+    pub(super) fn audit(
+        &mut self,
+        evidence: &Evidence,
+        start: &[f64],
+        key: Key,
+        may_scout: bool,
+    ) -> Result<Verdict> {
+        if evidence.doubt.is_some() {
+            return Ok(Verdict { doubt: evidence.doubt, unseen: Unseen::default() });
+        }
+        let (unseen, FreeEnergy { log_z, kl }) =
+            (self.unseen_paths(evidence, start)?, evidence.free_energy);
+        let doubt = if unseen.log_z > MOST_UNSEEN {
+            Some(Doubt::FlatCost)
+        } else if !(self.reshapes_prior() || (kl.value > NEAR_PRIOR && self.shifts_prior())) {
+            None
+        } else if may_scout {
+            // A path that is e times as heavy as any drawn is not one that the run has counted.
+            let lost = self.scout(start, key, evidence.paths, evidence.peak + 1.0)?;
+            let allowed = MOST_LOST * log_z.error.hypot(unseen.log_z);
+            ((lost - log_z.value).exp() > allowed).then_some(Doubt::LostMass)
+        } else {
+            Some(Doubt::UncheckedProposal)
+        };
+        Ok(Verdict { doubt, unseen })
+    }
+
+    fn unseen_paths(&mut self, evidence: &Evidence, start: &[f64]) -> Result<Unseen> {
+        let (&Evidence { cost, ess, .. }, temperature) = (evidence, self.temperature());
+        if (cost.error * ess / temperature).powi(2) > VARIED {
+            return Ok(Unseen::default());
+        }
+        // Uneven weights from the prior show that the paths have found cheap places among dear ones.
+        let may_be_dear = evidence.is_even || self.reshapes_prior() || self.shifts_prior();
+        let ranges = self.ranges(start)?;
+        let range = ranges.columns[0];
+        if !(cost.is_constant(ess) || cost.rests_on_few_within(range)) {
+            return Ok(Unseen::default());
+        }
+        let varies = |gap: f64| if range.is_point() { 0.0 } else { (gap / temperature).max(0.0) };
+        let cheaper = if may_be_dear { varies(cost.value - range.low) } else { 0.0 };
+        let may_die = ranges.log_weight.low == f64::NEG_INFINITY;
+        let dearer = if may_die { f64::INFINITY } else { varies(range.high - cost.value) };
+        let share = unseen_error(cheaper.exp_m1().max(-(-dearer).exp_m1()), ess);
+        Ok(Unseen { log_z: share.ln_1p(), nats: share.min(1.0) * cheaper.max(1.0) })
+    }
+
+    fn reshapes_prior(&self) -> bool {
+        self.problem.proposal_feedback.is_some() || self.problem.proposal_sigma.is_some()
+    }
+
+    pub(super) fn shifts_prior(&self) -> bool {
+        let at = self.problem.settings;
+        let (prior, proposal) =
+            (self.symbols.rows(at.prior_mean), self.symbols.rows(at.proposal_mean));
+        prior != proposal && (0..self.problem.steps).any(|t| prior.row(t) != proposal.row(t))
+    }
+}

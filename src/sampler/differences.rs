@@ -1,0 +1,187 @@
+//! Slopes of log Z from pairs of nearby starts under the same noise.
+
+use super::directions::Directions;
+use super::engines::Kind;
+use super::estimate::F32_ROUNDING;
+use super::gradient::{Slope, Task};
+use super::trust::ErrorBars;
+use super::unseen::unseen_error;
+use super::{Extra, Mean, PathId, Sampler};
+use crate::backend::{Key, Partial};
+use crate::error::{Error, Result};
+use crate::program::Purpose;
+
+/// The noise of the trial runs that choose a step, apart from that of the run that uses it.
+const TRIAL_NOISE: u32 = 1;
+pub(super) const TRIAL_PATHS: usize = 4096;
+const TRIALS: usize = 12;
+/// Paths that measure how far the noise spreads each state.
+const SPREAD_PATHS: u32 = 16;
+
+/// How far either side of the start to go, along one direction.
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    pub direction: usize,
+    pub length: f64,
+}
+
+impl Step {
+    /// From a length for each direction.
+    pub fn each(lengths: impl IntoIterator<Item = f64>) -> Vec<Self> {
+        (0..).zip(lengths).map(|(direction, length)| Self { direction, length }).collect()
+    }
+
+    pub fn times(self, factor: f64) -> Self {
+        Self { length: factor * self.length, ..self }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Difference {
+    /// Its error is that of the sampling alone.
+    pub slope: Slope,
+    /// What rounding may move one path's slope by.
+    pub rounding: f64,
+    /// Whether the two sides differed on few paths or none.
+    is_rare: bool,
+}
+
+impl Difference {
+    fn new(partial: &Partial, step: f64) -> Result<Self> {
+        partial.require_usable(|_| "the difference of log Z".into())?;
+        let (ahead, behind) = (partial.mean(0), partial.mean(1));
+        if ahead <= 0.0 || behind <= 0.0 {
+            return Err(Error::NoLivePath { dead: partial.weights.paths, invalid: 0 });
+        }
+        // ∑(w⁺ − w⁻)², with the cross term taken from the variance of the difference.
+        let (a, b, bars) = (1.0 / ahead, 1.0 / behind, ErrorBars::new(partial));
+        let sides = (a - b) * (a * partial.variance(0) - b * partial.variance(1));
+        let error = bars.of(sides + a * b * partial.variance(2));
+        let mean =
+            Mean { value: (ahead / behind).ln() / (2.0 * step), error: error / (2.0 * step) };
+        let gap = Mean { value: partial.mean(3), error: bars.of(partial.variance(3)) };
+        Ok(Self {
+            slope: Slope::new(mean, partial),
+            rounding: 2.0 * F32_ROUNDING * (1.0 + partial.log_z().abs()) / step,
+            is_rare: gap.rests_on_few_beside(0.0),
+        })
+    }
+}
+
+impl Sampler {
+    /// Starts from a small share of the spread that the noise gives, and shrinks each step until Z
+    /// differs little between its two sides and they have much of their weight in common. The
+    /// bounds fall as K^(−1/5), which keeps the bias a fixed small share of the standard error.
+    pub(super) fn choose_steps(&mut self, task: &Task) -> Result<Vec<Step>> {
+        let &Task { ref directions, key, samples, .. } = task;
+        let shrink = (1e4 / samples as f64).powf(0.2).min(1.0);
+        let scales = self.scales(directions, key)?;
+        // The step along each direction that moves no value by more than its `size`.
+        let reach = |along: &[f64], size: &dyn Fn(usize) -> f64| {
+            (0..scales.len())
+                .filter(|&i| along[i] != 0.0)
+                .map(|i| size(i) / along[i].abs())
+                .reduce(f64::min)
+        };
+        let first_step =
+            |along: &Vec<f64>| reach(along, &|i| 0.1 * shrink * scales[i]).unwrap_or(1.0);
+        let mut steps: Vec<_> = directions.along.iter().map(first_step).collect();
+
+        let mut open: Vec<_> = (0..steps.len()).collect();
+        let excess =
+            |trial: &Partial| (trial.mean(2).abs() / (0.3 * shrink)).max(trial.mean(3) / 0.7);
+        for _ in 0..TRIALS {
+            let starts = open.iter().map(|&i| (TRIAL_NOISE, directions.either_side(i, steps[i])));
+            self.engines.get(&self.problem, Kind::Twin)?.set_starts(starts);
+            let paths = 0..samples.min(TRIAL_PATHS);
+            let mut partials = self.dispatch(key, paths, Extra::Nothing)?.partials().iter();
+            open.retain(|&i| {
+                let excess = partials.next().map_or(0.0, excess);
+                // Below this, f32 could not tell the two starts apart.
+                let least =
+                    reach(&directions.along[i], &|j| 1e-5 * directions.sizes[j].max(scales[j]));
+                let smaller = steps[i] * excess.recip().min(0.6);
+                let shrinks = excess > 1.0 && Some(smaller) > least;
+                steps[i] = if shrinks { smaller } else { steps[i] };
+                shrinks
+            });
+            if open.is_empty() {
+                break;
+            }
+        }
+        Ok(Step::each(steps))
+    }
+
+    /// The spread of each state at the end of a path, and of each control in one step. Where the
+    /// noise gives none, the size of the start stands in.
+    fn scales(&self, directions: &Directions, key: Key) -> Result<Vec<f64>> {
+        let (program, states) =
+            (self.problem.lower(Purpose::Estimate)?, self.problem.system.states);
+        let ids = (0..SPREAD_PATHS).map(|index| PathId { round: key.round, index });
+        let mut ends = vec![];
+        for mut path in self.walk(&program, &directions.start[..states], ids) {
+            ends.push(
+                [path.states.swap_remove(program.steps), path.controls.swap_remove(0)].concat(),
+            );
+        }
+        let scale = |i: usize| {
+            let squares = ends.windows(2).map(|pair| (pair[0][i] - pair[1][i]).powi(2) / 2.0);
+            let spread = (squares.sum::<f64>() / f64::from(SPREAD_PATHS - 1)).sqrt();
+            let size = directions.sizes[i];
+            if spread.is_finite() && spread > 1e-3 * size { spread } else { (0.01 * size).max(0.1) }
+        };
+        Ok((0..states + self.controls()).map(scale).collect())
+    }
+
+    /// The difference over each step, on the first `paths` of the task.
+    pub(super) fn differences(
+        &mut self,
+        task: &Task,
+        steps: &[Step],
+        paths: usize,
+    ) -> Result<Vec<Result<Difference>>> {
+        let sides = |step: &Step| (0, task.directions.either_side(step.direction, step.length));
+        self.engines.get(&self.problem, Kind::Twin)?.set_starts(steps.iter().map(sides));
+        let partials = self.dispatch(task.key, 0..paths, Extra::Errors)?.partials();
+        Ok(partials
+            .iter()
+            .zip(steps)
+            .map(|(own, step)| Difference::new(own, step.length))
+            .collect())
+    }
+
+    /// The slope over each step, with an error that allows for rounding, for jumps that few paths
+    /// straddled, and for any bias that half the step shows on `trial_paths`.
+    pub(super) fn slopes_by_differences(
+        &mut self,
+        task: &Task,
+        steps: &[Step],
+        trial_paths: usize,
+    ) -> Result<Vec<Slope>> {
+        let whole = self.differences(task, steps, task.samples)?;
+        let whole = whole.into_iter().collect::<Result<Vec<_>>>()?;
+        let coarse = match trial_paths < task.samples {
+            true => self.differences(task, steps, trial_paths)?,
+            false => whole.iter().copied().map(Ok).collect(),
+        };
+        let halves: Vec<_> = steps.iter().map(|step| step.times(0.5)).collect();
+        let fine = self.differences(task, &halves, trial_paths.min(task.samples))?;
+
+        let mut slopes = vec![];
+        for (index, Difference { mut slope, rounding, is_rare }) in whole.into_iter().enumerate() {
+            let straddling = if is_rare { unseen_error(1.0, slope.ess) } else { 0.0 };
+            let unseen = straddling.max(task.verdict.unseen.log_z);
+            slope.mean.widen(rounding.hypot(unseen / (2.0 * steps[index].length)));
+            if let (Ok(coarse), Ok(fine)) = (&coarse[index], &fine[index]) {
+                let (coarse, fine) = (coarse.slope.mean, fine.slope.mean);
+                // Half the step has a quarter of the bias.
+                let change = (coarse.value - fine.value).abs();
+                if change > 2.0 * coarse.error.max(fine.error) {
+                    slope.mean.widen(change * 4.0 / 3.0);
+                }
+            }
+            slopes.push(slope);
+        }
+        Ok(slopes)
+    }
+}

@@ -1,0 +1,108 @@
+//! Errors for what could have happened, but did on few paths or on none.
+//!
+//! A variance of 0 says only that no path differed. So where few paths carry a quantity, its error
+//! allows for some more, as far away as the model lets them be.
+
+use super::trust::UNSEEN_PATHS;
+use super::{Doubt, Estimate, Mean, Sampler};
+use crate::error::Result;
+use crate::graph::Interval;
+use crate::program::{Purpose, Ranges};
+
+/// A mean that is within n errors of a value rests on about n² paths that differ from that value.
+const FEW_ERRORS: f64 = 5.0;
+/// A spread below this share of a mean is rounding.
+const ROUNDING: f64 = 1e-6;
+
+impl Mean {
+    /// Whether all but a few paths have this value.
+    pub(super) fn rests_on_few_beside(self, value: f64) -> bool {
+        (self.value - value).abs() <= FEW_ERRORS * self.error + ROUNDING * self.value.abs()
+    }
+
+    pub(super) fn rests_on_few_within(self, range: Interval) -> bool {
+        self.rests_on_few_beside(range.low) || self.rests_on_few_beside(range.high)
+    }
+
+    pub(super) fn is_constant(self, ess: f64) -> bool {
+        self.error * ess.sqrt() <= ROUNDING * self.value.abs()
+    }
+
+    /// Adds an independent error.
+    pub(super) fn widen(&mut self, error: f64) {
+        self.error = self.error.hypot(error);
+    }
+
+    fn farthest_in(self, range: Interval) -> f64 {
+        (self.value - range.low).max(range.high - self.value)
+    }
+}
+
+/// The error of a mean from unseen paths of the usual weight, at this distance from it.
+pub(super) fn unseen_error(distance: f64, ess: f64) -> f64 {
+    UNSEEN_PATHS.sqrt() * distance / ess
+}
+
+impl Sampler {
+    /// Bounds the paths from a start.
+    pub(super) fn ranges(&mut self, start: &[f64]) -> Result<&Ranges> {
+        let ranges = match &mut self.aids.ranges {
+            Some(ranges) => ranges,
+            empty => empty.insert(Ranges::new(self.problem.lower(Purpose::Estimate)?)),
+        };
+        ranges.walk(self.symbols.scope(), start);
+        Ok(ranges)
+    }
+
+    /// Widens the error of a control that nearly all paths had at a bound. One that leaves the
+    /// bound does so by less than the noise.
+    pub(super) fn allow_for_unseen_controls(&self, into: &mut Estimate) {
+        let (at, numbers) = (self.problem.settings, |symbol| self.symbols.numbers(symbol));
+        let per_step = (numbers(at.alpha)[0] / numbers(at.dt)[0]).sqrt();
+        let scale = if self.problem.sigma_is_per_step { 1.0 } else { per_step };
+        for (control, sigma) in numbers(at.sigma).chunks(self.controls()).enumerate() {
+            let range = Interval::new(numbers(at.low)[control], numbers(at.high)[control]);
+            let noise = scale * sigma.iter().copied().fold(0.0, f64::hypot);
+            let unseen = unseen_error(noise.min(range.high - range.low), into.ess);
+            for (row, errors) in into.plan.iter().zip(&mut into.plan_error) {
+                let mean = Mean { value: row[control], error: errors[control] };
+                if mean.rests_on_few_within(range) {
+                    errors[control] = mean.error.hypot(unseen);
+                }
+            }
+        }
+        into.control_error.clone_from(&into.plan_error[0]);
+    }
+
+    /// Widens the errors of observed quantities that few paths moved.
+    pub(super) fn allow_for_unseen_events(
+        &mut self,
+        start: &[f64],
+        into: &mut Estimate,
+    ) -> Result<Option<Doubt>> {
+        self.ranges(start)?;
+        let columns = self.aids.ranges.as_ref().map_or(&[][..], |ranges| &ranges.columns);
+        let (mut doubt, ess) = (None, into.ess);
+        let places = self.problem.observed_columns(Purpose::Estimate);
+        for ((_, means), places) in into.observed.iter_mut().zip(places) {
+            for (mean, range) in means.iter_mut().zip(places.map(|place| columns[place])) {
+                // A smooth quantity that is far from 0 may be constant through rounding alone.
+                let is_still = (range.is_stepwise || mean.value == 0.0) && mean.is_constant(ess);
+                // A rare event may also take a quantity either way from 0.
+                let distance = mean.farthest_in(range);
+                let is_signed_event =
+                    range.is_stepwise && distance.is_finite() && mean.rests_on_few_beside(0.0);
+                let is_rare = is_still || is_signed_event || mean.rests_on_few_within(range);
+                if is_rare && !range.is_point() {
+                    mean.widen(unseen_error(distance, ess));
+                }
+            }
+            // The first steps seldom reach an event, which casts no doubt on those that do.
+            let is_known = |mean: &Mean| mean.error > 0.0 && mean.error.is_finite();
+            if means.iter().any(|mean| mean.error.is_infinite()) && !means.iter().any(is_known) {
+                doubt = Some(Doubt::RareQuantity);
+            }
+        }
+        Ok(doubt)
+    }
+}
