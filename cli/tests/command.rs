@@ -166,6 +166,14 @@ fn navigate_and_race_take_files_and_name_what_is_wrong_with_them() {
     shell.assert_fails("run cartpole --laps 2", "--laps is for race");
     shell.write("l.csv", "x,y\n0,0\n1,?\n");
     shell.assert_fails("run race --line l.csv", "l.csv: line 3: y is");
+
+    shell.write("l.csv", "0,0,0,3.6\n1,0,2,3.6\n2,0,4,3.6\n3,0,6,3.6\n");
+    let race = |options: &str| format!("run race --line l.csv --plot a.png --json {options}");
+    shell.assert_fails(&race("--columns t,x,y"), "no use for the column \"t\"");
+    shell.assert_fails(&race("--open --closed"), "cannot be used with");
+    shell.assert_fails("run race --speed-unit mph", "--line");
+    let outcome = &shell.rows(&race("--columns _,x,y,speed --speed-unit km/h --open"))[0];
+    assert!(outcome["finished"] == true && outcome["seconds"].as_f64() > Some(5.0), "{outcome}");
 }
 
 #[test]

@@ -32,6 +32,10 @@ fn seeds() -> Vec<Vec<u8>> {
         encode(grey.to_rgba8().into(), ImageFormat::Bmp),
         encode(grey.to_rgba16().into(), ImageFormat::Png),
         encode(grey.to_luma_alpha8().into(), ImageFormat::Png),
+        encode(grey.clone(), ImageFormat::Jpeg),
+        encode(grey.clone(), ImageFormat::Tiff),
+        encode(grey.clone(), ImageFormat::WebP),
+        encode(grey.to_rgba8().into(), ImageFormat::Gif),
         encode(grey, ImageFormat::Png),
     ];
     let with_each =
@@ -54,9 +58,9 @@ fuzz_target!(init: sow("map", seeds()), |bytes: &[u8]| {
 fn measure(map: &Map, off_map: bool) -> Result<()> {
     let (cell, [width, height]) = (map.resolution(), map.size().map(|side| side as f64));
     let obstacles = Obstacles { off_map, reach: 6.0 * cell, ..Obstacles::default() };
-    let walls = DistanceField::with("walls", map, obstacles).unwrap();
+    let walls = DistanceField::with("walls", map, obstacles)?;
     let (corner, middle) = (map.point([0.5; 2]), map.point([width / 2.0, height / 2.0]));
-    let is_blocked = matches!(map.cells()[0], Map::OCCUPIED | Map::UNKNOWN);
+    let is_blocked = !(0..obstacles.threshold).contains(&map.cells()[0]);
     assert_eq!(walls.value(corner) < 0.0, is_blocked);
     let body = Footprint::circle(cell / 4.0)?;
     assert_eq!(walls.touches(&body, [corner[0], corner[1], 0.0]), is_blocked);

@@ -6,12 +6,15 @@ use pathsum::dynamic::Function;
 use pathsum::world::{SpeedLimits, Track};
 use pathsum_fuzz::{sow, write};
 
-const SEEDS: [&str; 7] = [
+const SEEDS: [&str; 10] = [
     "0,0\n4,0\n4,4\n0,4\n",
     "1e9 0\n1e9 1\n1e9 1.000002\n1e9 0\n",
     "# x_m, y_m, w_tr_right_m, w_tr_left_m\n0, 0, 1, 1\n9, 0, 1, 2\n9, 5, 0, 1\n0, 0, 1, 1\n",
     "# s_m; x_m; y_m; vx_mps\r\n0;7e5;5e6;0\r\n1;700001,5;5e6;8\r\n2;700003;5000001;1e9\r\n",
     "\u{feff}Our track,2027\n\nSpeed (m/s),Note,Y [m],X [m]\n1,\"a, b\",0,\"0,5\"\n2,,−1,3\n#N/A,,1,1\n",
+    "0,0\n3,0\n1,0\n2,0\n",
+    "t,x,y,v\ns,mm,mm,km/h\n0,0,0,-0.1\n1,900,0,3\n2,900,900,3\n",
+    "0,0,0,1\n1,1,0,1\n2,1,1,1\n3,0,1,1\n4,0,0,1\n5,1,0,1\n6,1,1,1\n",
     "# lat|lon\n48.1|11.5\n",
     "x\ty\tvx\tvy\n2\t0\t0\t1\n1\t2\t0\t1\n-1\t2\t0\t1\n-2\t0\t0\t1\n-1\t-2\t0\t1\n1\t-2\t0\t1\n2\t0.1\t0\t1\n",
 ];

@@ -89,7 +89,11 @@ impl CostToGo {
 
     /// Whether any way leads from a point to the goal.
     pub fn is_reachable_from(&self, point: [f64; 2]) -> bool {
-        self.frame.around(point).any(|(cell, _)| self.is_reached[cell])
+        // A robot that only just fits may be a cell away from any place that the way passes.
+        let [i, j] = self.frame.to_cells(point);
+        let around = [-1.0, 0.0, 1.0].map(|up| [-1.0, 0.0, 1.0].map(|across| [i + across, j + up]));
+        let mut cells = around.as_flattened().iter().filter_map(|&at| self.frame.index(at));
+        cells.any(|cell| self.is_reached[cell])
     }
 }
 

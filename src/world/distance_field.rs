@@ -11,10 +11,16 @@ use crate::error::{Result, require, require_positive, require_within};
 use crate::graph::{Role, Value, declare};
 use crate::{Data, Expr, Grid, Outside, limits};
 
+/// The occupancy from which a cell is as likely a wall as not.
+const EVEN_ODDS: i8 = 50;
+/// Where space off the map is an obstacle, distances into it are kept for this many cells.
+const BLOCKED_BORDER: usize = 32;
+
 /// What counts as an obstacle in a [`Map`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Obstacles {
-    /// Cells of this occupancy or more. The default is 100, as in Nav2's static layer.
+    /// Cells of this occupancy or more. The default is 50, where a wall is as likely as not. Give
+    /// 100 for a costmap that is already inflated.
     pub threshold: i8,
     /// Whether unknown cells do, as by default.
     pub unknown: bool,
@@ -27,13 +33,23 @@ pub struct Obstacles {
 
 impl Default for Obstacles {
     fn default() -> Self {
-        Self { threshold: Map::OCCUPIED, unknown: true, off_map: true, reach: 3.0 }
+        Self { threshold: EVEN_ODDS, unknown: true, off_map: true, reach: 3.0 }
     }
 }
 
 impl Obstacles {
     fn include(self, cell: i8) -> bool {
         if cell == Map::UNKNOWN { self.unknown } else { cell >= self.threshold }
+    }
+
+    /// Refuses a mask of zeros and ones, or labels of one digit, whose walls would be a few percent
+    /// occupied and so free.
+    fn check_not_mask(self, cells: &[i8]) -> Result<()> {
+        let rule =
+            "100 for a wall (or give a threshold: 1 if the ones are walls, 100 if they are 1%)";
+        let highest = cells.iter().copied().max().unwrap_or(0);
+        let is_mask = self.threshold == EVEN_ODDS && highest < 10 && cells.contains(&1);
+        require(!is_mask, "the highest cell", rule, highest)
     }
 
     /// The reach in cells. On a coarse map it must still span an interpolation.
@@ -43,13 +59,16 @@ impl Obstacles {
 }
 
 /// The signed distance to the nearest obstacle of a [`Map`], negative inside one. It is exact at
-/// the centres of cells, and interpolated between them. Off the map it is 0, unless that is free.
+/// the centres of cells, and interpolated between them. Space off the map is an obstacle like any
+/// other, unless it is free.
 #[derive(Clone, Debug)]
 pub struct DistanceField {
     grid: Grid<2>,
-    /// Where space off the map is free, this is the map with a border as wide as the reach.
+    /// The map and a border round it, which is as wide as the reach if it is free.
     pub(super) frame: Frame,
-    border: usize,
+    pub(super) border: usize,
+    /// Whether the map has shown a cell between free and occupied, so that a 1 is no surprise.
+    has_chances: bool,
     pub(super) obstacles: Obstacles,
 }
 
@@ -71,6 +90,10 @@ fn mark(blocked: &mut [bool], window: &Window, part: &Window, cells: &[i8], obst
         let marks = blocked[offset(window, [part[0].start, j])..].iter_mut();
         marks.zip(row).for_each(|(mark, &cell)| *mark = obstacles.include(cell));
     }
+}
+
+fn has_chances(cells: &[i8]) -> bool {
+    cells.iter().any(|cell| (2..Map::OCCUPIED).contains(cell))
 }
 
 /// The distances in metres in a window of a frame, from which of its cells are blocked.
@@ -102,16 +125,23 @@ impl DistanceField {
         let Obstacles { threshold, off_map, .. } = obstacles;
         require((1..=100).contains(&threshold), "the threshold", "from 1 to 100", threshold)?;
         require_positive("the reach", obstacles.reach)?;
-        let border = if off_map { 0 } else { obstacles.cells(map.resolution()) };
+        obstacles.check_not_mask(map.cells())?;
+        let reach = obstacles.cells(map.resolution());
+        let border = match off_map {
+            false => reach,
+            true if check_size(map.frame.padded(BLOCKED_BORDER).size).is_err() => 0,
+            true => reach.min(BLOCKED_BORDER),
+        };
         let frame = map.frame.padded(border);
         check_size(frame.size)?;
 
         let whole = frame.size.map(|side| 0..side);
-        let mut blocked = vec![false; frame.size[0] * frame.size[1]];
+        let mut blocked = vec![off_map; frame.size[0] * frame.size[1]];
         mark(&mut blocked, &whole, &map.size().map(|n| border..border + n), map.cells(), obstacles);
-        let outside = Outside::Value(border as f64 * frame.resolution);
+        let furthest = reach as f64 * frame.resolution;
+        let outside = Outside::Value(if off_map { -furthest } else { furthest });
         let grid = frame.grid(name, measure(frame, obstacles, &whole, &blocked), outside)?;
-        Ok(Self { grid, frame, border, obstacles })
+        Ok(Self { grid, frame, border, has_chances: has_chances(map.cells()), obstacles })
     }
 
     /// Replaces the field of the same name in a controller, sampler or simulator.
@@ -130,6 +160,9 @@ impl DistanceField {
         cells: &[i8],
     ) -> Result<()> {
         check_cells(size, cells)?;
+        if !self.has_chances {
+            self.obstacles.check_not_mask(cells)?;
+        }
         let (frame, border) = (self.frame, self.border);
         for axis in 0..2 {
             let end = corner[axis].saturating_add(size[axis]);
@@ -151,6 +184,7 @@ impl DistanceField {
             (changed.clone().map(|span| span.start), changed.map(|span| span.len()));
         data.patch_grid(self.grid.name(), corner, size, &values)?;
         self.grid.cells_mut().patch(&corner, &size, &values);
+        self.has_chances |= has_chances(cells);
         Ok(())
     }
 

@@ -108,6 +108,13 @@ impl Footprint {
     }
 }
 
+/// The most that a point strays from its chord while a body turns steadily from one yaw to another,
+/// for each metre of that chord. It bounds θ²/(16 sin(θ/2)) up to half a turn.
+pub(super) fn bow(from: Expr, to: Expr) -> Expr {
+    let turn = (to - from).wrap_angle();
+    turn.abs() * (1.0 / 8.0 + turn.square() / 136.0)
+}
+
 /// A lattice over a polygon, with each node's depth in it, as far out as a node's square can
 /// overlap it.
 fn lattice(corners: &[Point], spacing: f64) -> Vec<(Point, f64)> {

@@ -24,5 +24,5 @@ pub use distance_field::{DistanceField, Obstacles};
 pub use footprint::Footprint;
 pub use map::Map;
 pub use moving::{Mover, MovingObstacles};
-pub use track::{Location, SpeedLimits, Station, Track};
+pub use track::{Location, SpeedLimits, Station, Track, TrackFormat};
 pub use vehicles::{DifferentialDrive, KinematicCar, Omnidirectional, RaceCar, Vehicle};

@@ -3,6 +3,7 @@
 use std::array::from_fn;
 
 use super::Footprint;
+use super::footprint::bow;
 use crate::error::{Result, require, require_count, require_not_negative, require_within};
 use crate::model::input;
 use crate::{Data, Expr, Vector, limits};
@@ -75,13 +76,13 @@ impl MovingObstacles {
 
     /// The gap between the footprint and the nearest mover, inside a model's closure.
     pub fn clearance(&self, footprint: &Footprint, pose: [Expr; 3]) -> Expr {
-        self.nearest(footprint, pose, pose, |apart, _| apart)
+        self.nearest(footprint, [pose; 2], None, |apart, _| apart)
     }
 
     /// A margin for [`step_constraints`](crate::Model::step_constraints): the least gap while the
-    /// robot and the movers take this step, each in a straight line.
+    /// movers take this step in straight lines, and the robot on an arc that turns as its yaw does.
     pub fn swept_clearance(&self, footprint: &Footprint, from: [Expr; 3], to: [Expr; 3]) -> Expr {
-        self.nearest(footprint, from, to, |apart, closing| {
+        self.nearest(footprint, [from, to], Some(bow(from[2], to[2])), |apart, closing| {
             let share = -apart.dot(closing) / closing.norm_squared().max(1e-12);
             apart + closing * share.clamp(0.0, 1.0)
         })
@@ -92,14 +93,15 @@ impl MovingObstacles {
     fn nearest(
         &self,
         footprint: &Footprint,
-        from: [Expr; 3],
-        to: [Expr; 3],
+        [from, to]: [[Expr; 3]; 2],
+        bend: Option<Expr>,
         closest: impl Fn(Vector<2>, Vector<2>) -> Vector<2>,
     ) -> Expr {
         let row = input(&self.name, WIDTH * self.capacity, &[ABSENT.repeat(self.capacity)]);
         let mut least = Expr::from(f64::INFINITY);
         for ((start, own_radius), (end, _)) in footprint.discs(from).zip(footprint.discs(to)) {
             let (start, way) = (Vector(start), Vector(end) - Vector(start));
+            let own_radius = bend.map_or(Expr::ZERO, |bend| bend * way.norm()) + own_radius;
             for &[x, y, across, up, radius] in row.as_chunks::<WIDTH>().0 {
                 let offset = closest(start - Vector([x, y]), way - Vector([across, up]));
                 least = least.min(offset.norm() - (radius + own_radius));

@@ -48,6 +48,12 @@ pub fn bounds(corners: &[Point]) -> [Point; 2] {
     })
 }
 
+/// The diagonal of the box that holds some points.
+pub fn extent(points: &[Point]) -> f64 {
+    let [low, high] = bounds(points);
+    distance(low, high)
+}
+
 pub fn contains(corners: &[Point], [x, y]: Point) -> bool {
     let crosses = |[a, b]: &[Point; 2]| {
         (a[1] > y) != (b[1] > y) && x < between(*a, *b, (y - a[1]) / (b[1] - a[1]))[0]

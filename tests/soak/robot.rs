@@ -40,7 +40,7 @@ impl Robot {
             .cost(|_, [a, _], _| 0.01 * (fault.get() + a).sqrt())
             .arrival_cost(|[x, y], _| (x - goal.get()[0]).hypot(y - goal.get()[1]))
             .constraints(|position, _| field.at(position) - CLEARANCE);
-        let builder = Controller::builder(&model).dt(DT).horizon(8).samples(64).escapes(true);
+        let builder = Controller::builder(&model).dt(DT).horizon(8).samples(64);
         let builder = (builder.bounds([-TOP_SPEED..=TOP_SPEED, -TOP_SPEED..=TOP_SPEED]))
             .rate_limits([-ACCELERATION..=ACCELERATION, -ACCELERATION..=ACCELERATION]);
         let controller = builder.backend(backend).build().unwrap();

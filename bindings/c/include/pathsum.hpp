@@ -30,6 +30,8 @@ const T* pointer(const std::optional<T>& value) {
     return value ? &*value : nullptr;
 }
 
+inline const char* text(const std::optional<std::string>& value) { return value ? value->c_str() : nullptr; }
+
 template <class T>
 size_t common_size(const std::vector<T>& first, const std::vector<T>& second) {
     if (first.size() != second.size()) throw Error(PATHSUM_RESULT_INVALID, "the two lists differ in length");
@@ -180,14 +182,23 @@ struct CostToGo : detail::Owner<PathsumCostToGo, pathsum_cost_to_go_free> {
     void send(Controller& controller) const { check(pathsum_cost_to_go_send(get(), controller.get())); }
 };
 
+// What a track's file does not say itself.
+struct TrackFormat {
+    // Such as "_,x,y,speed" in the file's order, or "x=east,y=north" by heading.
+    std::optional<std::string> columns = {};
+    // Such as "km/h".
+    std::optional<std::string> speed_unit = {};
+    std::optional<bool> is_closed = {};
+};
+
 struct Track : detail::Owner<PathsumTrack, pathsum_track_free> {
     // `points` holds `count` pairs of x and y.
     Track(const std::string& name, const double* points, size_t count, bool is_closed = false,
           const double* widths = nullptr, const double* speeds = nullptr)
         : Owner(pathsum_track_new, name.c_str(), points, widths, speeds, count, is_closed) {}
 
-    static Track load(const std::string& name, const std::string& path) {
-        return Track(pathsum_track_load, name.c_str(), path.c_str());
+    static Track load(const std::string& name, const std::string& path, const TrackFormat& format = {}) {
+        return Track(name.c_str(), path.c_str(), format);
     }
 
     PathsumLocation locate(double x, double y, std::optional<double> last = {}) const {
@@ -199,7 +210,9 @@ struct Track : detail::Owner<PathsumTrack, pathsum_track_free> {
     void send(Controller& controller) const { check(pathsum_track_send(get(), controller.get())); }
 
 private:
-    Track(decltype(pathsum_track_load)* make, const char* name, const char* path) : Owner(make, name, path) {}
+    Track(const char* name, const char* path, const TrackFormat& format)
+        : Owner(pathsum_track_load_with, name, path, detail::text(format.columns), detail::text(format.speed_unit),
+                detail::pointer(format.is_closed)) {}
 };
 
 struct MovingObstacles {

@@ -43,7 +43,7 @@ pub struct PathsumObstacles {
     pub reach: f64,
 }
 
-/// Cells of 100, unknown ones and all space off the map, with a reach of 3 m.
+/// Cells of 50 or more, unknown ones and all space off the map, with a reach of 3 m.
 #[unsafe(no_mangle)]
 pub extern "C" fn pathsum_obstacles_default() -> PathsumObstacles {
     let Obstacles { threshold, unknown, off_map, reach } = Obstacles::default();

@@ -1,9 +1,10 @@
 //! Live reference paths and race tracks.
 
 use std::ffi::c_char;
+use std::ptr::null;
 
 use pathsum::limits::TRACK_POINTS;
-use pathsum::world::{Location, Track};
+use pathsum::world::{Location, Track, TrackFormat};
 
 use crate::arguments::{array, create, free, give, object, optional, text};
 use crate::controller::{PathsumController, with};
@@ -57,9 +58,34 @@ pub unsafe extern "C" fn pathsum_track_load(
     track: *mut *mut PathsumTrack,
 ) -> PathsumResult {
     // SAFETY: by the contract.
+    unsafe { pathsum_track_load_with(name, path, null(), null(), null(), track) }
+}
+
+/// As `pathsum_track_load`, with what the file does not say itself. Each of these may be null:
+/// `columns`, such as "_,x,y,speed" in the file's order or "x=east,y=north" by heading;
+/// `speed_unit`, such as "km/h"; and `is_closed`, whether the line is a loop.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pathsum_track_load_with(
+    name: *const c_char,
+    path: *const c_char,
+    columns: *const c_char,
+    speed_unit: *const c_char,
+    is_closed: *const bool,
+    track: *mut *mut PathsumTrack,
+) -> PathsumResult {
+    // SAFETY: by the contract.
     unsafe {
         create(track, || {
-            Track::load(text("the name", name)?, text("the path", path)?).map(PathsumTrack)
+            let mut format =
+                TrackFormat { is_closed: is_closed.as_ref().copied(), ..Default::default() };
+            if !columns.is_null() {
+                format = format.columns(text("the columns", columns)?.split(','));
+            }
+            if !speed_unit.is_null() {
+                format = format.speed_unit(text("the unit of speed", speed_unit)?);
+            }
+            Track::load_with(text("the name", name)?, text("the path", path)?, &format)
+                .map(PathsumTrack)
         })
     }
 }

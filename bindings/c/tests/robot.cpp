@@ -59,6 +59,14 @@ int main() {
     require(std::abs(north.locate(1, 4).progress - 4) < 1e-9, "progress");
     const PathsumLocation outside = pathsum::Track::load("path", "ring.csv").locate(7, 0);
     require(!outside.is_on_track && std::abs(outside.lateral + 2) < 0.01, "location");
+    const pathsum::Track mirrored = pathsum::Track::load("path", "ring.csv", {"x=y_m,y=x_m", {}, false});
+    require(mirrored.locate(0, 5).progress == 0 && mirrored.locate(-0.05, 5, 31.2).progress < 31.3, "a format");
+    try {
+        pathsum::Track::load("path", "ring.csv", {{}, "km/h"});
+        require(false, "a unit of no speed is refused");
+    } catch (const pathsum::Error& error) {
+        require(std::string(error.what()).find("no column is the speed") != std::string::npos, error.what());
+    }
     controller.save("changed.pathsum");
 
     // Whatever comes to stand where the robot is shows by its name.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use pathsum::limits::TRACK_POINTS;
-use pathsum::world::{self, SpeedLimits};
+use pathsum::world::{self, SpeedLimits, TrackFormat};
 use pyo3::prelude::*;
 
 use crate::arguments::{Given, Read};
@@ -42,8 +42,16 @@ impl Track {
     }
 
     #[staticmethod]
-    fn load(py: Python, name: &str, path: PathBuf) -> Result<Self> {
-        detached(py, || world::Track::load(name, path)).map(Self)
+    fn load(
+        py: Python,
+        name: &str,
+        path: PathBuf,
+        columns: Option<Vec<String>>,
+        speed_unit: Option<String>,
+        is_closed: Option<bool>,
+    ) -> Result<Self> {
+        let format = TrackFormat { columns, speed_unit, is_closed };
+        detached(py, || world::Track::load_with(name, path, &format)).map(Self)
     }
 
     fn smoothed(&self, py: Python, length: f64) -> Result<Self> {
@@ -68,6 +76,10 @@ impl Track {
     /// The length, whether it is closed, whether it has widths, and the duration.
     fn describe(&self) -> (f64, bool, bool, Option<f64>) {
         (self.0.length(), self.0.is_closed(), self.0.has_widths(), self.0.duration())
+    }
+
+    fn reversals<'py>(&self, py: Python<'py>) -> List<'py> {
+        list(py, &self.0.reversals().collect::<Vec<_>>())
     }
 
     fn points<'py>(&self, py: Python<'py>) -> Rows<'py> {
@@ -97,20 +109,31 @@ impl Track {
         owner.with(|data| self.0.send(data))
     }
 
-    /// From the progress: the heading, the curvature, the speed and the two widths.
+    /// From the progress: the heading, the direction, the curvature, the speed and the two widths.
     fn station(&self, py: Python, progress: Node) -> Result<Py<PyAny>> {
         compute(py, || {
             let here = self.0.at(progress.value);
-            [here.heading, here.curvature, here.speed, here.widths[0], here.widths[1]]
+            [
+                here.heading,
+                here.direction,
+                here.curvature,
+                here.speed,
+                here.widths[0],
+                here.widths[1],
+            ]
         })
     }
 
-    /// From the progress and a point: how far ahead and to the left it is, and its own progress.
+    /// From the progress and a point: its offset, its progress, its lateral error and its overshoot.
     fn relate(&self, py: Python, progress: Node, at: Vec<Node>) -> Result<Py<PyAny>> {
         let at = point(at)?;
         compute(py, || {
             let here = self.0.at(progress.value);
-            here.offset(at).into_iter().chain([here.progress_at(at)])
+            here.offset(at).into_iter().chain([
+                here.progress_at(at),
+                here.lateral(at),
+                here.overshoot(at),
+            ])
         })
     }
 

@@ -91,3 +91,57 @@ def test_vehicles_footprints_and_movers():
     plant = ps.Simulator(model, [0, 0], 1)
     people.send(plant.data, [world.Mover.steady(0.25, [-3, 4], [6, 0], dt=1, steps=3)])
     np.testing.assert_allclose(plant.step([0, 0, 0]), [4.5, 3.5])
+
+
+def test_a_log_is_read_as_the_caller_describes_it(tmp_path):
+    file = tmp_path / "log.csv"
+    file.write_text("T,E,N,V\n0,0,0,18\n1,4,0,18\n2,4,4,18\n3,0,4,18\n")
+    with pytest.raises(ps.PathsumError, match="name the columns"):
+        world.Track.load("line", file)
+    for columns in ["_,x,y,speed", [None, "x", "y", "speed"], {"y": "N", "x": "E", "speed": "V"}]:
+        line = world.Track.load("line", file, columns=columns, speed_unit="km/h", is_closed=False)
+        assert line.length == 12 and line.duration == pytest.approx(12 / 5)
+    assert world.Track.load("line", file, columns="_,x,y").length == 16
+    with pytest.raises(ps.InvalidError, match="each column's name"):
+        world.Track.load("line", file, columns=[1, 2])
+
+
+def test_a_path_reverses_and_ends():
+    path = world.Track("path", [[0, 0], [3, 0], [1, 0]], speeds=[-1, -1, 1])
+    path = pickle.loads(pickle.dumps(path))
+    assert list(path.reversals) == [3] and path.locate([2.9, 0], last=3).progress == 3.1
+    assert [path.at(progress).direction for progress in (1, 4)] == [-1, 1]
+    end = path.at(5)
+    found = end.overshoot([0.6, -0.3]), end.lateral([0.6, -0.3]), end.speed
+    np.testing.assert_allclose(found, [0.4, 0.5, 0], atol=1e-6)
+
+
+def test_an_array_of_zeros_and_ones_is_not_taken_for_percentages():
+    cells = np.array([[0, 1, 0]])
+    with pytest.raises(ps.InvalidError, match="threshold"):
+        world.DistanceField("walls", world.Map(cells, 1))
+    for walls in [cells == 1, 97 * cells]:
+        assert world.DistanceField("walls", world.Map(walls, 1)).at([1.5, 0.5]) == -0.5
+
+
+def test_nothing_can_be_assigned_that_a_model_would_not_see():
+    floor = world.Map(np.zeros((8, 8)), 1)
+    walls, path = world.DistanceField("walls", floor), world.Track("path", [[0, 0], [3, 0]])
+    for owner, name in [
+        (floor, "resolution"),
+        (floor, "cells"),
+        (walls, "threshold"),
+        (walls, "map"),
+        (world.CostToGo("way", walls, [4, 4], 0.2), "goal"),
+        (world.Footprint.circle(1), "radius"),
+        (world.MovingObstacles("people", 1), "capacity"),
+        (world.Mover(1, [[0, 0]]), "velocity"),
+        (path, "is_closed"),
+        (path, "speeds"),
+        (path.at(1), "speed"),
+        (world.DifferentialDrive(), "top_speed"),
+        (world.KinematicCar(0.3), "wheelbase"),
+        (world.RaceCar(), "friction"),
+    ]:
+        with pytest.raises(AttributeError, match=name):
+            setattr(owner, name, 2)

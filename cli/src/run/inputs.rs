@@ -4,9 +4,9 @@ use std::fs::canonicalize;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use pathsum::tasks::{Navigation, Race};
-use pathsum::world::{Map, Track};
+use pathsum::world::{Map, Track, TrackFormat};
 
 use super::saved;
 
@@ -32,9 +32,21 @@ pub struct Inputs {
     /// navigate: the point to reach, in metres
     #[arg(long, value_name = "X,Y", allow_hyphen_values = true)]
     goal: Option<Numbers>,
-    /// race: a centre line, a race line, or plain x and y
+    /// race: a centre line, a race line, waypoints or a log
     #[arg(long, value_name = "L.csv")]
     line: Option<PathBuf>,
+    /// With --line: its x, y, right, left and speed, in order (_,x,y,speed) or by heading (x=E,y=N)
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "line")]
+    columns: Option<Vec<String>>,
+    /// With --line: the unit of its speeds, such as m/s, km/h or mph
+    #[arg(long, value_name = "UNIT", requires = "line")]
+    speed_unit: Option<String>,
+    /// With --line: it is a loop, of which one lap is kept
+    #[arg(long, requires = "line", conflicts_with = "open")]
+    closed: bool,
+    /// With --line: it is an open route, all of which is kept
+    #[arg(long, requires = "line")]
+    open: bool,
     /// race: the number of laps, of which the first is from a standing start [default: 1]
     #[arg(long, value_name = "N")]
     laps: Option<usize>,
@@ -127,7 +139,14 @@ impl Inputs {
             ensure!(self.map.is_none(), "--map needs --line L.csv");
             return Ok(Race { laps, ..Race::built_in()? });
         };
-        let track = Track::load("line", file)?;
+        let format = TrackFormat {
+            columns: self.columns.clone(),
+            speed_unit: self.speed_unit.clone(),
+            is_closed: (self.closed || self.open).then_some(self.closed),
+        };
+        let track = Track::load_with("line", file, &format).map_err(|error| {
+            anyhow!("{error}\n(--columns, --speed-unit, --closed and --open describe the file)")
+        })?;
         let has = |holds| if holds { "with" } else { "without" };
         eprintln!(
             "{}: {} line of {:.2} m, {} widths and {} speeds",

@@ -3,6 +3,9 @@
 use crate::Result;
 use crate::world::{RaceCar, Track};
 
+/// The speed below which the car has stopped.
+const AT_REST: f64 = 0.05;
+
 #[derive(Debug)]
 pub(super) struct Laps {
     pub track: Track,
@@ -31,13 +34,14 @@ impl Laps {
     }
 
     /// Follows the car to a point, and tells whether the race is finished.
-    pub fn follow(&mut self, point: [f64; 2], time: f64) -> Result<bool> {
+    pub fn follow(&mut self, point: [f64; 2], speed: f64, time: f64) -> Result<bool> {
         let progress = self.track.locate(point, Some(self.progress))?.progress;
         self.covered += self.track.advance(self.progress, progress);
         self.progress = progress;
         // An open line ends at rest, and is done within a car's length of its end.
         let short = if self.track.is_closed() { 0.0 } else { RaceCar::SIZE[0] };
-        if self.covered >= (self.times.len() + 1) as f64 * self.track.length() - short {
+        let is_there = self.covered >= (self.times.len() + 1) as f64 * self.track.length() - short;
+        if is_there && (self.track.is_closed() || speed < AT_REST) {
             self.times.push(time - self.times.iter().sum::<f64>());
         }
         Ok(self.times.len() == self.wanted)

@@ -89,7 +89,8 @@ impl Drive {
                 self.record.is_finished = (x - goal[0]).hypot(y - goal[1]) <= Navigation::TOLERANCE;
             }
             Aim::Laps(laps) => {
-                self.record.is_finished = laps.follow([x, y], self.plant.time())?;
+                self.record.is_finished =
+                    laps.follow([x, y], self.plant.state()[3], self.plant.time())?;
                 touches |= laps.is_left_by(&self.footprint.outline(pose))?;
             }
         }

@@ -42,7 +42,10 @@ impl Navigation {
         let plant = Simulator::new(&plant, &self.start, PLANT_DT)?;
         let (walls, start) =
             (DistanceField::new("walls", &self.fine_map()?)?, [self.start[0], self.start[1]]);
-        walls.require_room("the start", start, Self::RADIUS)?;
+        let footprint = Footprint::circle(Self::RADIUS)?;
+        if walls.touches(&footprint, self.start) {
+            walls.require_room("the start", start, Self::RADIUS)?;
+        }
         let way = CostToGo::new("way", &walls, self.goal, Self::RADIUS, BERTH)?;
         if !way.is_reachable_from(start) {
             let ([x, y], width) = (self.goal, 2.0 * Self::RADIUS);
@@ -59,7 +62,6 @@ impl Navigation {
             .rate_limits([-2.5..=2.5, -6.0..=6.0])
             .noise([0.2, 0.4])
             .delays([DT; 2])
-            .escapes(true)
             .backend(backend)
             .seed(seed)
             .build()?;
@@ -67,7 +69,7 @@ impl Navigation {
             controller,
             plant,
             columns: &["x", "y", "yaw", "speed", "turn"],
-            footprint: Footprint::circle(Self::RADIUS)?,
+            footprint,
             walls: Some(walls),
             aim: Aim::Goal(self.goal),
             time_limit: 30.0 + 3.0 * way.value(start) / TOP_SPEED,

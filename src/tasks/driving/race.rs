@@ -20,6 +20,8 @@ const BERTH: f64 = 0.25;
 const SMOOTHING: f64 = 0.6;
 /// A speed of 0 in a file, as at a standing start, must not hold the car there.
 const CRAWL: f64 = 1.0;
+/// Near an open line's end, the car is always at least this many seconds from it.
+const STOPPING: f64 = 0.4;
 const MOST_LAPS: usize = 1000;
 
 /// A [`RaceCar`] that is to lap a track as fast as it can, from rest at the line's first point.
@@ -77,6 +79,10 @@ impl Race {
             track: self.track.clone().smoothed(SMOOTHING)?.limit_speeds(limits)?,
             walls: self.map.as_ref().map(|map| DistanceField::new("walls", map)).transpose()?,
         };
+        if let Some(at) = racer.track.reversals().next() {
+            let rule = "free of reversals, since the car has no reverse gear";
+            require(false, "the line", rule, format_args!("turning back after {at:.2} m"))?;
+        }
         let [x, y, yaw] = racer.start()?;
         let slippery = Member::default().parameter("friction", [LEAST_GRIP * car.friction]);
         let controller = Controller::builder(&racer.model())
@@ -145,17 +151,27 @@ impl Racer {
         self.track.at(state[6])
     }
 
+    /// The speed to keep at some progress, which falls to 0 at an open line's end.
+    fn speed(&self, progress: Expr) -> Expr {
+        let speed = self.track.at(progress).speed.max(CRAWL);
+        match self.track.is_closed() {
+            true => speed,
+            false => speed.min((self.track.length() - progress) / STOPPING),
+        }
+    }
+
     /// A plain law that follows the line at its speed. The search adds to it, so that its paths
     /// stay on the track for the whole horizon, as open-loop ones would not.
     fn follow_line(&self, state: State) -> [Expr; 2] {
         let ([x, y, yaw, speed, _, _, progress], here) = (state, self.here(state));
         let RaceCar { axles: [to_front, to_rear], stiffness, .. } = self.car;
-        let soon = self.track.at(progress + 0.15 * speed);
+        let soon = progress + 0.15 * speed;
         // The angle between the car's nose and its way in a steady turn.
         let slip = here.curvature * (to_rear - speed.square() / (self.car.grip() * stiffness[1]));
         let (reach, aim) = ((speed * 0.4).max(1.0), here.heading_error(yaw + slip));
         let back = (here.lateral([x, y]) / reach + 2.0 * aim) / reach;
-        [4.0 * (soon.speed.max(CRAWL) - speed), (to_front + to_rear) * (soon.curvature - back)]
+        let bend = self.track.at(soon).curvature - back;
+        [4.0 * (self.speed(soon) - speed), (to_front + to_rear) * bend]
     }
 
     fn clearance(&self, state: State) -> Expr {
@@ -174,13 +190,13 @@ impl Racer {
             [x, y, yaw, ahead, left, turn, self.here(state).progress_at([x, y])]
         })
         .prior_mean(|state, _| self.follow_line(state))
-        .arrival_cost(|state @ [x, y, _, ahead, left, turn, _], _| {
+        .arrival_cost(|state @ [x, y, _, ahead, left, turn, progress], _| {
             let here = self.here(state);
             let slip = (left.abs() / ahead.max(2.0) - SAFE_SLIP).max(0.0);
             let cornering = ((ahead * turn).abs() - CORNERING * grip).max(0.0);
             [
                 ("line", line_weight * here.lateral([x, y]).square()),
-                ("too fast", 0.1 * (ahead - here.speed.max(CRAWL)).max(0.0).square()),
+                ("too fast", 0.1 * (ahead - self.speed(progress)).max(0.0).square()),
                 ("sliding", 30.0 * slip.square() + cornering.square()),
                 ("nearness", 10.0 * (BERTH - self.clearance(state)).max(0.0).square()),
             ]

@@ -58,8 +58,8 @@ impl Map {
         Ok(Self { frame: Frame { size, resolution, origin }, cells })
     }
 
-    /// Reads a map_server YAML file and the PGM, PNG or BMP image that it names, as Nav2 does from
-    /// Jazzy on.
+    /// Reads a map_server YAML file and the image that it names, as Nav2 does from Jazzy on. The
+    /// image is PGM or another PNM, PNG, BMP, JPEG, TIFF, GIF, WebP or TGA.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let Header { image, resolution, origin, shading } = Header::load(path.as_ref())?;
         let unreadable = |cause| format!("cannot read its image {}: {cause}", image.display());

@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::path::Path;
 
-use image::{DynamicImage, GenericImageView, ImageDecoder, ImageReader, Rgba};
+use image::{DynamicImage, GenericImageView, ImageDecoder, ImageFormat, ImageReader, Rgba};
 
 use super::{Map, check_size};
 use crate::limits;
@@ -11,6 +11,8 @@ use crate::world::text::check_length;
 
 /// The most that a byte of a file can decode to: deflate's 1,032 bytes, with each bit an RGBA pixel.
 const MOST_EXPANSION: u64 = 1032 * 32;
+/// A WebP of any length may decode to this many bytes, since it spends none on a blank area.
+const BLANK_WEBP: u64 = 1 << 28;
 
 #[derive(PartialEq)]
 pub enum Mode {
@@ -50,6 +52,23 @@ fn grey(colour: [u8; 3]) -> u8 {
     (((299 * red + 587 * green + 114 * blue) * 257 + 500) / 1000 / 257) as u8
 }
 
+/// Whether a JPEG's last scan is followed by its end mark. The decoder would make up what is missing.
+fn is_whole_jpeg(bytes: &[u8]) -> bool {
+    let last = |mark: u8| bytes.array_windows().rposition(|&pair| pair == [0xff, mark]);
+    last(0xd9) > last(0xda)
+}
+
+/// Refuses labels that were saved as they are, such as 0 and 1, or 8-bit greys in 16 bits.
+fn check_not_mask(image: &DynamicImage) -> Result<(), &'static str> {
+    let lightest =
+        |(.., Rgba([red, green, blue, _])): (u32, u32, Rgba<u8>)| red.max(green).max(blue);
+    let mut shades = image.pixels().map(lightest).filter(|&shade| shade > 0).peekable();
+    match shades.peek().is_some() && shades.all(|shade| shade == 1) {
+        true => Err("it is all black or 1/255 above, like a mask of 0 and 1; scale it up to white"),
+        false => Ok(()),
+    }
+}
+
 /// The map's size and its cells.
 pub fn read(path: &Path, shading: &Shading) -> Result<([usize; 2], Vec<i8>), Box<dyn Error>> {
     let file = path.metadata()?;
@@ -58,11 +77,17 @@ pub fn read(path: &Path, shading: &Shading) -> Result<([usize; 2], Vec<i8>), Box
         return Err("it is not a regular file".into());
     }
     check_length(file.len(), limits::MAP_IMAGE_BYTES)?;
-    let decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
+    let reader = ImageReader::open(path)?.with_guessed_format()?;
+    let format = reader.format();
+    if format == Some(ImageFormat::Jpeg) && !is_whole_jpeg(&std::fs::read(path)?) {
+        return Err("it is cut short".into());
+    }
+    let decoder = reader.into_decoder()?;
     let (width, height) = decoder.dimensions();
     let size = [width as usize, height as usize];
     check_size(size)?;
-    if decoder.total_bytes() > file.len() * MOST_EXPANSION {
+    let blank = if format == Some(ImageFormat::WebP) { BLANK_WEBP } else { 0 };
+    if decoder.total_bytes() > blank.max(file.len() * MOST_EXPANSION) {
         return Err(format!(
             "it is cut short: {} bytes cannot hold {width} × {height} pixels",
             file.len()
@@ -70,6 +95,7 @@ pub fn read(path: &Path, shading: &Shading) -> Result<([usize; 2], Vec<i8>), Box
         .into());
     }
     let image = DynamicImage::from_decoder(decoder)?;
+    check_not_mask(&image)?;
 
     let of_grey: [i8; 256] = std::array::from_fn(|grey| shading.cell(grey as u8));
     let cell = |Rgba([red, green, blue, alpha]): Rgba<u8>| {

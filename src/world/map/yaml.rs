@@ -67,6 +67,19 @@ impl Keys {
     fn word(&self, key: &str) -> Result<String, String> {
         self.texts(key).map(|[text]| text.to_lowercase())
     }
+
+    /// Other keys are notes, as in Nav2. But `mode` alone is optional, so a misspelling of it would
+    /// pass for one.
+    fn check_no_other_mode(&self) -> Result<(), String> {
+        let is_mode = |text: &String| ["scale", "raw"].contains(&&*text.to_lowercase());
+        let sets_mode = |(key, values): &&(String, Vec<String>)| {
+            key == "trinary" || (key != "image" && values.iter().any(is_mode))
+        };
+        match self.0.iter().find(sets_mode) {
+            Some((key, _)) => Err(format!("{key} is not read; give mode: trinary, scale or raw")),
+            None => Ok(()),
+        }
+    }
 }
 
 impl Header {
@@ -85,7 +98,8 @@ impl Header {
             return Err("the name of the image is empty".into());
         }
         let mode = match keys.find("mode")?.map(|_| keys.word("mode")).transpose()?.as_deref() {
-            None | Some("trinary") => Mode::Trinary,
+            None => keys.check_no_other_mode().map(|()| Mode::Trinary)?,
+            Some("trinary") => Mode::Trinary,
             Some("scale") => Mode::Scale,
             Some("raw") => Mode::Raw,
             Some(other) => {
@@ -99,6 +113,18 @@ impl Header {
                 .map_err(|_| format!("negate must be 0, 1, true or false, but is {other:?}"))?,
         };
         let ([free], [occupied]) = (keys.numbers("free_thresh")?, keys.numbers("occupied_thresh")?);
+        if mode == Mode::Raw && negate {
+            return Err(
+                "negate must be 0 in raw mode, where ROS 1 applies it and Nav2 does not".into()
+            );
+        }
+        let are_sound = (0.0..1.0).contains(&free) && (free..=1.0).contains(&occupied);
+        if mode != Mode::Raw && !are_sound {
+            return Err(format!(
+                "free_thresh is {free} and occupied_thresh is {occupied}, but they must rise in \
+                 that order from 0 to 1, and leave black occupied"
+            ));
+        }
         Ok(Self {
             image: path.with_file_name(image),
             resolution: keys.numbers::<1>("resolution")?[0],

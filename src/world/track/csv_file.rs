@@ -1,19 +1,102 @@
-//! Tracks as CSV text, in the ways that tools and spreadsheets write it.
+//! From a track's CSV text to its points, widths and speeds, in metres and seconds.
 
-use std::borrow::Cow;
-
-use super::columns::{COLUMNS, Layout, SEPARATORS};
-use crate::limits;
+use super::cells::{self, SEPARATORS, each_line, filled, is_comment, number};
+use super::columns::{Head, Layout, NAME_THEM, Request};
+use super::headings::{self, Quantity, plain};
+use super::{TrackFormat, doubts};
 use crate::world::polygon::Point;
 
-/// What a spreadsheet puts in place of a number. None of these starts a comment.
-const BROKEN_CELLS: [&str; 8] =
-    ["#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NAME?", "#NULL!", "########"];
+/// A file with at least this many rows is taken for a log, whose last line may be unfinished.
+const ROWS_OF_A_LOG: usize = 20;
+
+/// Each [`Quantity`], and then a number that only serves to check them, or NaN: the time, or in a
+/// file whose columns are assumed, the third one.
+type Row = [f64; 6];
+const SPEED: usize = Quantity::Speed as usize;
+const WITNESS: usize = 5;
 
 pub struct Rows {
     pub points: Vec<Point>,
     pub widths: Option<Vec<[f64; 2]>>,
     pub speeds: Option<Vec<f64>>,
+}
+
+/// What the top of a file tells.
+struct Top {
+    head: Head,
+    /// The index of the first line of numbers.
+    first: usize,
+    /// The cells that a row has.
+    cells: usize,
+}
+
+/// The cells of a line of text. One in a comment may keep its separator when the rows get another.
+fn names<'a>(row: &[&'a str]) -> Vec<&'a str> {
+    match row {
+        [only] => only.split(SEPARATORS).map(str::trim).collect(),
+        _ => row.into(),
+    }
+}
+
+fn owned(row: &[&str]) -> Vec<String> {
+    row.iter().map(|cell| cell.trim_start_matches('#').into()).collect()
+}
+
+/// Whether a first row of 0, 1, 2 and so on is the header of a table with unnamed columns.
+fn is_numbering(first: &[String], next: &[&str]) -> bool {
+    first.len() >= 3
+        && first.iter().enumerate().all(|(index, cell)| *cell == index.to_string())
+        && next.iter().all(|cell| cell.parse::<i64>().is_err())
+}
+
+impl Top {
+    /// Whatever stands above a header is a title, but two rows of numbers are the data itself.
+    fn read(text: &str, separator: char, request: &Request) -> Result<Option<Self>, String> {
+        let (mut head, mut first) = (Head::default(), None::<(usize, Vec<String>)>);
+        // The last line of text and the last comment, which may be headers with unknown names.
+        let (mut above, mut comment) = (vec![], vec![]);
+        let (mut numeric_rows, mut next_width) = (0, 0);
+        each_line(text, separator, 0, |index, cells| {
+            let (row, numbers) = (filled(cells), cells.iter().filter_map(|c| number(c)).count());
+            let names = names(row);
+            if request.is_header(&names) {
+                (head.headings, first) = (owned(&names), None);
+            } else if first.is_none() && headings::is_row_of_units(&names) {
+                head.units = owned(&names);
+            } else if is_comment(row) {
+                if first.is_none() && numbers == 0 && !row.is_empty() {
+                    comment = owned(&names);
+                }
+            } else if !head.headings.is_empty() {
+                first = Some((index, owned(row)));
+                return Ok(true);
+            } else if row.len() < 2 || numbers == 0 {
+                if first.is_none() {
+                    above = owned(row);
+                }
+            } else {
+                first.take_if(|(_, first)| is_numbering(first, row));
+                first.get_or_insert_with(|| (index, owned(row)));
+                (numeric_rows, next_width) = (numeric_rows + usize::from(numbers >= 2), row.len());
+            }
+            Ok(numeric_rows == 2)
+        })?;
+        let Some((first, row)) = first else { return Ok(None) };
+        if !head.headings.is_empty() {
+            return Ok(Some(Self { cells: head.headings.len(), head, first }));
+        }
+        // Autoware's older files have no speed in their first row.
+        let cells =
+            if row.len() >= 3 && next_width == row.len() + 1 { next_width } else { row.len() };
+        // A comment of two words is a title, unless it shows that the numbers are degrees.
+        let has_degrees = comment.iter().any(|cell| plain(cell).starts_with("lon"));
+        if above.len() == cells {
+            head.headings = above;
+        } else if comment.len() == cells && (cells > 2 || has_degrees) {
+            head.headings = comment;
+        }
+        Ok(Some(Self { head, first, cells }))
+    }
 }
 
 /// Reads numbers with a decimal point or a decimal comma. A file with both may mean thousands.
@@ -23,180 +106,104 @@ struct Numbers {
     has_comma: bool,
 }
 
-fn number(cell: &str) -> Option<f64> {
-    cell.parse().or_else(|_| cell.replace(',', ".").replace('−', "-").parse()).ok()
-}
-
 impl Numbers {
-    fn read(&mut self, column: usize, cell: &str) -> Result<f64, String> {
-        let name = COLUMNS[column].0;
+    fn read(&mut self, quantity: Quantity, cell: &str) -> Result<f64, String> {
+        let name = quantity.name();
         self.has_point |= cell.contains('.');
         self.has_comma |= cell.contains(',');
         match number(cell).filter(|number| number.is_finite()) {
-            _ if self.has_point && self.has_comma => Err(format!(
+            Some(_) if self.has_point && self.has_comma => Err(format!(
                 "{name} is {cell:?}, so numbers have both points and commas; use one decimal mark, \
                  and none for thousands"
             )),
-            Some(..0.0) if column >= 2 => Err(format!("{name} is {cell}, which is negative")),
+            Some(..0.0) if quantity.is_width() => {
+                Err(format!("{name} is {cell}, which is negative"))
+            }
             Some(number) => Ok(number),
             None => Err(format!("{name} is {cell:?}, which is not a finite number")),
         }
     }
 }
 
-/// Whether a line may be a row of numbers.
-fn is_row(line: &str) -> bool {
-    !line.starts_with('#') && line.contains(|c: char| c.is_ascii_digit())
+/// Whether a cell is digits that only a fraction would start with, such as 05.
+fn is_fraction(cell: &str) -> bool {
+    cell.len() > 1 && cell.starts_with('0') && cell.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// The first separator that most rows have, or else a space.
-fn separator(text: &str) -> char {
-    let rows: Vec<_> = text.lines().rev().filter(|line| is_row(line)).take(100).map(tidy).collect();
-    let is_common =
-        |&mark: &char| 2 * rows.iter().filter(|row| row.contains(mark)).count() >= rows.len();
-    SEPARATORS.into_iter().find(is_common).unwrap_or(' ')
-}
-
-fn is_comment(row: &[&str]) -> bool {
-    row.first().is_none_or(|first| {
-        first.starts_with('#') && !(row.len() > 1 && BROKEN_CELLS.contains(first))
-    })
-}
-
-#[derive(Default)]
-struct Reader {
-    layout: Option<Layout>,
-    /// The cells of the last line before the numbers, which name no x and y.
-    above: Vec<String>,
-    numbers: Numbers,
-    rows: Vec<[f64; 5]>,
-}
-
-impl Reader {
-    fn take(&mut self, cells: &[&str]) -> Result<(), String> {
-        let row = &cells[..cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |at| at + 1)];
-        if self.rows.is_empty()
-            && let Some(layout) = Layout::from_header(row)?
-        {
-            self.layout = Some(layout);
-            return Ok(());
+fn read_rows(text: &str, separator: char, top: &Top, layout: &Layout) -> Result<Vec<Row>, String> {
+    let (mut numbers, mut rows, count) = (Numbers::default(), Vec::<Row>::new(), top.cells);
+    let witness = if layout.is_assumed { Some(2) } else { top.head.time() };
+    let unfinished = (!text.ends_with('\n')).then(|| text.lines().count() - 1);
+    each_line(text, separator, top.first, |index, cells| {
+        let row = filled(cells);
+        let is_cut_off = unfinished == Some(index) && rows.len() >= ROWS_OF_A_LOG;
+        if is_comment(row) || (is_cut_off && cells.len() < count) {
+            return Ok(false);
         }
-        let Some(Layout { places, cells: count }) = self.layout else {
-            return self.take_first(row);
-        };
-        if is_comment(row) {
-            return Ok(());
-        }
-        if row.len() > count || cells.len() < count {
+        let may_lack = usize::from(rows.is_empty() && top.head.headings.is_empty());
+        if row.len() > count || cells.len() + may_lack < count {
             return Err(format!("there are {} cells, and should be {count}", row.len()));
         }
-        let mut values = [0.0; 5];
-        for (column, place) in places.into_iter().enumerate() {
-            values[column] = place.map_or(Ok(0.0), |at| self.numbers.read(column, cells[at]))?;
+        if layout.is_assumed && separator == ',' && count >= 4 && is_fraction(cells[1]) {
+            return Err(format!(
+                "y is {:?}, so commas seem to be both the separator and the decimal mark",
+                cells[1]
+            ));
         }
-        self.rows.push(values);
-        Ok(())
-    }
-
-    /// Takes a line of a file without a header so far: a title, or the first row.
-    fn take_first(&mut self, row: &[&str]) -> Result<(), String> {
-        if is_comment(row) || row.len() < 2 || !row.iter().any(|cell| number(cell).is_some()) {
-            // A comment is a title, unless it shows that the numbers are degrees.
-            let has_degrees = row
-                .iter()
-                .any(|cell| cell.to_lowercase().trim_start_matches(['#', ' ']).starts_with("lon"));
-            if !is_comment(row) || has_degrees {
-                self.above = row.iter().map(|&cell| cell.into()).collect();
-            }
-            return Ok(());
+        let mut values = [f64::NAN; 6];
+        for (quantity, place) in Quantity::ALL.into_iter().zip(layout.places) {
+            let Some(place) = place else { continue };
+            values[quantity as usize] = match cells.get(place) {
+                None if quantity == Quantity::Speed => f64::NAN,
+                cell => numbers.read(quantity, cell.unwrap_or(&"")).map_err(|problem| {
+                    let is_unexplained = layout.is_assumed && rows.is_empty();
+                    if is_unexplained { format!("{problem}; {NAME_THEM}") } else { problem }
+                })?,
+            };
         }
-        if self.above.len() == row.len() {
-            return Err(format!("the header {:?} names no x and y, or x_m and y_m", self.above));
-        }
-        self.layout = Some(Layout::plain(row)?);
-        self.take(row)
-    }
-}
-
-/// A line with no odd quote, and with no space that would count as a separator after a comma or a
-/// comment's mark.
-fn tidy(line: &str) -> Cow<'_, str> {
-    let mut line = line
-        .strip_prefix("# ")
-        .map_or(Cow::from(line), |rest| format!("#{}", rest.trim_start()).into());
-    if line.matches('"').count() % 2 == 1 {
-        line = line.replace('"', "").into();
-    }
-    if line.contains(",\t") { line.replace(",\t", ",").into() } else { line }
-}
-
-/// Gives `visit` the cells of each line, until it says that it is done. Lines are split one by one,
-/// so that a quote that is left open cannot swallow the rows after it.
-fn each_line(
-    text: &str,
-    separator: char,
-    mut visit: impl FnMut(&[&str]) -> Result<bool, String>,
-) -> Result<(), String> {
-    let mut splitter = csv_core::ReaderBuilder::new().delimiter(separator as u8).build();
-    let (mut bytes, mut ends) = (vec![], vec![]);
-    for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.is_empty()) {
-        let line = tidy(line);
-        bytes.resize(line.len() + 1, 0);
-        // The first cell starts at 0.
-        ends.resize(line.len() + 2, 0);
-        splitter.reset();
-        let (.., length, count) = splitter.read_record(line.as_bytes(), &mut bytes, &mut ends[1..]);
-        // No more input ends the last cell.
-        let (.., last) = splitter.read_record(&[], &mut bytes[length..], &mut ends[1 + count..]);
-        let joined = String::from_utf8_lossy(&bytes[..length]);
-        let cells =
-            ends[..=count + last].array_windows().map(|&[start, end]| joined[start..end].trim());
-        let cells: Vec<_> = cells.filter(|cell| separator != ' ' || !cell.is_empty()).collect();
-        if visit(&cells).map_err(|problem| format!("line {}: {problem}", index + 1))? {
-            break;
-        }
-    }
-    Ok(())
-}
-
-/// Cells take many times the memory of their text, so sizes are checked before any is split.
-fn check_sizes(text: &str) -> Result<(), String> {
-    let (longest, most, mut rows) = (limits::TRACK_LINE_BYTES, limits::TRACK_POINTS, 0);
-    for (index, line) in text.lines().enumerate() {
-        rows += usize::from(is_row(line));
-        if line.len() > longest {
-            return Err(format!("line {} is longer than the limit of {longest} bytes", index + 1));
-        } else if rows > most {
-            return Err(format!("there are more rows than the limit of {most}"));
-        }
-    }
-    Ok(())
-}
-
-pub fn parse(text: &str) -> Result<Rows, String> {
-    check_sizes(text)?;
-    let separator = separator(text);
-
-    // Whatever stands above a header is a title, but two rows of numbers are the data itself.
-    let (mut numeric_rows, mut is_title) = (0, false);
-    each_line(text, separator, |cells| {
-        numeric_rows +=
-            usize::from(cells.iter().filter(|cell| number(cell).is_some()).count() >= 2);
-        is_title = Layout::from_header(cells)?.is_some();
-        Ok(is_title || numeric_rows == 2)
+        values[WITNESS] = witness.and_then(|at| number(cells.get(at)?)).unwrap_or(f64::NAN);
+        rows.push(values);
+        Ok(false)
     })?;
-    let mut reader = Reader::default();
-    each_line(text, separator, |cells| {
-        is_title = is_title && Layout::from_header(cells)?.is_none();
-        if is_title { Ok(false) } else { reader.take(cells).map(|()| false) }
-    })?;
+    if let [first, second, ..] = &mut rows[..]
+        && first[SPEED].is_nan()
+    {
+        first[SPEED] = second[SPEED];
+    }
+    Ok(rows)
+}
 
-    let (Some(Layout { places, .. }), rows @ [_, ..]) = (reader.layout, &reader.rows[..]) else {
-        return Err("there is no row with an x and a y".into());
+pub fn parse(text: &str, format: &TrackFormat) -> Result<Rows, String> {
+    let request = Request::new(format)?;
+    cells::check_sizes(text)?;
+    let separator = cells::separator(text);
+    let top = Top::read(text, separator, &request)?.ok_or("there is no row with an x and a y")?;
+    let mut layout = request.layout(&top.head, top.cells)?;
+    if top.head.is_of_autoware() {
+        layout.units[SPEED] = layout.units[SPEED].or(Quantity::Speed.size_of("km/h"));
+    }
+    let mut rows = read_rows(text, separator, &top, &layout)?;
+    let sizes = layout.units.map(|size| size.unwrap_or(1.0));
+    rows.iter_mut().for_each(|row| row.iter_mut().zip(sizes).for_each(|(own, size)| *own *= size));
+
+    let column = |at: usize| -> Vec<_> { rows.iter().map(|row| row[at]).collect() };
+    let pairs = |at: usize| -> Vec<_> { rows.iter().map(|row| [row[at], row[at + 1]]).collect() };
+    let points = match layout.is_assumed {
+        true => doubts::position(
+            &rows.iter().map(|row| [row[0], row[1], row[WITNESS]]).collect::<Vec<_>>(),
+        )?,
+        false => pairs(Quantity::X as usize),
     };
-    Ok(Rows {
-        points: rows.iter().map(|row| [row[0], row[1]]).collect(),
-        widths: places[2].map(|_| rows.iter().map(|row| [row[2], row[3]]).collect()),
-        speeds: places[4].map(|_| rows.iter().map(|row| row[4]).collect()),
-    })
+    if layout.units[Quantity::X as usize].is_none() {
+        doubts::check_not_degrees(&points)?;
+    }
+    let speeds = layout.places[SPEED].map(|_| column(SPEED));
+    if let (Some(speeds), Some(place), None) = (&speeds, layout.places[SPEED], layout.units[SPEED])
+    {
+        let is_velocity =
+            top.head.headings.get(place).is_some_and(|own| headings::is_velocity(own));
+        doubts::check_metres_per_second(&points, speeds, &column(WITNESS), is_velocity)?;
+    }
+    let right = Quantity::Right as usize;
+    Ok(Rows { points, widths: layout.places[right].map(|_| pairs(right)), speeds })
 }

@@ -3,14 +3,21 @@
 //! A model carries its progress along the line as a state, and reads the line there from evenly
 //! spaced tables. So a step costs the same on any track, and a crossing is no special case.
 
+mod cells;
 mod columns;
 mod csv_file;
+mod cusps;
+mod doubts;
+mod format;
+mod headings;
+mod laps;
 mod line;
 mod recorded;
 mod speeds;
 mod station;
 mod tables;
 
+pub use format::TrackFormat;
 pub use speeds::SpeedLimits;
 pub use station::Station;
 
@@ -25,7 +32,7 @@ use crate::error::{
 use crate::{Grid, limits};
 
 /// A line to follow, open or closed, which may have widths and a speed profile. *Progress* is the
-/// distance along it from its first point.
+/// distance along it from its first point. The line may reverse, as a parking manoeuvre does.
 #[derive(Clone, Debug)]
 pub struct Track {
     name: String,
@@ -33,6 +40,8 @@ pub struct Track {
     /// What the tables' x and y count from: the middle of the track.
     origin: [f64; 2],
     tables: Vec<Grid<1>>,
+    /// The limits that the table of speeds has been lowered to.
+    limits: Vec<SpeedLimits>,
 }
 
 /// Where a point is with respect to a [`Track`].
@@ -41,7 +50,8 @@ pub struct Track {
 pub struct Location {
     /// The progress of the nearest point of the line, from 0 to the length.
     pub progress: f64,
-    /// The distance from that point, positive to the left.
+    /// The distance from that point, positive to the left. Before an open path's start, only the
+    /// part across the path counts.
     pub lateral: f64,
     /// The distances from that point to the right and to the left edge, or 10⁶ if there are none.
     pub widths: [f64; 2],
@@ -66,6 +76,7 @@ impl Track {
     }
 
     /// From points and, for each of them, any widths to the right and to the left, and any speed.
+    /// Speeds may be negative in reverse.
     pub fn new(
         name: &str,
         points: &[[f64; 2]],
@@ -82,11 +93,16 @@ impl Track {
             require_point(format_args!("point {index}"), point)?;
             require_not_negative(format_args!("the right width of point {index}"), widths[0])?;
             require_not_negative(format_args!("the left width of point {index}"), widths[1])?;
-            require_not_negative(format_args!("the speed of point {index}"), speed)?;
+            require(
+                speed.is_finite(),
+                format_args!("the speed of point {index}"),
+                "finite",
+                speed,
+            )?;
             Ok(Vertex {
                 point,
                 widths: widths.map(|w| w.min(UNLIMITED)),
-                speed: speed.min(UNLIMITED),
+                speed: speed.clamp(-UNLIMITED, UNLIMITED),
             })
         };
         let line =
@@ -94,21 +110,33 @@ impl Track {
         require(line.length() <= 1e7, "the path's length", "at most 10000 km", line.length())?;
         let [low, high] = polygon::bounds(points);
         let origin = polygon::between(low, high, 0.5);
-        let mut track = Self { name: name.into(), line, origin, tables: vec![] };
+        let mut track = Self { name: name.into(), line, origin, tables: vec![], limits: vec![] };
         track.tabulate()?;
         Ok(track)
     }
 
-    /// Reads a CSV file: an F1TENTH or TUM centre line or race line, or plain x and y. It is closed
-    /// if its end runs on into its start.
+    /// Reads a CSV file: a centre line, a race line, waypoints or a log. It is closed if its end runs
+    /// on into its start, and of several laps it keeps the first. Where the file could be read in two
+    /// ways, the error says which, and [`load_with`](Self::load_with) settles it.
     pub fn load(name: &str, path: impl AsRef<Path>) -> Result<Self> {
+        Self::load_with(name, path, &TrackFormat::default())
+    }
+
+    /// Reads a CSV file whose columns, unit of speed or closing the caller knows.
+    pub fn load_with(name: &str, path: impl AsRef<Path>, format: &TrackFormat) -> Result<Self> {
+        fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
+            rows.iter().map(|&row| values[row]).collect()
+        }
         let load = || {
-            let rows = csv_file::parse(&super::text::read(path.as_ref(), limits::TRACK_BYTES)?)?;
-            let lap = recorded::lap(&rows.points);
-            let count = lap.unwrap_or(rows.points.len());
-            let widths = rows.widths.as_ref().map(|widths| &widths[..count]);
-            let speeds = rows.speeds.as_ref().map(|speeds| &speeds[..count]);
-            Self::new(name, &rows.points[..count], widths, speeds, lap.is_some())
+            let text = super::text::read(path.as_ref(), limits::TRACK_BYTES)?;
+            let file = csv_file::parse(&text, format)?;
+            let rows = recorded::moving(&file.points);
+            let lap = laps::find(&pick(&file.points, &rows), format.is_closed)?;
+            let (is_closed, rows) = (lap.is_some(), &rows[lap.unwrap_or(0..rows.len())]);
+            let widths = file.widths.map(|widths| pick(&widths, rows));
+            let speeds = file.speeds.map(|speeds| pick(&speeds, rows));
+            let points = pick(&file.points, rows);
+            Self::new(name, &points, widths.as_deref(), speeds.as_deref(), is_closed)
                 .map_err(|e| e.to_string())
         };
         load().map_err(|problem| Error::File { path: path.as_ref().into(), problem })
@@ -116,11 +144,13 @@ impl Track {
 
     /// The same line without the jitter of recorded or rounded points, which would show as sharp
     /// bends. Wiggles shorter than about three times `length` go, and points further apart than
-    /// that stay where they are. Limit speeds after this, not before.
+    /// that stay where they are, as do the line's ends and reversals.
     pub fn smoothed(mut self, length: f64) -> Result<Self> {
         require_positive("the length to smooth over", length)?;
         self.line = recorded::smooth(&self.line, length);
-        self.tabulate().map(|()| self)
+        self.tabulate()?;
+        let limits = std::mem::take(&mut self.limits);
+        limits.into_iter().try_fold(self, Self::limit_speeds)
     }
 
     /// The length of the line, once round if it is closed.
@@ -136,6 +166,12 @@ impl Track {
     /// Whether the line is a loop.
     pub fn is_closed(&self) -> bool {
         self.line.is_closed
+    }
+
+    /// The progress at each place where the line turns back, so that a vehicle changes between
+    /// forward and reverse.
+    pub fn reversals(&self) -> impl Iterator<Item = f64> {
+        self.line.reversals()
     }
 
     /// Whether the track has edges.
@@ -171,7 +207,8 @@ impl Track {
     }
 
     /// Finds a point on the track. Give the progress that it was `last` found at, and the search
-    /// stays on that stretch, in constant time. Without it, the whole line is searched.
+    /// stays on that stretch, in constant time. Without it, the whole line is searched, and of
+    /// two legs that lie on each other either may be found.
     pub fn locate(&self, point: [f64; 2], last: Option<f64>) -> Result<Location> {
         let is_measurable = distance(point, self.origin).is_finite();
         require(
@@ -181,22 +218,20 @@ impl Track {
             format_args!("{point:?}"),
         )?;
         require_finite("the last progress", last.as_slice())?;
-        let near = self.line.normalise(last.unwrap_or(0.0));
-        // Any nearer point of the line is within twice this distance of the last one.
-        let apart = |progress| distance(point, self.line.vertex(progress).point);
-        let reach = last.map_or(self.length(), |_| 2.0 * apart(near));
-        let progress = self.line.nearest(point, near, reach);
+        let progress = match last {
+            Some(last) => self.line.follow(point, self.line.normalise(last)),
+            None => self.line.nearest(point, 0.0..=self.length()).1,
+        };
         let [x, y, heading] = self.pose(progress, 0.0);
         let side = (point[1] - y) * heading.cos() - (point[0] - x) * heading.sin();
-        // Past the end of an open path, only the part across it counts.
-        let is_past_end = !self.is_closed() && (progress == 0.0 || progress == self.length());
-        let lateral = if is_past_end { side } else { apart(progress).copysign(side) };
+        let is_before_start = !self.is_closed() && progress == 0.0;
+        let lateral = if is_before_start { side } else { distance(point, [x, y]).copysign(side) };
+        let progress = self.onto_cusp(progress, self.cusp_gap());
         Ok(Location { progress, lateral, widths: self.widths(progress) })
     }
 
     /// The progress made between two places, the shorter way round a loop.
     pub fn advance(&self, from: f64, to: f64) -> f64 {
-        let laps = if self.is_closed() { ((to - from) / self.length()).round() } else { 0.0 };
-        to - from - laps * self.length()
+        self.line.advance(from, to)
     }
 }

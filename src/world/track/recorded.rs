@@ -1,72 +1,93 @@
-//! Making sense of points that were recorded or typed: where a lap ends, and what is jitter.
+//! Taking the jitter out of points that were recorded or rounded.
 
-use std::f64::consts::FRAC_PI_2;
+use super::cusps::{self, SHORTEST_LEG};
+use super::line::{Line, Vertex};
+use crate::world::polygon::{Point, distance, extent};
 
-use super::line::{Line, Vertex, direction, wrap};
-use crate::world::polygon::{Point, arcs, distance};
+/// A vehicle that stays within this many metres, going to and fro, is standing.
+const STANDING: f64 = 0.1;
 
-/// If the points go round a loop, how many of them make one lap. A recording may stop a little
-/// short of its start, or run on past it.
-pub fn lap(points: &[Point]) -> Option<usize> {
-    let arcs = arcs(points.iter().copied());
-    let (first, last, length) = (points[0], points.len() - 1, arcs[points.len() - 1]);
-    let place = |arc: f64| arcs.partition_point(|&before| before < arc).min(last);
-    if points.len() < 4 || length == 0.0 {
-        return None;
+/// The indices of the points that are left when each standstill is cut down to its first point.
+pub fn moving(points: &[Point]) -> Vec<usize> {
+    let radius = STANDING.min(extent(points) / 50.0);
+    let turns_back = |[a, b, c]: &&[Point; 3]| {
+        (b[0] - a[0]) * (c[0] - b[0]) + (b[1] - a[1]) * (c[1] - b[1]) < 0.0
+    };
+    let (mut kept, mut first) = (Vec::with_capacity(points.len()), 0);
+    while first < points.len() {
+        let is_near = |point: &&Point| distance(**point, points[first]) <= radius;
+        let end = first + 1 + points[first + 1..].iter().take_while(is_near).count();
+        // Loggers repeat a pose until there is a new one.
+        let mut stretch = points[first..end].to_vec();
+        stretch.dedup();
+        if stretch.array_windows().filter(turns_back).count() < 3 {
+            kept.extend(first..end);
+        } else {
+            let is_further = distance(points[first], points[end - 1]) > radius / 2.0;
+            kept.push(first);
+            kept.extend((end == points.len() && is_further).then_some(end - 1));
+        }
+        first = end;
     }
-    if distance(points[last], first) < 1e-6 * length {
-        return Some(points.len());
-    }
-    let gap_at = |index: usize| distance(points[index], first);
-    let end = (place(0.75 * length)..=last).min_by(|&a, &b| gap_at(a).total_cmp(&gap_at(b)))?;
-
-    // Directions are taken over a stretch, since a single step may be jitter.
-    let (second, before) =
-        (points[place(0.01 * length)], points[place(arcs[end] - 0.01 * length).max(1) - 1]);
-    let (leaving, arriving) = (direction(first, second), direction(before, points[end]));
-    let (gap, closing) = (gap_at(end), direction(points[end], first));
-    let runs_on = |from: f64, to: f64| wrap(to - from).abs() <= FRAC_PI_2 + 1e-6;
-    if gap <= 0.02 * length && runs_on(arriving, leaving) {
-        return Some(if runs_on(closing, leaving) { end + 1 } else { end });
-    }
-    let step = distance(first, second).max(distance(before, points[end]));
-    let is_one_more_step = (0.25 * step..=(2.5 * step).min(0.34 * length)).contains(&gap);
-    (end == last && is_one_more_step && runs_on(arriving, closing) && runs_on(closing, leaving))
-        .then_some(points.len())
+    kept
 }
 
-/// Thins the vertices, and moves each to a Gaussian mean of its neighbours.
+/// Smooths each leg of a line on its own, so that its ends and its reversals stay where they are.
 pub fn smooth(line: &Line, length: f64) -> Line {
-    let mut vertices = line.vertices().to_vec();
+    let vertices = line.vertices();
+    let points: Vec<_> = vertices.iter().map(|vertex| vertex.point).collect();
+    let cusps = cusps::find(&points, line.is_closed, length.max(SHORTEST_LEG));
+    let mut ends: Vec<_> = cusps.iter().filter(|cusp| cusp.is_reversal).map(|c| c.index).collect();
+    if line.is_closed && ends.is_empty() {
+        return Line::new(smooth_leg(vertices, true, length), true);
+    }
+    ends.insert(0, 0);
+    ends.push(points.len() - 1);
+    ends.dedup();
+    let legs = ends.array_windows().map(|&[from, to]| &vertices[from..=to]);
+    Line::new(legs.flat_map(|leg| smooth_leg(leg, false, length)).collect(), line.is_closed)
+}
+
+/// Thins two or more vertices, and moves each to a Gaussian mean of its neighbours.
+fn smooth_leg(all: &[Vertex], is_closed: bool, length: f64) -> Vec<Vertex> {
+    let (mut vertices, end) = (all.to_vec(), all[all.len() - 1]);
     vertices.dedup_by(|next, kept| distance(next.point, kept.point) < length / 4.0);
-    while line.is_closed
-        && vertices.len() > 1
-        && distance(vertices[vertices.len() - 1].point, vertices[0].point) < length / 4.0
+    while vertices.len() > 1
+        && distance(vertices[vertices.len() - 1].point, end.point) < length / 4.0
     {
         vertices.pop();
     }
+    vertices.extend((!is_closed).then_some(end));
     let points: Vec<_> = vertices.iter().map(|vertex| vertex.point).collect();
-    let count = points.len();
+    let last = points.len() as isize - 1;
+    // An open line goes on as its own image turned about each end, which holds that end in place.
+    let at = |values: &[Point], index: isize| -> Point {
+        if is_closed || (0..=last).contains(&index) {
+            return values[index.rem_euclid(last + 1) as usize];
+        }
+        let end = index.clamp(0, last);
+        [0, 1].map(|i| 2.0 * values[end as usize][i] - values[(2 * end - index) as usize][i])
+    };
     let blur = |values: &[Point]| -> Vec<Point> {
-        let mean = |centre: usize| {
-            let (mut sum, mut total) = ([0.0; 2], 1.0);
-            for way in [1, count - 1] {
-                let (mut at, mut arc) = (centre, 0.0);
-                let room = if way == 1 { count - 1 - centre } else { centre };
-                for _ in 0..if line.is_closed { (count - 1) / 2 } else { room } {
-                    let next = (at + way) % count;
-                    (arc, at) = (arc + distance(points[at], points[next]), next);
+        let mean = |centre: isize| {
+            let (own, mut sum, mut total) = (at(values, centre), [0.0; 2], 1.0);
+            for way in [1, -1] {
+                let mut arc = 0.0;
+                for steps in 1..=if is_closed { last / 2 } else { last } {
+                    let index = centre + way * steps;
+                    arc += distance(at(&points, index - way), at(&points, index));
                     if arc > 3.0 * length {
                         break;
                     }
-                    let weight = (-0.5 * (arc / length).powi(2)).exp();
-                    sum = [0, 1].map(|i| sum[i] + weight * (values[at][i] - values[centre][i]));
+                    let (weight, other) =
+                        ((-0.5 * (arc / length).powi(2)).exp(), at(values, index));
+                    sum = [0, 1].map(|i| sum[i] + weight * (other[i] - own[i]));
                     total += weight;
                 }
             }
-            [0, 1].map(|i| values[centre][i] + sum[i] / total)
+            [0, 1].map(|i| own[i] + sum[i] / total)
         };
-        (0..count).map(mean).collect()
+        (0..=last).map(mean).collect()
     };
     // One mean would pull bends inward. Adding back what a second one takes undoes that.
     let once = blur(&points);
@@ -75,5 +96,5 @@ pub fn smooth(line: &Line, length: f64) -> Line {
         point: [0, 1].map(|i| 2.0 * once[i] - twice[i]),
         ..*old
     };
-    Line::new(moved.map(vertex).collect(), line.is_closed)
+    moved.map(vertex).collect()
 }

@@ -93,6 +93,47 @@ fn a_step_with_a_margin_touches_nothing_on_its_way() {
     }
 }
 
+#[test]
+fn a_turning_step_with_a_margin_touches_nothing_on_its_arc() {
+    let is_post = |x: f64, y: f64| (x * 20.0) as u32 % 53 == 7 && (y * 20.0) as u32 % 41 < 2;
+    let (walls, mut random) = (field(&draw([8.0; 2], is_post)), random(2));
+    let mut step = |_| {
+        [1.0..7.0, 1.0..7.0, 0.0..TAU, 0.0..1.5, -1.5..1.5].map(|range| random.random_range(range))
+    };
+    let steps: Vec<_> = (0..3000).map(&mut step).collect();
+    let arc = |[x, y, yaw, length, turn]: [f64; 5], share: f64| {
+        let (radius, after) = (length / turn, yaw + share * turn);
+        [x + radius * (after.sin() - yaw.sin()), y - radius * (after.cos() - yaw.cos()), after]
+    };
+    let ends = |&step| [arc(step, 0.0), arc(step, 1.0)].as_flattened().try_into().unwrap();
+    let ends: Vec<[f64; 6]> = steps.iter().map(ends).collect();
+    for ((body, _), tests) in footprints().into_iter().zip([8, 1, 5, 3]) {
+        let margin = |[x, y, yaw, to @ ..]: [pathsum::Expr; 6]| {
+            let swept = walls.swept_clearance(&body, [x, y, yaw], to, tests);
+            swept.min(walls.clearance(&body, [x, y, yaw]))
+        };
+        let margins = read(&mut probe(Backend::Cpu, margin), &ends);
+        let clear: Vec<_> = steps.iter().zip(margins).filter(|(_, gap)| *gap >= 0.0).collect();
+        assert!(clear.len() > 300, "{}", clear.len());
+        for (&step, _) in clear {
+            assert!(!(0..=30).any(|n| walls.touches(&body, arc(step, f64::from(n) / 30.0))));
+        }
+    }
+}
+
+#[test]
+fn a_mover_beside_the_chord_of_a_turn_is_met_on_its_arc() {
+    let (others, body) =
+        (MovingObstacles::new("others", 1).unwrap(), Footprint::circle(0.1).unwrap());
+    let margin = |[x, y, yaw, to @ ..]: [_; 6]| others.swept_clearance(&body, [x, y, yaw], to);
+    let mut sampler = probe(Backend::Reference, margin);
+    // A quarter of the unit circle bows 0.29 m from its chord, and just touches the mover.
+    let mover = Mover { radius: 0.1, path: vec![[1.2 / 2f64.sqrt(); 2]] };
+    others.send(&mut sampler.data(), &[mover]).unwrap();
+    let gap = read(&mut sampler, &[[1.0, 0.0, FRAC_PI_2, 0.0, 1.0, 2.0 * FRAC_PI_2]])[0];
+    assert!((-0.03..=0.0).contains(&gap), "{gap}");
+}
+
 fn a_long_body_passes_a_gap_lengthwise(backend: Backend) {
     let walls = field(&draw([6.0, 4.0], |x, y| (3.0..3.1).contains(&x) && (y - 2.0).abs() > 0.35));
     let body = Footprint::rectangle(1.2, 0.5).unwrap();

@@ -34,6 +34,14 @@ fn a_robot_squeezes_through_a_door_that_leaves_it_3_cm_a_side() {
 }
 
 #[test]
+fn a_robot_that_is_parked_a_millimetre_from_a_wall_drives_off() {
+    for yaw in [0.0, -1.5, 1.5] {
+        let (map, start) = (draw([5.0, 3.0], |_, y| y < 0.5), [1.0, 0.721, yaw]);
+        finish(Navigation { map, start, goal: [3.0, 2.0] }.set_up(Backend::Cpu, 0).unwrap());
+    }
+}
+
+#[test]
 fn a_blocked_trip_says_what_is_in_the_way() {
     let map = draw([5.0, 3.0], |x, y| (2.4..2.8).contains(&x) && (y - 1.5).abs() > 0.2);
     for (start, words) in [
@@ -74,7 +82,11 @@ fn a_car_keeps_within_the_widths_of_a_figure_of_eight() {
 fn an_open_line_is_driven_once_and_a_wall_across_it_stops_the_car() {
     let track = Track::open("line", &[[1.0, 1.5], [19.0, 1.5]]).unwrap();
     let race = |map, laps| Race { track: track.clone(), map, laps }.set_up(Backend::Cpu, 0);
-    finish(race(None, 1).unwrap());
+    let drive = finish(race(None, 1).unwrap());
+    let (_, speed) = drive.readings().find(|(name, _)| *name == "speed").unwrap();
+    assert!(speed < 0.05 && (drive.pose()[0] - 19.0).abs() < 0.2, "{speed} at {:?}", drive.pose());
+    let track = Track::open("line", &[[0.0, 0.0], [9.0, 0.0], [2.0, 0.0]]).unwrap();
+    assert_fails(Race { track, map: None, laps: 1 }.set_up(Backend::Cpu, 0), "no reverse gear");
     let dot = Track::open("line", &[[1.0, 1.0]]).unwrap();
     assert_fails(Race { track: dot, map: None, laps: 1 }.set_up(Backend::Cpu, 0), "twice as long");
     assert_fails(race(None, 2), "1 on an open line");

@@ -82,7 +82,8 @@ fn off_the_map_is_the_outside_value(backend: Backend) {
     let costs = map.grid("costs", f32::from, Outside::Value(7.0)).unwrap().nearest();
     assert_eq!(read(&mut probe(backend.clone(), |point| costs.at(point)), &points), [7.0; 3]);
     let walls = field(&map);
-    assert_eq!(read(&mut probe(backend.clone(), |point| walls.at(point)), &points), [0.0; 3]);
+    let depths = read(&mut probe(backend.clone(), |point| walls.at(point)), &points);
+    assert!((-0.025..0.0).contains(&depths[0]) && depths[1..] == [-3.0; 2], "{depths:?}");
     let at_nan = |[x, y]: [pathsum::Expr; 2]| walls.at([x.sqrt(), y]) + costs.at([x.sqrt(), y]);
     assert_eq!(read(&mut probe(backend.clone(), at_nan), &[[-1.0, 1.0]]), [7.0]);
 
@@ -91,10 +92,11 @@ fn off_the_map_is_the_outside_value(backend: Backend) {
             .unwrap();
     assert_eq!(read(&mut probe(backend, |point| open.at(point)), &points), [3.0; 3]);
     let dot = Footprint::circle(0.001).unwrap();
-    for [x, y] in points.into_iter().chain([[f64::NAN, 1.0]]) {
-        assert_eq!((map.cell_at([x, y]), walls.value([x, y])), (None, 0.0));
+    for [x, y] in points.into_iter() {
+        assert!(map.cell_at([x, y]).is_none() && walls.value([x, y]) < 0.0);
         assert!(walls.touches(&dot, [x, y, 0.0]) && !open.touches(&dot, [x, y, 0.0]));
     }
+    assert!(map.cell_at([f64::NAN, 1.0]).is_none() && open.touches(&dot, [f64::NAN, 1.0, 0.0]));
 }
 
 fn map_coordinates_of_a_million_metres_lose_nothing(backend: Backend) {
@@ -137,4 +139,43 @@ fn a_field_that_reaches_less_far_than_the_robot_is_refused() {
     let (walls, ship) = (field(&draw([10.0; 2], |_, _| false)), Footprint::circle(3.5).unwrap());
     let model = DifferentialDrive.model(DT).constraints(|pose, _| walls.clearance(&ship, pose));
     assert_fails(robot(&model, Backend::Cpu).build(), "reach must be above the robot's radius");
+}
+
+#[test]
+fn the_margin_leads_out_of_a_wall_and_back_onto_the_map() {
+    let (walls, body) = (field(&draw([4.0; 2], |x, _| x < 0.5)), Footprint::circle(0.22).unwrap());
+    let poses: Vec<_> = (-20..40).map(|step| [0.05 * f64::from(step), 2.0, 0.0]).collect();
+    let margins =
+        read(&mut probe(Backend::Cpu, |at| walls.swept_clearance(&body, at, at, 1)), &poses);
+    for [behind, ahead] in margins.array_windows() {
+        assert_close("the rise", ahead - behind, 0.05, 1e-6);
+    }
+}
+
+#[test]
+fn a_cell_that_is_as_likely_occupied_as_not_is_an_obstacle() {
+    let cells = vec![0, 2, 49, 50, 65, 97, 100, -1];
+    let walls = field(&Map::new([8, 1], 1.0, [0.0; 3], cells).unwrap());
+    let is_blocked = |cell: u8| walls.value([f64::from(cell) + 0.5, 0.5]) < 0.0;
+    assert!((0..8).all(|cell| is_blocked(cell) == (cell >= 3)));
+}
+
+#[test]
+fn a_mask_of_zeros_and_ones_needs_a_threshold() {
+    let map = |cells: [i8; 3]| Map::new([3, 1], 1.0, [0.0; 3], cells.into()).unwrap();
+    assert_fails(DistanceField::new("walls", &map([0, 1, -1])), "1 if the ones are walls");
+    assert_fails(DistanceField::new("walls", &map([0, 1, 2])), "1 if the ones are walls");
+    for (threshold, is_wall) in [(1, true), (100, false)] {
+        let obstacles = Obstacles { threshold, ..Obstacles::default() };
+        let walls = DistanceField::with("walls", &map([0, 1, 0]), obstacles).unwrap();
+        assert_eq!(walls.value([1.5, 0.5]) < 0.0, is_wall);
+    }
+
+    let patched = |cells| {
+        let mut walls = field(&map(cells));
+        let mut sampler = probe(Backend::Reference, |point| walls.at(point));
+        walls.patch(&mut sampler.data(), [0, 0], [1, 1], &[1])
+    };
+    assert_fails(patched([0, 100, 0]), "1 if the ones are walls");
+    patched([3, 97, 0]).unwrap();
 }

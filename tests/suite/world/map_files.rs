@@ -25,10 +25,14 @@ fn cells(yaml: &str, image: &[u8]) -> Vec<i8> {
     load(yaml, image).unwrap().cells().into()
 }
 
-fn png(image: DynamicImage) -> Vec<u8> {
+fn encode(image: &DynamicImage, format: ImageFormat) -> Vec<u8> {
     let mut bytes = Cursor::new(vec![]);
-    image.write_to(&mut bytes, ImageFormat::Png).unwrap();
+    image.write_to(&mut bytes, format).unwrap();
     bytes.into_inner()
+}
+
+fn png(image: DynamicImage) -> Vec<u8> {
+    encode(&image, ImageFormat::Png)
 }
 
 #[test]
@@ -39,7 +43,7 @@ fn each_mode_reads_the_greys_with_the_top_row_last() {
     for yes in ["1", "true", "Yes", "-2"] {
         let negated = YAML.replace("negate: 0", &format!("negate: {yes}"));
         assert_eq!(cells(&negated, PGM), [100, -1, -1, 0, 100, 100]);
-        assert_eq!(cells(&format!("{negated}mode: raw"), PGM), [-1, 50, -1, 0, -1, -1]);
+        assert_fails(load(format!("{negated}mode: raw"), PGM), "negate must be 0 in raw mode");
     }
 }
 
@@ -49,10 +53,9 @@ fn unexplored_grey_is_free_under_the_old_savers_threshold() {
 }
 
 #[test]
-fn a_grey_on_a_threshold_is_free_or_occupied_and_free_wins_an_overlap() {
+fn a_grey_on_a_threshold_is_free_or_occupied() {
     let ends = b"P2 2 1 255 0 255";
     assert_eq!(cells(&YAML.replace("0.196", "0").replace("0.65", "1"), ends), [100, 0]);
-    assert_eq!(cells(&YAML.replace("0.196", "1").replace("0.65", "0"), ends), [0, 0]);
 }
 
 #[test]
@@ -71,6 +74,36 @@ fn every_kind_of_image_gives_the_same_cells() {
     ] {
         assert_eq!(cells(YAML, &image), CELLS);
     }
+}
+
+#[test]
+fn every_format_gives_the_same_cells_and_none_makes_up_a_missing_part() {
+    use ImageFormat::{Bmp, Gif, Jpeg, Png, Pnm, Tga, Tiff, WebP};
+    // Each pixel of the small map is a block, which JPEG keeps.
+    let grey = |x: u32, y: u32| [PGM[PGM.len() - 6 + (y / 16 * 3 + x / 16) as usize]; 3].into();
+    let image = DynamicImage::ImageRgb8(ImageBuffer::from_fn(48, 32, grey));
+    let yaml = YAML.replace("0.196", "0.1");
+    let expected = cells(&yaml, &png(image.clone()));
+    for format in [Bmp, Gif, Jpeg, Png, Pnm, Tga, Tiff, WebP] {
+        let (folder, bytes) = (TempDir::new().unwrap(), encode(&image, format));
+        let name = format!("floor.{}", format.extensions_str()[0]);
+        let load = |bytes: &[u8]| {
+            std::fs::write(folder.path().join(&name), bytes).unwrap();
+            std::fs::write(folder.path().join("m.yaml"), yaml.replace("floor.img", &name)).unwrap();
+            Map::load(folder.path().join("m.yaml"))
+        };
+        assert_eq!(load(&bytes).unwrap().cells(), expected, "{name}");
+        assert_fails(load(&bytes[..bytes.len() * 9 / 10]), "cannot read its image");
+    }
+}
+
+#[test]
+fn labels_that_were_not_scaled_to_greys_are_refused() {
+    let negated = YAML.replace("negate: 0", "negate: 1");
+    assert_fails(load(&negated, b"P2 2 1 255 0 1"), "like a mask of 0 and 1");
+    assert_fails(load(&negated, b"P2 2 1 65535 0 255"), "like a mask of 0 and 1");
+    assert_eq!(cells(&negated, b"P2 2 1 1 0 1"), [0, 100]);
+    assert_eq!(cells(&negated, b"P2 2 1 255 0 0"), [0, 0]);
 }
 
 #[test]
@@ -120,6 +153,11 @@ fn a_bad_file_names_its_fault() {
         ("0.5", "0,5", "resolution must be a number, but is \"0,5\""),
         ("0.5", "-1", "the resolution must be"),
         ("0.196", "nan", "free_thresh must be a number"),
+        ("0.196", "19.6", "free_thresh is 19.6 and occupied_thresh is 0.65"),
+        ("0.196", "0.7", "must rise in that order"),
+        ("0.65", "65", "from 0 to 1"),
+        ("negate: 0", "negate: 0\nMode: raw", "Mode is not read"),
+        ("negate: 0", "negate: 0\ntrinary: false", "trinary is not read"),
         ("[1, 2", "[1e300, 2", "the origin must be finite and within ±1e9 m"),
         ("floor.img", "./", "not a regular file"),
         (", 0]", "]", "origin must have 3"),

@@ -8,7 +8,10 @@ mod large_numbers;
 mod limits;
 mod map_files;
 mod public_data;
+mod reversals;
+mod track_columns;
 mod track_files;
+mod track_logs;
 mod tracks;
 mod vehicles;
 

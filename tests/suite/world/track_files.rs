@@ -1,13 +1,17 @@
 //! Reading tracks from CSV.
 
-use pathsum::world::Track;
+use pathsum::world::{Track, TrackFormat};
 
 use crate::support::{assert_close, assert_fails};
 
 pub fn load(text: impl AsRef<[u8]>) -> pathsum::Result<Track> {
+    load_with(text, &TrackFormat::default())
+}
+
+pub fn load_with(text: impl AsRef<[u8]>, format: &TrackFormat) -> pathsum::Result<Track> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
-    Track::load("line", &file)
+    Track::load_with("line", &file, format)
 }
 
 /// Twelve points of a circle, with widths and speeds, through `row`.
@@ -108,7 +112,7 @@ fn a_broken_or_ambiguous_file_names_its_fault() {
         ("x,y\n0,5,1,5\n", "line 2: there are 4 cells"),
         ("x;y\n0,5;1\n1.234;2\n", "line 3: x is \"1.234\", so numbers have both points and commas"),
         ("0,0\n1,0\nx,y\n2,0\n", "line 3: x is \"x\""),
-        ("0,0,1,1\n1,0,1,1\n", "4 columns need a header"),
+        ("0,05,1,5\n1,0,1,1\n", "both the separator and the decimal mark"),
         ("lat,lon\n48.1,11.5\n", "names no x and y"),
         ("# lat,lon\n48.1,11.5\n", "names no x and y"),
         ("x,y,x_m\n0,0,0\n", "two columns give x"),

@@ -15,7 +15,7 @@ from ..arguments import expect, numbers
 from ..data import Data, Grid, owner_of
 from ..errors import InvalidError
 from ..tracing import Floats, Value, nodes, values
-from ..wrappers import Plain
+from ..wrappers import Plain, ReadOnly
 from .shapes import Footprint, outline_of
 
 
@@ -25,15 +25,22 @@ def _occupancies(cells: ArrayLike) -> NDArray[np.int8]:
         return given * np.int8(100)
     is_whole = given.dtype.kind != "f" or np.array_equal(given, np.round(given))
     if not (is_whole and float(given.min(initial=0)) >= -1 and given.max(initial=0) <= 100):
-        raise InvalidError("each map cell must be a whole number from 0 to 100, or -1")
+        raise InvalidError(
+            "each map cell must be a whole number from 0 to 100, its chance of being occupied in "
+            "percent, or -1 if that is unknown; or else give bools, with True for a wall"
+        )
     return given.astype(np.int8)
 
 
-class Map(Plain):
+class Map(Plain, ReadOnly):
     """An occupancy map. `cells[y, x]` is from 0, free, to 100 or True, occupied; or -1, unknown.
 
     Row 0 is the lowest, as in ROS's OccupancyGrid, and `origin` is the pose of its outer corner.
     """
+
+    cells: NDArray[np.int8]
+    resolution: float
+    origin: tuple[float, ...]
 
     def __init__(
         self, cells: ArrayLike, resolution: float, origin: Sequence[float] = (0.0, 0.0, 0.0)
@@ -74,10 +81,10 @@ class Map(Plain):
         )
 
 
-class DistanceField:
+class DistanceField(ReadOnly):
     """The signed distance to the nearest obstacle of a map, up to `reach`, by default 3 m.
 
-    Obstacles are cells of `threshold` or more, by default 100, and unless they are set to False,
+    Obstacles are cells of `threshold` or more, by default 50, and unless they are set to False,
     `unknown` cells and all space `off_map`.
     """
 
@@ -117,7 +124,7 @@ class DistanceField:
         return values(self._native.at(nodes(point)))[0]
 
     def clearance(self, footprint: Footprint, pose: Value) -> Any:
-        """A margin that is negative where an obstacle may overlap the footprint."""
+        """A margin at one pose, for a cost of nearness. `swept_clearance` keeps off walls."""
         return values(self._native.clearance(outline_of(footprint), nodes(pose)))[0]
 
     def swept_clearance(
@@ -145,7 +152,7 @@ class DistanceField:
         self._patched[int(corner[1]) :, int(corner[0]) :][: len(patch), : patch.shape[1]] = patch
 
 
-class CostToGo(Plain):
+class CostToGo(Plain, ReadOnly):
     """The length of the best way to a goal, for a robot of `radius` that keeps a `berth` if it can.
 
     As a cost, it leads out of dead ends with no planner.

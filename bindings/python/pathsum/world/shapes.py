@@ -15,10 +15,10 @@ from ..arguments import expect
 from ..data import Data, owner_of
 from ..errors import InvalidError
 from ..tracing import Floats, Value, nodes, values
-from ..wrappers import Plain
+from ..wrappers import Plain, ReadOnly
 
 
-class Footprint(Plain):
+class Footprint(Plain, ReadOnly):
     """A robot's outline in its own frame, with x ahead. Use `circle`, `rectangle` or `polygon`."""
 
     def __init__(self, shape: str, *arguments: Any) -> None:
@@ -57,7 +57,7 @@ def outline_of(footprint: Footprint) -> Any:
     return expect("the footprint", footprint, Footprint)._native
 
 
-@dataclass
+@dataclass(slots=True)
 class Mover:
     """A disc, with its centre now, one step from now, and so on. It stays at the last."""
 
@@ -72,7 +72,7 @@ class Mover:
         return Mover(radius, _native.MovingObstacles.steady(position, velocity, dt, steps))
 
 
-class MovingObstacles(Plain):
+class MovingObstacles(Plain, ReadOnly):
     """Room in a model for up to `capacity` movers. It starts empty."""
 
     def __init__(self, name: str, capacity: int) -> None:

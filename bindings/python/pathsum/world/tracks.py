@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,8 +12,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _native
+from ..arguments import expect
 from ..data import Data, owner_of
 from ..tracing import Floats, Value, node, nodes, values, wrap_angle
+from ..wrappers import ReadOnly
 from .shapes import Footprint, outline_of
 
 
@@ -27,12 +29,22 @@ class Location:
     is_on_track: bool
 
 
-class Station:
-    """A track at some progress, with its `heading`, `curvature`, `speed` and `widths`."""
+class Station(ReadOnly):
+    """A track at some progress, with its `heading`, `curvature`, `speed` and `widths`.
+
+    The heading is that of travel. `direction` is 1 where a vehicle drives forward, and -1 where it
+    backs. The speed is never negative, and is 0 at an open path's end.
+    """
+
+    heading: Any
+    direction: Any
+    curvature: Any
+    speed: Any
+    widths: list[Any]
 
     def __init__(self, track: Track, progress: Value) -> None:
         self._track, self._progress = track, progress
-        self.heading, self.curvature, self.speed, *self.widths = values(
+        self.heading, self.direction, self.curvature, self.speed, *self.widths = values(
             track._native.station(node(progress))
         )
 
@@ -44,8 +56,12 @@ class Station:
         return self._relate(point)[:2]
 
     def lateral(self, point: Value) -> Any:
-        """How far a point is to the left of the line."""
-        return self._relate(point)[1]
+        """How far a point is to the left of the line, or how far from an open path's end."""
+        return self._relate(point)[3]
+
+    def overshoot(self, point: Value) -> Any:
+        """How far a point is past the end of an open path, or 0."""
+        return self._relate(point)[4]
 
     def progress_at(self, point: Value) -> Any:
         """The progress of a vehicle that was here and has moved to a point. It cannot jump."""
@@ -61,7 +77,18 @@ class Station:
         return values(self._track._native.clearance(*arguments))[0]
 
 
-class Track:
+Columns = str | Iterable[str | None] | Mapping[str, str]
+
+
+def _entries(columns: Columns) -> list[str]:
+    if isinstance(columns, str):
+        return columns.split(",")
+    if isinstance(columns, Mapping):
+        return [f"{name}={expect('each heading', own, str)}" for name, own in columns.items()]
+    return ["_" if name is None else expect("each column's name", name, str) for name in columns]
+
+
+class Track(ReadOnly):
     """A line through points, with for each of them any (right, left) widths and any speed.
 
     Attributes:
@@ -69,6 +96,12 @@ class Track:
         duration: The seconds that it takes at its speeds, if it has any.
         is_closed, has_widths: Whether it is a loop, and whether it has edges.
     """
+
+    name: str
+    length: float
+    duration: float | None
+    is_closed: bool
+    has_widths: bool
 
     def __init__(
         self,
@@ -94,9 +127,27 @@ class Track:
         return partial(Track, self.name, points, **options), ()
 
     @staticmethod
-    def load(name: str, path: str | os.PathLike[str]) -> Track:
-        """Reads an F1TENTH or TUM centre line or race line, or plain x and y."""
-        return Track.__new__(Track)._adopt(name, _native.Track.load(name, path))
+    def load(
+        name: str,
+        path: str | os.PathLike[str],
+        *,
+        columns: Columns | None = None,
+        speed_unit: str | None = None,
+        is_closed: bool | None = None,
+    ) -> Track:
+        """Reads a CSV file: a centre line, a race line, waypoints or a log.
+
+        Where the file could be read in two ways, the error says which, and these settle it.
+
+        Args:
+            columns: "x", "y", and any of "right", "left" and "speed". List them in the file's
+                order, with "_" for one to skip, or map each to its heading in the file.
+            speed_unit: "m/s", "km/h", "mph", "knots", "cm/s", "mm/s" or "ft/s".
+            is_closed: Whether it is a loop, which keeps one lap. An open line keeps all the file.
+        """
+        entries = None if columns is None else _entries(columns)
+        native = _native.Track.load(name, path, entries, speed_unit, is_closed)
+        return Track.__new__(Track)._adopt(name, native)
 
     def _derive(self, method: str, *arguments: float) -> Track:
         native, remake = (
@@ -124,6 +175,11 @@ class Track:
     def points(self) -> Floats:
         """The line's points."""
         return self._native.points()
+
+    @property
+    def reversals(self) -> Floats:
+        """The progress at each place where the line turns back."""
+        return self._native.reversals()
 
     def at(self, progress: Value) -> Station:
         """The track at some progress. A loop repeats for ever."""

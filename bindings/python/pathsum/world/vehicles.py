@@ -6,11 +6,12 @@ from typing import Any, ClassVar
 from .. import _native
 from ..model import Model
 from ..tracing import Value, nodes, values
+from ..wrappers import ReadOnly
 
 _F1TENTH = _native.race_car()
 
 
-class Vehicle:
+class Vehicle(ReadOnly):
     """What all vehicles can do."""
 
     states: ClassVar[int] = 3
