@@ -25,6 +25,8 @@ pub const EXP: [f32; 6] = [1.0, 0.9999997, 0.4999915, 0.16667636, 0.04189793, 0.
 /// ln(1 + f)/f in f, for 1 + f between √½ and √2.
 pub const LOG: [f32; 8] =
     [1.0, -0.5000032, 0.33334714, -0.24971229, 0.19906883, -0.17243226, 0.161805, -0.10082372];
+/// That fit gives ln(1 + x) for |x| below this. Further out, 1 + x rounds by little enough.
+pub const LOG_REACH: f32 = 0.29;
 /// Past this, tanh x is within 3·10⁻⁷ of ±1.
 pub const TANH_REACH: f32 = 8.0;
 /// The numerator of tanh(x)/x in x².

@@ -117,7 +117,7 @@ fn terms(node: &Traced) -> &[Expr] {
         // A state less a goal is a distance, which may be far smaller than either.
         op if op.is_sum() && has_shared && node.args.iter().any(is_argument) => &[],
         op if op.is_sum() => &node.args,
-        Op::Binary(Binary::Mul | Binary::Min | Binary::Max) => &node.args,
+        Op::Binary(Binary::Mul | Binary::Min | Binary::Max | Binary::Hypot) => &node.args,
         Op::Binary(Binary::Div) | Op::Unary(Unary::Abs | Unary::Sqrt) => &node.args[..1],
         Op::Select => &node.args[1..],
         _ => &[],
@@ -153,8 +153,9 @@ fn weights_of(node: &Traced, operands: &[Weights]) -> Weights {
         (Op::Binary(Binary::Max), [a, b]) => Weights { below: a.below.min(b.below), ..a.plus(*b) },
         (Op::Unary(Unary::Abs), [a]) => Weights::not_negative(a.size()),
         (Op::Unary(Unary::Sqrt), [a]) => Weights::not_negative(a.above.sqrt()),
-        (Op::Unary(Unary::Exp | Unary::IsFinite), _) => Weights::not_negative(Expr::ONE),
-        (Op::Binary(op), _) if op.compares() => Weights::not_negative(Expr::ONE),
+        (Op::Binary(Binary::Hypot), [a, b]) => Weights::not_negative(a.size().hypot(b.size())),
+        (Op::Unary(Unary::Exp | Unary::Sigmoid), _) => Weights::not_negative(Expr::ONE),
+        (op, _) if op.is_test() => Weights::not_negative(Expr::ONE),
         _ => Weights::UNKNOWN,
     }
 }

@@ -49,6 +49,11 @@ impl Expr {
         !self.eq(other)
     }
 
+    /// Whether it is NaN.
+    pub fn is_nan(self) -> Condition {
+        self.ne(self)
+    }
+
     /// Neither infinite nor NaN.
     pub fn is_finite(self) -> Condition {
         Condition(self.unary(Unary::IsFinite))
@@ -65,7 +70,11 @@ impl BitAnd for Condition {
     type Output = Self;
 
     fn bitand(self, other: Self) -> Self {
-        Self(self.0.min(other.0))
+        match (self.0.constant(), other.0.constant()) {
+            (Some(0.0), _) | (_, Some(1.0)) => self,
+            (Some(1.0), _) | (_, Some(0.0)) => other,
+            _ => Self(self.0.min(other.0)),
+        }
     }
 }
 
@@ -73,7 +82,11 @@ impl BitOr for Condition {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
-        Self(self.0.max(other.0))
+        match (self.0.constant(), other.0.constant()) {
+            (Some(1.0), _) | (_, Some(0.0)) => self,
+            (Some(0.0), _) | (_, Some(1.0)) => other,
+            _ => Self(self.0.max(other.0)),
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Forward derivatives, and the test for when they cannot be trusted.
 
+use std::f64::consts::{LOG2_E, LOG10_E};
+
 use super::{Activation, Binary, Condition, Dense, Expr, Graph, Id, Op, Replay, Unary, dot};
 
 /// The rate of change of each replayed node, by index, when the arguments change at `rates`.
@@ -37,7 +39,7 @@ pub(crate) fn tangents(graph: &Graph, values: &Replay, rates: &[Expr]) -> Vec<Ex
 fn unary_slope(op: Unary, x: Expr, y: Expr) -> Expr {
     match op {
         Unary::Neg => -Expr::ONE,
-        Unary::Abs => x.signum(),
+        Unary::Abs => x.lt(0.0).select(-1.0, 1.0),
         Unary::Floor | Unary::Round | Unary::IsFinite => Expr::ZERO,
         // The length of a zero vector gets the slope 0, not 0/0.
         Unary::Sqrt => y.gt(0.0).select(0.5 / y, 0.0),
@@ -47,6 +49,15 @@ fn unary_slope(op: Unary, x: Expr, y: Expr) -> Expr {
         Unary::Cos => -x.sin(),
         Unary::Tanh => 1.0 - y.square(),
         Unary::Atan => (1.0 + x.square()).recip(),
+        Unary::Log1p => (1.0 + x).recip(),
+        Unary::Expm1 => x.exp(),
+        Unary::Log2 => LOG2_E / x,
+        Unary::Log10 => LOG10_E / x,
+        Unary::Cbrt => y.eq(0.0).select(0.0, (3.0 * y.square()).recip()),
+        Unary::Sigmoid => y * (-x).sigmoid(),
+        Unary::Asinh => x.hypot(1.0).recip(),
+        Unary::Acosh => y.gt(0.0).select(((x - 1.0) * (x + 1.0)).sqrt().recip(), 0.0),
+        Unary::Atanh => ((1.0 - x) * (1.0 + x)).recip(),
     }
 }
 
@@ -60,6 +71,18 @@ fn binary_tangent(op: Binary, x: &[Expr], dx: &[Expr], y: Expr) -> Expr {
         Binary::Min => x[0].lt(x[1]).select(dx[0], dx[1]),
         Binary::Max => x[0].lt(x[1]).select(dx[1], dx[0]),
         Binary::Less | Binary::LessOrEqual | Binary::Equal => Expr::ZERO,
+        Binary::Hypot => y.gt(0.0).select(dot(x, dx) / y, 0.0),
+        Binary::CopySign => dot(&[Expr::ONE.copysign(x[0]) * Expr::ONE.copysign(x[1])], &dx[..1]),
+        Binary::Modulo => dot(&[Expr::ONE, ((y - x[0]) / x[1]).round_ties_even()], dx),
+        Binary::Pow => {
+            // At a base of 0 the slopes are taken as 0, as for a square root.
+            let base = x[0].eq(0.0).select(1.0, x[0]);
+            dot(&[x[1] * y / base, y * base.abs().ln()], dx)
+        }
+        Binary::Atan2 => {
+            let length = x[0].hypot(x[1]);
+            length.gt(0.0).select(dot(&[x[1] / length, -x[0] / length], dx) / length, 0.0)
+        }
     }
 }
 
@@ -94,11 +117,18 @@ fn activation_slope(graph: &Graph, values: &Replay, layer: Id, index: usize) -> 
 /// Whether a node can be discontinuous in an operand for which `moves` holds. The mean of a
 /// derivative misses every jump, so such a node rules derivatives out.
 pub(crate) fn can_jump(graph: &Graph, id: Id, moves: impl Fn(Id) -> bool) -> bool {
-    let steps = match graph[id].op {
-        Op::Unary(op) => matches!(op, Unary::Floor | Unary::Round | Unary::IsFinite),
-        Op::Binary(op) => op.compares(),
-        Op::Lookup(_, format) => !format.linear,
-        _ => false,
+    let args = &graph[id].args[..];
+    let operands = match graph[id].op {
+        op if op.is_test() => args,
+        Op::Unary(Unary::Floor | Unary::Round) | Op::Binary(Binary::Modulo | Binary::Atan2) => args,
+        Op::Binary(Binary::CopySign) => &args[1..],
+        // A root is continuous, but so steep at 0 that the mean of its slope has no error bar.
+        Op::Unary(Unary::Cbrt) => args,
+        Op::Binary(Binary::Pow) if graph.constant(args[1]).is_none_or(|power| power < 1.0) => {
+            &args[..1]
+        }
+        Op::Lookup(_, format) if !format.linear => args,
+        _ => &[],
     };
-    steps && graph[id].args.iter().copied().any(moves)
+    operands.iter().copied().any(moves)
 }

@@ -1,7 +1,7 @@
-//! The elementary functions of an [`Expr`]. Most are built here from a few primitives, so that
-//! derivatives and back ends need know only those.
+//! The elementary functions of an [`Expr`]. Each is an operation of the graph, or is built here
+//! from such operations in a form that keeps the digits of a small result.
 
-use std::f64::consts::{FRAC_PI_2, LOG2_E, LOG10_E, PI, TAU};
+use std::f64::consts::{SQRT_2, TAU};
 
 use super::{Binary, Expr, Unary};
 
@@ -21,10 +21,22 @@ impl Expr {
         round_ties_even => Round,
         /// The square root.
         sqrt => Sqrt,
+        /// The cube root.
+        cbrt => Cbrt,
         /// e to this power.
         exp => Exp,
+        /// eˣ − 1, with all its digits where x is near 0.
+        exp_m1 => Expm1,
         /// The natural logarithm.
         ln => Log,
+        /// ln(1 + x), with all its digits where x is near 0.
+        ln_1p => Log1p,
+        /// The logarithm to base 2.
+        log2 => Log2,
+        /// The logarithm to base 10.
+        log10 => Log10,
+        /// 1 / (1 + e⁻ˣ).
+        sigmoid => Sigmoid,
         /// The sine of an angle in radians.
         sin => Sin,
         /// The cosine of an angle in radians.
@@ -33,14 +45,20 @@ impl Expr {
         tanh => Tanh,
         /// The arctangent, in (−π/2, π/2).
         atan => Atan,
+        /// The inverse of the hyperbolic sine.
+        asinh => Asinh,
+        /// The inverse of the hyperbolic cosine.
+        acosh => Acosh,
+        /// The inverse of the hyperbolic tangent.
+        atanh => Atanh,
     }
 
-    /// The smaller of two numbers.
+    /// The smaller of two numbers, or NaN if either is.
     pub fn min(self, other: impl Into<Self>) -> Self {
         self.binary(Binary::Min, other)
     }
 
-    /// The larger of two numbers.
+    /// The larger of two numbers, or NaN if either is.
     pub fn max(self, other: impl Into<Self>) -> Self {
         self.binary(Binary::Max, other)
     }
@@ -55,15 +73,26 @@ impl Expr {
         -(-self).floor()
     }
 
-    /// −1 below zero, and 1 elsewhere.
+    /// −1 below zero, and 1 from zero up. NaN stays NaN.
     pub fn signum(self) -> Self {
-        self.lt(0.0).select(-1.0, 1.0)
+        let sign = self.lt(0.0).select(-1.0, 1.0);
+        // The comparison alone would turn NaN into 1.
+        self.clamp(sign, sign)
+    }
+
+    /// This number's size with the sign of another. −0 counts as negative.
+    pub fn copysign(self, sign: impl Into<Self>) -> Self {
+        self.binary(Binary::CopySign, sign)
+    }
+
+    /// The remainder that lies between 0 and `divisor`, as Python's `%` gives it.
+    pub fn modulo(self, divisor: impl Into<Self>) -> Self {
+        self.binary(Binary::Modulo, divisor)
     }
 
     /// The remainder that lies between 0 and `|divisor|`.
     pub fn rem_euclid(self, divisor: impl Into<Self>) -> Self {
-        let divisor = divisor.into().abs();
-        self - divisor * (self / divisor).floor()
+        self.modulo(divisor.into().abs())
     }
 
     /// The same direction, as an angle in [−π, π].
@@ -97,37 +126,25 @@ impl Expr {
         match exponent.constant() {
             Some(whole) if whole == f64::from(whole as i32) => self.powi(whole as i32),
             Some(0.5) => self.sqrt(),
-            _ => {
-                // Shaders have no logarithm of zero, so zero takes the limit instead.
-                let zero = self.eq(0.0);
-                let limit = exponent.lt(0.0).select(f64::INFINITY, exponent.eq(0.0));
-                let base = exponent.floor().eq(exponent).select(self.abs(), self);
-                let sign = exponent.rem_euclid(2.0).eq(1.0).select(self.signum(), 1.0);
-                zero.select(limit, sign * (exponent * zero.select(1.0, base).ln()).exp())
-            }
+            _ => self.binary(Binary::Pow, exponent),
         }
     }
 
-    /// The length of the vector (`self`, `other`).
+    /// The length of the vector (`self`, `other`), even where its square is out of range.
     pub fn hypot(self, other: impl Into<Self>) -> Self {
-        (self.square() + other.into().square()).sqrt()
-    }
-
-    /// The logarithm to base 2.
-    pub fn log2(self) -> Self {
-        self.ln() * LOG2_E
-    }
-
-    /// The logarithm to base 10.
-    pub fn log10(self) -> Self {
-        self.ln() * LOG10_E
+        self.binary(Binary::Hypot, other)
     }
 
     /// ln(eᵃ + eᵇ) without overflow: a smooth maximum. With `other` = 0 it is the softplus.
     pub fn ln_add_exp(self, other: impl Into<Self>) -> Self {
         let other = other.into();
         let (low, high) = (self.min(other), self.max(other));
-        high + (1.0 + (low - high).exp()).ln()
+        let gap = match [self, other].iter().any(|x| x.constant().is_some_and(f64::is_finite)) {
+            true => low - high,
+            // Two equal infinities must not be subtracted.
+            false => Self::ZERO.min(low - high.clamp(-1e38, 1e38)),
+        };
+        high + gap.exp().ln_1p()
     }
 
     /// The sine and the cosine.
@@ -147,17 +164,13 @@ impl Expr {
 
     /// The arccosine, in [0, π].
     pub fn acos(self) -> Self {
-        FRAC_PI_2 - self.asin()
+        // The tangent of a quarter of the angle is finite, and has no cancellation near 1.
+        4.0 * ((1.0 - self).sqrt() / (SQRT_2 + (1.0 + self).sqrt())).atan()
     }
 
-    /// The angle of the point (`x`, `self`), in [−π, π]. It is 0 at the origin.
+    /// The angle of the point (`x`, `self`), in [−π, π]. At the origin it is as `f64::atan2`.
     pub fn atan2(self, x: impl Into<Self>) -> Self {
-        let (y, x) = (self, x.into());
-        let steep = x.abs().lt(y.abs());
-        let (short, long) = (steep.select(x, y), steep.select(y, x));
-        let angle = (short / long.eq(0.0).select(1.0, long)).atan();
-        let half_turn = y.lt(0.0).select(-PI, PI);
-        steep.select(0.5 * half_turn - angle, x.lt(0.0).select(angle + half_turn, angle))
+        self.binary(Binary::Atan2, x)
     }
 
     /// The hyperbolic sine.
@@ -169,10 +182,5 @@ impl Expr {
     pub fn cosh(self) -> Self {
         let growth = self.abs().exp();
         0.5 * (growth + growth.recip())
-    }
-
-    /// 1 / (1 + e⁻ˣ).
-    pub fn sigmoid(self) -> Self {
-        0.5 + 0.5 * (0.5 * self).tanh()
     }
 }

@@ -12,6 +12,8 @@ mod expr;
 mod interval;
 mod layer;
 mod linear;
+mod margin;
+mod nan;
 mod node;
 mod scope;
 mod simplify;

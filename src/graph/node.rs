@@ -34,6 +34,18 @@ pub(crate) enum Unary {
     Tanh,
     Atan,
     IsFinite,
+    /// ln(1 + x).
+    Log1p,
+    // The rest are compound: see `Op::is_compound`.
+    /// eˣ − 1.
+    Expm1,
+    Log2,
+    Log10,
+    Cbrt,
+    Sigmoid,
+    Asinh,
+    Acosh,
+    Atanh,
 }
 
 impl Unary {
@@ -52,6 +64,15 @@ impl Unary {
             Self::Tanh => x.tanh(),
             Self::Atan => x.atan(),
             Self::IsFinite => x.is_finite().into(),
+            Self::Log1p => x.ln_1p(),
+            Self::Expm1 => x.exp_m1(),
+            Self::Log2 => x.log2(),
+            Self::Log10 => x.log10(),
+            Self::Cbrt => x.cbrt(),
+            Self::Sigmoid => (1.0 + (-x).exp()).recip(),
+            Self::Asinh => x.asinh(),
+            Self::Acosh => x.acosh(),
+            Self::Atanh => 0.5 * (x.ln_1p() - (-x).ln_1p()),
         }
     }
 }
@@ -68,6 +89,14 @@ pub(crate) enum Binary {
     Less,
     LessOrEqual,
     Equal,
+    Hypot,
+    /// The size of the first operand with the sign of the second.
+    CopySign,
+    // The rest are compound: see `Op::is_compound`.
+    /// The remainder that has the sign of the divisor.
+    Modulo,
+    Pow,
+    Atan2,
 }
 
 impl Binary {
@@ -85,6 +114,19 @@ impl Binary {
             Self::Less => (a < b).into(),
             Self::LessOrEqual => (a <= b).into(),
             Self::Equal => (a == b).into(),
+            Self::Hypot => match a * a + b * b {
+                // Several times as fast as the standard library, where no square is out of range.
+                squares if squares.is_normal() => squares.sqrt(),
+                _ => a.hypot(b),
+            },
+            Self::CopySign => a.copysign(b),
+            Self::Modulo => match a % b {
+                0.0 => 0f64.copysign(b),
+                rest if (rest < 0.0) != (b < 0.0) => rest + b,
+                rest => rest,
+            },
+            Self::Pow => a.powf(b),
+            Self::Atan2 => a.atan2(b),
         }
     }
 
@@ -93,7 +135,7 @@ impl Binary {
     }
 
     pub fn commutes(self) -> bool {
-        matches!(self, Self::Add | Self::Mul | Self::Min | Self::Max | Self::Equal)
+        matches!(self, Self::Add | Self::Mul | Self::Min | Self::Max | Self::Equal | Self::Hypot)
     }
 }
 
@@ -137,6 +179,22 @@ impl Op {
 
     pub fn is_sum(self) -> bool {
         matches!(self, Self::Binary(Binary::Add | Binary::Sub) | Self::Unary(Unary::Neg))
+    }
+
+    /// Whether the result is always 0 or 1.
+    pub fn is_test(self) -> bool {
+        matches!(self, Self::Binary(op) if op.compares()) || self == Self::Unary(Unary::IsFinite)
+    }
+
+    /// Whether only f64 evaluation has this operation. For f32 hardware, the simplifier writes it
+    /// in terms of the others.
+    pub fn is_compound(self) -> bool {
+        use Unary::{Acosh, Asinh, Atanh, Cbrt, Expm1, Log2, Log10, Sigmoid};
+        matches!(
+            self,
+            Self::Unary(Expm1 | Log2 | Log10 | Cbrt | Sigmoid | Asinh | Acosh | Atanh)
+                | Self::Binary(Binary::Modulo | Binary::Pow | Binary::Atan2)
+        )
     }
 
     pub fn symbol_mut(&mut self) -> Option<&mut Symbol> {

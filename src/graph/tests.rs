@@ -28,6 +28,7 @@ fn random_function(seed: u64, then: impl FnOnce(Vec<Expr>) -> Vec<Expr>) -> Func
             10 => [1.0 - a / p, a / p - 1.0, 1.0 + a / 4.3][random.random_range(0..3)],
             11 => -a,
             12 => a.min(b),
+            13 if seed.is_multiple_of(3) => a.hypot(b),
             13 => a.max(b),
             14 => a.sin(),
             15 => a.cos(),
@@ -95,4 +96,38 @@ fn an_addend_is_shared_and_adds_up() {
             .count();
     }
     assert!(found > 2000, "{found}");
+}
+
+#[test]
+fn each_slope_agrees_with_a_difference() {
+    let functions: [fn(Expr, Expr) -> Expr; 15] = [
+        |x, y| (x * y).ln_1p(),
+        |x, y| (x * y).exp_m1(),
+        |x, y| (x - y).log2(),
+        |x, y| (x - y).log10(),
+        |x, y| (x * y).cbrt(),
+        |x, y| (x * y).sigmoid(),
+        |x, y| (x * y).asinh(),
+        |x, y| (x - y).acosh(),
+        |x, y| (x * y).atanh(),
+        |x, y| x.hypot(y),
+        |x, y| x.copysign(y),
+        |x, y| y.modulo(x),
+        |x, y| x.powf(y),
+        |x, y| x.atan2(y),
+        |x, y| x.ln_add_exp(y),
+    ];
+    let (point, direction, step) = ([0.43, -1.21], [0.6, -0.8], 1e-5);
+    for (index, function) in functions.into_iter().enumerate() {
+        let function = Function::trace(2, |x| vec![function(x[0], x[1])]).unwrap();
+        let slope = Function::trace(2, |x| {
+            let all = tangents(&function.graph, &function.replay(x), &direction.map(Expr::from));
+            vec![all[function.outputs[0].index()]]
+        });
+        let moved = |by: f64| function.evaluate(&[0, 1].map(|i| point[i] + by * direction[i]));
+        let difference = (moved(step).unwrap()[0] - moved(-step).unwrap()[0]) / (2.0 * step);
+        let slope = slope.unwrap().evaluate(&point).unwrap()[0];
+        // A central difference is off by step² times a sixth of the third derivative.
+        assert!((slope - difference).abs() < 1e-8, "function {index}: {slope}, not {difference}");
+    }
 }

@@ -19,7 +19,14 @@ struct Recording {
     graph: Graph,
     symbols: Symbols,
     error: Option<Error>,
+    /// How many of the nodes are compound operations.
+    compounds: usize,
+    /// Whether the graph is new work, and not a rewriting of one that has passed the checks.
+    is_checked: bool,
 }
+
+/// The most operations that a compound one is expanded to. It counts as so many toward the limit.
+const EXPANDED_SIZE: usize = 32;
 
 thread_local! {
     /// A stack, because a closure may itself build a model.
@@ -37,7 +44,7 @@ fn record<T>(action: impl FnOnce(&mut Recording) -> Result<T>) -> Option<T> {
 impl Recording {
     fn id(&mut self, expr: Expr) -> Result<Id> {
         match expr.0 {
-            Handle::Constant(value) if value.is_nan() => {
+            Handle::Constant(value) if value.is_nan() && self.is_checked => {
                 Err(Error::Model("one of its constants is NaN".into()))
             }
             Handle::Constant(value) => Ok(self.graph.insert(Op::constant(value), &[])),
@@ -56,8 +63,13 @@ pub(super) fn node(op: Op, args: &[Expr]) -> Expr {
     let handle = record(|recording| {
         let args: SmallVec<Id, 4> =
             args.iter().map(|&arg| recording.id(arg)).collect::<Result<_>>()?;
+        let size_before = recording.graph.len();
         let id = recording.graph.insert(op, &args);
-        require_within("the number of operations in a step", limits::NODES, id.index())?;
+        recording.compounds += usize::from(op.is_compound() && id.index() == size_before);
+        if recording.is_checked {
+            let size = id.index() + EXPANDED_SIZE * recording.compounds;
+            require_within("the number of operations in a step", limits::NODES, size)?;
+        }
         Ok(Handle::Node { trace: recording.serial, id })
     });
     Expr(handle.unwrap_or(Handle::Stray))
@@ -96,9 +108,19 @@ pub(crate) struct Trace(u64);
 
 impl Trace {
     pub fn begin(symbols: Symbols) -> Self {
+        Self::open(symbols, true)
+    }
+
+    /// For rewriting a finished graph, which cannot fail. It knows no symbols.
+    pub(super) fn begin_rewriting() -> Self {
+        Self::open(Symbols::default(), false)
+    }
+
+    fn open(symbols: Symbols, is_checked: bool) -> Self {
         static SERIAL: AtomicU64 = AtomicU64::new(0);
         let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
-        let recording = Recording { serial, graph: Graph::default(), symbols, error: None };
+        let graph = Graph::default();
+        let recording = Recording { serial, graph, symbols, error: None, compounds: 0, is_checked };
         OPEN.with_borrow_mut(|open| open.push(recording));
         Self(serial)
     }

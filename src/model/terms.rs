@@ -7,7 +7,8 @@ use crate::graph::{Condition, Expr, Function};
 /// One cost or one constraint: an [`Expr`], a number or a [`Condition`].
 ///
 /// As a constraint, a number is a margin that must not be negative, and a condition must hold. A
-/// margin is better, since it tells the search which way is out.
+/// margin is better, since it tells the search which way is out. A condition that has been turned
+/// into a number still has to hold: see [`Named::into_constraints`].
 pub trait Term: Into<Expr> {
     /// As a constraint: a number that is negative where it is broken.
     fn margin(self) -> Expr {
@@ -54,6 +55,15 @@ pub struct Named {
 }
 
 impl Named {
+    /// Makes margins of the conditions in a function's results, which as 0 and 1 would both pass.
+    ///
+    /// A result that can only be 0 or 1 becomes a condition. So does a condition that is one side
+    /// of a choice, a minimum or a maximum whose other side is a margin. It is an error if any other
+    /// result is built from conditions and is never negative, or is a bare size such as `x.abs()`.
+    pub fn into_constraints(self) -> Result<Self> {
+        Ok(Self { function: self.function.with_conditions_as_margins(&self.names)?, ..self })
+    }
+
     pub(super) fn costs<const N: usize, const M: usize, T: Terms>(
         default: &str,
         body: impl FnOnce([Expr; N], [Expr; M], Expr) -> T,
@@ -64,7 +74,7 @@ impl Named {
     pub(super) fn margins<const N: usize, const M: usize, T: Terms>(
         body: impl FnOnce([Expr; N], [Expr; M], Expr) -> T,
     ) -> Result<Self> {
-        Self::trace(|x, u, t| body(x, u, t).named("constraints"), Term::margin)
+        Self::trace(|x, u, t| body(x, u, t).named("constraints"), Term::margin)?.into_constraints()
     }
 
     fn trace<const N: usize, const M: usize, T>(

@@ -33,6 +33,7 @@ pub(crate) struct Kernel {
     pub per_run: Vec<Id>,
     pub per_step: Vec<Id>,
     sources: Vec<Source>,
+    may_be_nan: Vec<bool>,
     places: Places,
     /// For each carried value, its anchor in the table in hand.
     anchors: Vec<f64>,
@@ -65,11 +66,16 @@ impl Kernel {
         require_within("steps × values that depend on time", limits::HORIZON_VALUES, values)?;
         let host = Evaluator::new(graph, per_run.iter().chain(&per_step).copied());
         let anchors = vec![0.0; program.carried()];
-        Ok(Self { program, per_run, per_step, sources, places, anchors, host })
+        let may_be_nan = graph.may_be_nan(roots);
+        Ok(Self { program, per_run, per_step, sources, may_be_nan, places, anchors, host })
     }
 
     pub fn source(&self, id: Id) -> Source {
         self.sources[id.index()]
+    }
+
+    pub fn may_be_nan(&self, id: Id) -> bool {
+        self.may_be_nan[id.index()]
     }
 
     /// The nodes that a back end must compute for `roots`, operands first.
@@ -87,10 +93,10 @@ impl Kernel {
 
     /// Roughly the arithmetic instructions in one step of one path, noise included.
     pub fn work_per_step(&self) -> usize {
-        use crate::graph::Unary::{Atan, Cos, Exp, Log, Sin, Tanh};
+        use crate::graph::Unary::{Atan, Cos, Exp, Log, Log1p, Sin, Tanh};
         let graph = &self.program.graph;
         let work = |id: Id| match graph[id].op {
-            Op::Unary(Sin | Cos | Exp | Log | Tanh | Atan) => 12,
+            Op::Unary(Sin | Cos | Exp | Log | Log1p | Tanh | Atan) => 12,
             Op::Lookup(..) => 8 << graph[id].args.len(),
             Op::Dense(_, dense) => dense.outputs * (graph[id].args.len() + 12),
             _ => 1,

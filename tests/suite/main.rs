@@ -6,6 +6,7 @@ mod support;
 
 mod agreement;
 mod bad_input;
+mod conditions;
 mod control;
 mod decision;
 mod devices;

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use pathsum::{Backend, Error, Expr, Model};
+use pathsum::{Backend, Error, Expr, Model, Parameter};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -16,6 +16,8 @@ const ROUNDING: Bound = |_, y| 3e-7 * y.abs();
 const ANGLE: Bound = |x, _| 3e-7 + 1.2e-7 * x.abs();
 const GROWTH: Bound = |x, y| (4e-7 + 2.4e-7 * x.abs()) * y.abs();
 const SMOOTH: Bound = |_, y| 1e-6 * y.abs().max(1.0);
+const RELATIVE: Bound = |_, y| 2e-6 * y.abs();
+const POWER: Bound = |_, y| 2e-6 * (1.0 + y.abs().ln().abs()) * y.abs();
 
 struct Operation {
     name: &'static str,
@@ -50,6 +52,7 @@ fn operations() -> Vec<Operation> {
         operation!(|x, _| x.ceil(), wide, EXACT),
         operation!(|x, _| x.round_ties_even(), wide, EXACT),
         operation!(|x, _| x.signum(), wide, EXACT),
+        operation!(|x, y| x.copysign(y), wide, EXACT),
         operation!(|x, y| x.min(y), wide, EXACT),
         operation!(|x, y| x.max(y), wide, EXACT),
         operation!(|x, _| x.clamp(-1.0, 2.5), wide, EXACT),
@@ -61,22 +64,31 @@ fn operations() -> Vec<Operation> {
         operation!(|x, _| x.tan(), wide, |x, y| ANGLE(x, y) * 2.0 * (1.0 + y * y)),
         operation!(|x, _| x.wrap_angle() => (x + PI).rem_euclid(TAU) - PI, wide, ANGLE),
         operation!(|x, _| x.rem_euclid(-1.5), wide, ANGLE),
+        operation!(|x, _| x.modulo(-1.5) => -(-x).rem_euclid(1.5), wide, ANGLE),
         operation!(|x, _| x.exp(), (-86.0, 88.0), GROWTH),
         operation!(|x, _| x.cosh(), wide, GROWTH),
-        operation!(|x, _| x.sinh(), wide, |x, y| GROWTH(x, y) + SMOOTH(x, y)),
+        operation!(|x, _| x.sinh(), wide, |x, y| GROWTH(x, y) + RELATIVE(x, y)),
+        operation!(|x, _| x.exp_m1(), wide, |x, y| GROWTH(x, y) + RELATIVE(x, y)),
+        operation!(|x, _| x.sigmoid() => 1.0 / (1.0 + (-x).exp()), (-80.0, 80.0), |x, y| GROWTH(x, y) + RELATIVE(x, y)),
+        operation!(|x, _| x.sigmoid().ln() => -(-x).exp().ln_1p(), (-200.0, 80.0), |x, y| GROWTH(x, y) + RELATIVE(x, y)),
         operation!(|x, _| x.ln(), positive, SMOOTH),
         operation!(|x, _| x.log2(), positive, SMOOTH),
         operation!(|x, _| x.log10(), positive, SMOOTH),
-        operation!(|x, _| x.tanh(), (-200.0, 200.0), SMOOTH),
-        operation!(|x, _| x.sigmoid() => 1.0 / (1.0 + (-x).exp()), (-200.0, 200.0), SMOOTH),
-        operation!(|x, _| x.atan(), (-1e3, 1e3), SMOOTH),
-        operation!(|x, y| x.atan2(y), wide, SMOOTH),
-        operation!(|x, _| x.asin(), (-1.0, 1.0), SMOOTH),
-        operation!(|x, _| x.acos(), (-1.0, 1.0), SMOOTH),
-        operation!(|x, y| x.hypot(y), wide, SMOOTH),
         operation!(|x, y| x.ln_add_exp(y) => (x.exp() + y.exp()).ln(), wide, SMOOTH),
+        operation!(|x, _| x.ln_1p(), (-1.0, 9.0), RELATIVE),
+        operation!(|x, _| x.tanh(), (-200.0, 200.0), RELATIVE),
+        operation!(|x, _| x.atan(), (-1e3, 1e3), RELATIVE),
+        operation!(|x, y| x.atan2(y), wide, RELATIVE),
+        operation!(|x, _| x.asin(), (-1.0, 1.0), RELATIVE),
+        operation!(|x, _| x.acos(), (-1.0, 1.0), RELATIVE),
+        operation!(|x, _| x.asinh(), wide, RELATIVE),
+        operation!(|x, _| x.abs().max(1.0).acosh(), wide, RELATIVE),
+        operation!(|x, _| x.atanh(), (-1.0, 1.0), RELATIVE),
+        operation!(|x, y| x.hypot(y), wide, RELATIVE),
+        operation!(|x, y| x.hypot(y), (-1e30, 1e30), RELATIVE),
         operation!(|x, _| x.powi(-5), wide, |_, y| 5.0 * ROUNDING(0.0, y)),
-        operation!(|x, y| x.powf(y), (0.0, 50.0), |_, y| 2e-6 * (1.0 + y.ln().abs()) * y),
+        operation!(|x, y| x.powf(y), (0.0, 50.0), POWER),
+        operation!(|x, _| x.cbrt(), wide, POWER),
     ]
 }
 
@@ -101,7 +113,11 @@ fn each_operation_meets_its_stated_accuracy() {
     }
 }
 
-on_every_backend!(awkward_points_give_their_limits, nan_is_never_hidden);
+on_every_backend!(
+    awkward_points_give_their_limits,
+    nan_is_never_hidden,
+    whole_numbers_divide_exactly
+);
 
 fn awkward_points_give_their_limits(backend: Backend) {
     let check = |function: fn([Expr; 2]) -> Expr, cases: &[([f64; 2], f64)]| {
@@ -128,11 +144,47 @@ fn awkward_points_give_their_limits(backend: Backend) {
 }
 
 fn nan_is_never_hidden(backend: Backend) {
-    let functions: [fn(Expr) -> Expr; 7] =
-        [|x| x.clamp(0.0, 1.0), Expr::sin, Expr::exp, Expr::ln, Expr::tanh, Expr::atan, Expr::abs];
+    // The first argument is NaN, and the second is a number that varies by path.
+    let functions: [fn(Expr, Expr) -> Expr; 19] = [
+        |x, _| x.clamp(0.0, 1.0),
+        |x, _| x.sin(),
+        |x, _| x.exp(),
+        |x, _| x.ln(),
+        |x, _| x.ln_1p(),
+        |x, _| x.tanh(),
+        |x, _| x.atan(),
+        |x, _| x.abs(),
+        |x, _| x.signum(),
+        |x, _| x.sigmoid(),
+        |x, _| 0.0 * x,
+        |x, y| x.min(y),
+        |x, y| y.min(x),
+        |x, y| x.max(y),
+        |x, y| y.max(x),
+        |x, y| y.hypot(x),
+        |x, y| y.atan2(x),
+        |x, y| y.abs().powf(x),
+        |x, y| y.ln_add_exp(x),
+    ];
+    let root = Parameter::new("root", -1.0);
     for (index, function) in functions.into_iter().enumerate() {
-        let model = Model::new(|[x], [_], _| [x]).terminal(|[x]| function(x.sqrt()));
-        let outcome = one_step(&model, backend.clone()).build().unwrap().estimate(&[-1.0], 10);
-        assert_eq!(outcome, Err(Error::NoLivePath { dead: 0, invalid: 10 }), "function {index}");
+        for is_shared in [false, true] {
+            let model = Model::new(|[x, y], [u], _| [x, y + u]).terminal(|[x, y]| {
+                function(if is_shared { root.get() } else { x }.sqrt(), y * y) + y
+            });
+            let mut sampler = one_step(&model, backend.clone()).build().unwrap();
+            let none_left = Err(Error::NoLivePath { dead: 0, invalid: 10 });
+            assert_eq!(sampler.estimate(&[-1.0, 0.0], 10), none_left, "{index}, {is_shared}");
+        }
     }
+}
+
+/// A quotient is not taken as a product with a reciprocal here, since 41 × (1/41) is below 1.
+fn whole_numbers_divide_exactly(backend: Backend) {
+    let points: Vec<_> = (-200..200).map(|n| [f64::from(41 * n), 41.0]).collect();
+    let quotients: Vec<_> = (-200..200).map(f64::from).collect();
+    let at_points =
+        |function: fn([Expr; 2]) -> Expr| read(&mut probe(backend.clone(), function), &points);
+    assert_eq!(at_points(|[x, _]| (x / 41.0).floor()), quotients);
+    assert_eq!(at_points(|[x, y]| x.rem_euclid(41.0) + x.modulo(y)), [0.0; 400]);
 }

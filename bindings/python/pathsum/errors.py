@@ -23,3 +23,7 @@ class NumericalError(PathsumError, ArithmeticError):
 
 class GpuError(PathsumError, RuntimeError):
     """The GPU is absent, gone or failing. `set_backend` moves on with all settings."""
+
+
+class NanConstantError(TraceError, InvalidError):
+    """A model's function computed with a constant that is NaN, which is seldom meant."""

@@ -12,9 +12,9 @@ from . import _native
 from .arguments import given
 from .data import Data, Shapes, noting_shapes
 from .errors import InvalidError
-from .functions import Function, trace, trace_condition, trace_terms
+from .functions import Function, Recording, record, record_condition, record_terms
 from .tracing import Floats
-from .wrappers import Live
+from .wrappers import Live, ReadOnly
 
 
 def _size(name: str, value: int, limit: int) -> int:
@@ -23,22 +23,19 @@ def _size(name: str, value: int, limit: int) -> int:
     return size
 
 
-def _trace_part(
-    name: str, function: Function, takes: str, sizes: tuple[int, int]
-) -> tuple[list[str], Any]:
-    """The names of a function's results, and its trace."""
+def _record_part(name: str, function: Function, takes: str, sizes: tuple[int, int]) -> Recording:
     states, controls = sizes
     shapes = {"gain": sizes, "prior_mean": (controls,)}
     if name in ("drift", "step", "rates", *shapes):
-        return [""], trace(name, function, takes, sizes, shapes.get(name, (states,)))
+        return record(name, function, takes, sizes, shapes.get(name, (states,)))
     if name == "ends_when":
-        return [""], trace_condition(name, function, sizes)
+        return record_condition(name, function, sizes)
     if name == "step_constraints":
-        return trace_terms(name, function, "xut", (states, states))
-    return trace_terms(name, function, takes, sizes)
+        return record_terms(name, function, "xyt", (states, states))
+    return record_terms(name, function, takes, sizes)
 
 
-class Dynamics:
+class Dynamics(ReadOnly):
     """A `Model` or a `Diffusion`. It keeps only the traces of its functions, so it pickles."""
 
     states: int
@@ -55,10 +52,14 @@ class Dynamics:
         takes = {"terminal": "x", "change_cost": "u"} | dict.fromkeys(with_control, "xut")
         functions = given(arguments, "states", "controls", "integrator", "substeps", "dt")
         with noting_shapes({}) as self._shapes:
-            parts = {
-                name: _trace_part(name, function, takes.get(name, "xt"), sizes)
+            recordings = [
+                _record_part(name, function, takes.get(name, "xt"), sizes)
                 for name, function in functions.items()
-            }
+            ]
+        # Only now, or a number that one function keeps could be compiled into another.
+        for recording in recordings:
+            recording.check()
+        parts = {own.name: (own.result_names, own.native) for own in recordings}
         self._native = _native.Saved(*sizes, parts, arguments["integrator"], arguments["substeps"])
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -73,9 +74,11 @@ class Dynamics:
 
 
 class Model(Dynamics):
-    """Any discrete-time model. Each function runs once, on traced arrays; `t` is in seconds.
+    """Any discrete-time model. Each function is recorded on traced arrays; `t` is in seconds.
 
-    A cost or a constraint may be a dict of named ones, which a controller reports apart.
+    Each is then run on a few plain numbers too, and refused if it gives something else, as it would
+    if it drew random numbers or kept a state. A cost or a constraint may be a dict of named ones,
+    which a controller reports apart.
 
     Args:
         step: (x, u, t) to the next state.
@@ -168,12 +171,13 @@ def native_of(model: Dynamics) -> Any:
     return model._native
 
 
-class Simulator(Live):
+class Simulator(Live, ReadOnly):
     """A state that moves under a model in float64, without noise, to stand in for the plant.
 
     `copy.deepcopy` gives one that goes on from the same state, time, totals and data.
     """
 
+    data: Data
     _instead = "pickle its model and its `state`, or within one process use copy.deepcopy"
 
     def __init__(self, model: Dynamics, state: ArrayLike, dt: float) -> None:

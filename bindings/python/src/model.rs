@@ -60,8 +60,9 @@ impl Saved {
         let mut system = System::new(states, controls, motion)?;
         (system.cost, system.arrival_cost) = (take("cost"), take("arrival_cost"));
         (system.terminal, system.change_cost) = (take("terminal"), take("change_cost"));
-        (system.constraints, system.step_constraints) =
-            (take("constraints"), take("step_constraints"));
+        system.constraints = take("constraints").map(Named::into_constraints).transpose()?;
+        system.step_constraints =
+            take("step_constraints").map(Named::into_constraints).transpose()?;
         [system.ends_when, system.prior_mean] =
             ["ends_when", "prior_mean"].map(|name| take(name).map(|part| part.function));
         system.check()?;

@@ -25,6 +25,10 @@ def test_a_setting_cannot_be_assigned(slider, particle):
         (controller, "backend", "call set_backend"),
         (controller, "lambda_", "make a new one"),
         (particle(), "steps", "make a new one"),
+        (slider, "cost", "make a new one"),
+        (slider, "states", "make a new one"),
+        (ps.Simulator(slider, [0, 0], 0.05), "state", "call set_state"),
+        (ps.Simulator(slider, [0, 0], 0.05), "dt", "make a new one"),
     ]:
         with pytest.raises(AttributeError, match=f"{name} cannot be assigned; {remedy}"):
             setattr(target, name, 10)

@@ -173,6 +173,9 @@ def into_floats(x):
         (lambda x: x[x > 0], r"np\.where"),
         (lambda x: np.sum(x, where=x > 0), r"np\.where"),
         (lambda x: np.diag(x) * MATRIX.view(np.matrix), r"np\.matrix"),
+        (lambda x: (x[0] > 0) - (x[1] > 0), "not defined on bool"),
+        (lambda x: x.astype(int)[0] & x.astype(int)[1], "one must be a constant"),
+        (lambda x: np.interp(x[0], [1, 0], [1, 2]), "increasing"),
         (lambda x: None, "returned nothing"),
         (lambda x: "one", "expected a number"),
     ],
@@ -234,10 +237,41 @@ def test_each_part_of_a_model_is_charged_where_it_says():
         lambda x, t: (x > 0).min(),
         lambda x, t: (x[0] * x[1] > 0) + ps.array([False]),
         lambda x, t: ps.where(x[0] > 0, x[1] > 0, False),
+        lambda x, t: np.where(x[0] > 0, x[1] > 0, 0),
+        lambda x, t: np.where(x[0] > 0, x[1], False),
+        lambda x, t: np.where((x > 0).all(), 1.0, 0.0),
+        lambda x, t: (x > 0).astype(float),
+        lambda x, t: (x > 0).astype(int).prod(),
+        lambda x, t: np.heaviside(x, 1),
+        lambda x, t: np.minimum(x[0] > 0, x[1]),
     ],
 )
-def test_what_numpy_keeps_boolean_is_still_a_condition(holds):
+def test_a_condition_has_to_hold_whatever_its_type(holds):
     plant = ps.Simulator(ps.Model(2, 2, lambda x, u, t: u, constraints=holds), [0, 0], 1)
     for state in [[1, 1], [1, -1], [-1, 1]]:
         plant.step(state)
     assert plant.breaches == 2
+
+
+@pytest.mark.parametrize(
+    "margin",
+    [lambda x: np.sum(x > 0), lambda x: np.maximum(x[0] - 1, 0), lambda x: np.linalg.norm(x - 1)],
+)
+def test_a_constraint_that_could_never_bind_is_refused(margin):
+    with pytest.raises(ps.InvalidError, match='"limit".* is never negative'):
+        ps.Model(2, 2, lambda x, u, t: u, constraints=lambda x, t: {"limit": margin(x)})
+
+
+@pytest.mark.parametrize(
+    "part, function, words",
+    [
+        ("constraints", lambda x, u, t: x, r"\(x, t\), but takes \(x, u, t\)"),
+        ("terminal", lambda x, t: x[0], r"\(x\), but takes \(x, t\)"),
+        ("cost", lambda x, u: x[0], r"\(x, u, t\), but takes \(x, u\)"),
+        ("cost", lambda t, x, u: u[0], r"\(x, u, t\), but takes \(t, x, u\)"),
+        ("step_constraints", lambda x, t: x, r"\(x, next_x, t\)"),
+    ],
+)
+def test_wrong_arguments_name_the_part(part, function, words):
+    with pytest.raises(ps.InvalidError, match=f"^{part} must be a function of {words}"):
+        ps.Model(1, 1, lambda x, u, t: u, **{part: function})

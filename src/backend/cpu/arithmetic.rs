@@ -6,7 +6,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::math::splat;
+use super::math::{greater, hypot, lesser, splat};
 use super::{Block, VECTORS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,8 +22,14 @@ pub enum Operation {
     Sub,
     Mul,
     Div,
+    /// Where b is a scalar, or is known not to be NaN.
     Min,
     Max,
+    /// Where either operand may be NaN.
+    MinOfAny,
+    MaxOfAny,
+    Hypot,
+    CopySign,
     Less,
     LessOrEqual,
     Equal,
@@ -76,8 +82,9 @@ pub struct Instruction {
 
 impl Instruction {
     pub fn new(mut operation: Operation, mut operands: Vec<Operand>, store: Option<u32>) -> Self {
-        use Operation::{Add, Equal, Max, Min, Mul, MulAdd, MulSub, Square, SquareAdd, SubMul};
-        if matches!(operation, Add | Mul | Min | Max | Equal | MulAdd | MulSub | SubMul) {
+        use Operation::*;
+        let commutes = matches!(operation, Add | Mul | MinOfAny | MaxOfAny | Hypot | Equal);
+        if commutes || matches!(operation, MulAdd | MulSub | SubMul) {
             operands[..2].sort();
         }
         if matches!(operation, Mul | MulAdd) && operands[0] == operands[1] {
@@ -165,9 +172,15 @@ pub fn run<S: Simd>(simd: S, code: &[Instruction], slots: &mut [Block<S>], scala
                 IsFinite $unary => a.is_finite().select(one, zero),
                 Add $commuting => a + b,
                 Mul $commuting => a * b,
-                // In this order, x86 passes on a NaN that is clamped to a constant.
-                Min $commuting => b.min(a),
-                Max $commuting => b.max(a),
+                Min [L L X, L M X, M L X, M M X] => lesser(simd, a, b),
+                Max [L L X, L M X, M L X, M M X] => greater(simd, a, b),
+                // A scalar is the same in every vector, so the compiler tests it once.
+                Min [L K X, M K X] => if b[0].is_nan() { b } else { lesser(simd, a, b) },
+                Max [L K X, M K X] => if b[0].is_nan() { b } else { greater(simd, a, b) },
+                MinOfAny [L L X, L M X, M M X] => b.is_nan().select(b, lesser(simd, a, b)),
+                MaxOfAny [L L X, L M X, M M X] => b.is_nan().select(b, greater(simd, a, b)),
+                Hypot $commuting => hypot(simd, a, b),
+                CopySign $ordered => a.copysign(b),
                 Equal $commuting => a.simd_eq(b).select(one, zero),
                 Sub $ordered => a - b,
                 Div $ordered => a / b,

@@ -150,9 +150,10 @@ fn perform<S: Simd>(
         Call::Function(Unary::Cos) => each!(|x| [math::sin_cos(simd, x).1]),
         Call::Function(Unary::Exp) => each!(|x| [math::exp(simd, x)]),
         Call::Function(Unary::Log) => each!(|x| [math::log(simd, x)]),
+        Call::Function(Unary::Log1p) => each!(|x| [math::log_1p(simd, x)]),
         Call::Function(Unary::Tanh) => each!(|x| [math::tanh(simd, x)]),
         Call::Function(Unary::Atan) => each!(|x| [math::atan(simd, x)]),
-        Call::Function(other) => unreachable!("{other:?} is arithmetic"),
+        Call::Function(other) => unreachable!("{other:?} is arithmetic, or has been expanded"),
         Call::Lookup(symbol, format) => {
             let (table, places) = ((&**symbols.cells(symbol), format.linear), (args, results[0]));
             macro_rules! lookup {
@@ -191,7 +192,7 @@ fn perform<S: Simd>(
             match shape.activation {
                 Activation::Identity => dense!(|x| x),
                 Activation::Tanh => dense!(|x| math::tanh(simd, x)),
-                Activation::Relu => dense!(|x| math::splat(simd, 0.0).max(x)),
+                Activation::Relu => dense!(|x| math::greater(simd, x, math::splat(simd, 0.0))),
                 Activation::Sigmoid => dense!(|x| (math::exp(simd, -x) + 1.0).recip()),
                 Activation::Silu => dense!(|x| x / (math::exp(simd, -x) + 1.0)),
             }

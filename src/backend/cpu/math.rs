@@ -23,10 +23,32 @@ fn polynomial<S: Simd, const N: usize>(simd: S, x: S::f32s, coefficients: [f32; 
     sum
 }
 
-/// x86 gives the second operand of a minimum or maximum if either is NaN, so `x` goes second.
+/// The minimum, for a `bound` that is not NaN. x86 gives its second operand if either is NaN, and
+/// ARM gives NaN. The portable code would drop it.
+#[inline(always)]
+pub fn lesser<S: Simd>(simd: S, x: S::f32s, bound: S::f32s) -> S::f32s {
+    if simd.level().is_fallback() { bound.simd_lt(x).select(bound, x) } else { bound.min(x) }
+}
+
+/// As [`lesser`], for the maximum.
+#[inline(always)]
+pub fn greater<S: Simd>(simd: S, x: S::f32s, bound: S::f32s) -> S::f32s {
+    if simd.level().is_fallback() { bound.simd_gt(x).select(bound, x) } else { bound.max(x) }
+}
+
 #[inline(always)]
 fn clamp<S: Simd>(simd: S, x: S::f32s, low: f32, high: f32) -> S::f32s {
-    splat(simd, high).min(splat(simd, low).max(x))
+    lesser(simd, greater(simd, x, splat(simd, low)), splat(simd, high))
+}
+
+/// Both sides are scaled by a power of two near the longer, so that no square is out of range.
+#[inline(always)]
+pub fn hypot<S: Simd>(simd: S, a: S::f32s, b: S::f32s) -> S::f32s {
+    let longer = a.abs().max(b.abs());
+    let exponent = clamp(simd, longer, f32::MIN_POSITIVE, 1e38).to_bits() & 0x7f80_0000;
+    let shrink = S::f32s::from_bits(S::u32s::splat(simd, 0x7f00_0000) - exponent);
+    let (a, b) = (a * shrink, b * shrink);
+    a.mul_add(a, b * b).sqrt() * S::f32s::from_bits(exponent)
 }
 
 #[inline(always)]
@@ -92,6 +114,12 @@ pub fn log<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
         x.simd_lt(0.0).select(splat(simd, f32::NAN), splat(simd, f32::NEG_INFINITY)),
     );
     x.simd_le(f32::MAX).select(ordinary, x)
+}
+
+#[inline(always)]
+pub fn log_1p<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+    let near_zero = x * polynomial(simd, x, fit::LOG);
+    x.abs().simd_lt(fit::LOG_REACH).select(near_zero, log(simd, x + 1.0))
 }
 
 #[inline(always)]

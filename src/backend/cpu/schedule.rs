@@ -109,13 +109,33 @@ impl Scheduler<'_> {
                 self.facts[arg.index()].users += 1;
                 self.facts[arg.index()].needs_slot |= operation.is_none();
             }
-            self.facts[id.index()].arithmetic = operation.map(|op| (op, graph[id].args.to_vec()));
+            self.facts[id.index()].arithmetic =
+                operation.map(|operation| self.minding_nan(operation, &graph[id].args));
         }
         for &id in nodes {
             self.fuse(id);
             let inner = self.inner_operands(id);
             let size: usize = inner.iter().map(|arg| self.facts[arg.index()].tree_size).sum();
             self.facts[id.index()].tree_size = size + 1;
+        }
+    }
+
+    /// The processor's minimum and maximum pass on a NaN in one operand only. The other costs a
+    /// test, unless it is shared or cannot be NaN.
+    fn minding_nan(&self, operation: Operation, args: &[Id]) -> (Operation, Vec<Id>) {
+        let of_any = match operation {
+            Operation::Min => Operation::MinOfAny,
+            Operation::Max => Operation::MaxOfAny,
+            _ => return (operation, args.to_vec()),
+        };
+        let is_shared = |id: Id| !self.kernel.program.graph.varies_by_path(id);
+        let (a, b) = if is_shared(args[0]) { (args[1], args[0]) } else { (args[0], args[1]) };
+        if is_shared(b) || !self.kernel.may_be_nan(b) {
+            (operation, vec![a, b])
+        } else if !self.kernel.may_be_nan(a) {
+            (operation, vec![b, a])
+        } else {
+            (of_any, vec![a, b])
         }
     }
 
@@ -277,6 +297,8 @@ fn operation(op: Op) -> Option<Operation> {
         Op::Binary(Binary::Less) => Operation::Less,
         Op::Binary(Binary::LessOrEqual) => Operation::LessOrEqual,
         Op::Binary(Binary::Equal) => Operation::Equal,
+        Op::Binary(Binary::Hypot) => Operation::Hypot,
+        Op::Binary(Binary::CopySign) => Operation::CopySign,
         Op::Select => Operation::Select,
         _ => return None,
     })

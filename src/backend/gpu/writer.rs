@@ -63,8 +63,21 @@ impl Writer<'_> {
         }
         let [high, middle, low] = fit::PI_PARTS;
         self.line(format!("const PI_PARTS = vec3f({high:e}, {middle:e}, {low:e});"));
-        self.line(format!("const HALF_TURN_REACH = {:e}f;", fit::HALF_TURN_REACH));
-        for (name, terms) in [("sin", &fit::SIN[..]), ("cos", &fit::COS), ("atan", &fit::ATAN)] {
+        for (name, reach) in [
+            ("HALF_TURN", fit::HALF_TURN_REACH),
+            ("LOG", fit::LOG_REACH),
+            ("TANH", fit::TANH_REACH),
+        ] {
+            self.line(format!("const {name}_REACH = {reach:e}f;"));
+        }
+        for (name, terms) in [
+            ("sin", &fit::SIN[..]),
+            ("cos", &fit::COS),
+            ("atan", &fit::ATAN),
+            ("log", &fit::LOG),
+            ("tanh_above", &fit::TANH_ABOVE),
+            ("tanh_below", &fit::TANH_BELOW),
+        ] {
             let terms = terms.iter().rev().map(|term| format!("{term:e}f"));
             let horner = terms.reduce(|sum, term| format!("fma({sum}, x, {term})"));
             self.function(
@@ -130,10 +143,10 @@ impl Writer<'_> {
             let args: Vec<_> = node.args.iter().map(|&arg| self.value(arg)).collect();
             match node.op {
                 Op::Dense(layer, dense) => statements.extend(self.dense(id, layer, dense, &args)),
-                op => statements.push(format!(
+                _ => statements.push(format!(
                     "let {} = {};",
                     self.value(id),
-                    self.expression(op, &args)
+                    self.expression(id, &args)
                 )),
             }
         }
@@ -162,9 +175,18 @@ impl Writer<'_> {
         }
     }
 
-    fn expression(&self, op: Op, args: &[String]) -> String {
+    fn expression(&self, id: Id, args: &[String]) -> String {
+        let graph = &self.kernel.program.graph;
         let (a, b) = (&args[0], &args[args.len().min(2) - 1]);
-        match op {
+        let operands = &graph[id].args;
+        let may_be_nan = |side: usize| self.kernel.may_be_nan(operands[side]);
+        let extreme = |name: &str| match (may_be_nan(0), may_be_nan(1)) {
+            (false, false) => format!("{name}({a}, {b})"),
+            (true, false) => format!("unless_nan({a}, {name}({a}, {b}))"),
+            (false, true) => format!("unless_nan({b}, {name}({a}, {b}))"),
+            (true, true) => format!("unless_nan({a}, unless_nan({b}, {name}({a}, {b})))"),
+        };
+        match graph[id].op {
             Op::Unary(Unary::Neg) => format!("-{a}"),
             Op::Unary(Unary::Abs) => format!("abs({a})"),
             Op::Unary(Unary::Floor) => format!("floor({a})"),
@@ -172,6 +194,7 @@ impl Writer<'_> {
             Op::Unary(Unary::Sqrt) => format!("sqrt({a})"),
             Op::Unary(Unary::Exp) => format!("exp({a})"),
             Op::Unary(Unary::Log) => format!("log({a})"),
+            Op::Unary(Unary::Log1p) => format!("log_1p({a})"),
             Op::Unary(Unary::Sin) => format!("sin_cos({a}).x"),
             Op::Unary(Unary::Cos) => format!("sin_cos({a}).y"),
             Op::Unary(Unary::Tanh) => format!("hyperbolic_tangent({a})"),
@@ -179,13 +202,25 @@ impl Writer<'_> {
             Op::Unary(Unary::IsFinite) => format!("f32(is_finite({a}))"),
             Op::Binary(Binary::Add) => format!("{a} + {b}"),
             Op::Binary(Binary::Sub) => format!("{a} - {b}"),
+            // A compiler would drop a product with a literal 0, and with it a NaN.
+            Op::Binary(Binary::Mul) if graph.constant(operands[1]) == Some(0.0) => {
+                format!("{a} * f32(dispatch.zero)")
+            }
             Op::Binary(Binary::Mul) => format!("{a} * {b}"),
+            // The simplifier leaves a shared divisor only where the quotient is rounded down.
+            Op::Binary(Binary::Div) if !graph.varies_by_path(operands[1]) => {
+                format!("quotient_to_floor({a}, {b})")
+            }
             Op::Binary(Binary::Div) => format!("{a} / {b}"),
-            Op::Binary(Binary::Min) => format!("lesser({a}, {b})"),
-            Op::Binary(Binary::Max) => format!("greater({a}, {b})"),
+            Op::Binary(Binary::Min) => extreme("min"),
+            Op::Binary(Binary::Max) => extreme("max"),
             Op::Binary(Binary::Less) => format!("f32(({a}) < ({b}))"),
             Op::Binary(Binary::LessOrEqual) => format!("f32({a} <= {b})"),
+            // A compiler may take x == x to be true.
+            Op::Binary(Binary::Equal) if a == b => format!("f32(!is_nan({a}))"),
             Op::Binary(Binary::Equal) => format!("f32({a} == {b})"),
+            Op::Binary(Binary::Hypot) => format!("hypotenuse({a}, {b})"),
+            Op::Binary(Binary::CopySign) => format!("copy_sign({a}, {b})"),
             Op::Select => format!("select({b}, {}, {a} == 0.0)", args[2]),
             Op::Element(index) => format!("{a}[{}][{}]", index / 4, index % 4),
             Op::Lookup(grid, format) => {
@@ -197,7 +232,7 @@ impl Writer<'_> {
                     if format.linear { &format!("linear_{}d", args.len()) } else { "nearest" };
                 format!("{kind}(vec4u({header}), vec3f({at}), {})", format.half)
             }
-            leaf => unreachable!("{leaf:?} is not computed by a back end"),
+            other => unreachable!("{other:?} is not computed by a back end"),
         }
     }
 
@@ -206,7 +241,7 @@ impl Writer<'_> {
         let (name, groups, stride) = (self.value(id), dense.outputs.div_ceil(4), inputs.len() + 1);
         let activation = match dense.activation {
             Activation::Identity => "f32",
-            Activation::Tanh => "hyperbolic_tangent",
+            Activation::Tanh => "tanh_activation",
             Activation::Relu => "relu",
             Activation::Sigmoid => "sigmoid",
             Activation::Silu => "silu",

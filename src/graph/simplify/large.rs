@@ -25,9 +25,12 @@ pub(super) enum Anchoring {
 
 impl Graph {
     /// Reads a node as what is left of a value after whole periods, as `wrap_angle` and
-    /// `rem_euclid` write it. Gives the value, the period, and how periods are counted.
+    /// `modulo` write it. Gives the value, the period, and how periods are counted.
     pub fn remainder(&self, id: Id) -> Option<(Id, Id, Unary)> {
         let operands = |id: Id, op| (self[id].op == op).then(|| &self[id].args[..]);
+        if let Some(&[value, period]) = operands(id, Op::Binary(Binary::Modulo)) {
+            return (!self.varies_by_path(period)).then_some((value, period, Unary::Floor));
+        }
         let &[value, whole] = operands(id, Op::Binary(Binary::Sub))? else { return None };
         let &[period, count] = operands(whole, Op::Binary(Binary::Mul))? else { return None };
         let Op::Unary(rounding @ (Unary::Floor | Unary::Round)) = self[count].op else {

@@ -1,9 +1,10 @@
 //! Algebra that makes a graph cheaper to run on many paths.
 //!
 //! Besides dropping identities, it gathers whatever is *shared* (the same on every path) into as
-//! few operands as it can, since the host computes those once, in f64. Each rule holds for finite
-//! numbers up to rounding.
+//! few operands as it can, since the host computes those once, in f64. Each rule holds up to
+//! rounding, and none drops a NaN that an operation has made.
 
+mod expand;
 mod large;
 
 use self::large::Anchoring;
@@ -11,7 +12,10 @@ use super::{Binary, Graph, Id, Op, Unary, Variation};
 
 /// Returns the simplified graph, and the place in it of each root.
 pub(crate) fn simplify(graph: &Graph, roots: &[Id]) -> (Graph, Vec<Id>) {
+    let expanded = expand::expand(graph, roots);
+    let (graph, roots) = expanded.as_ref().map_or((graph, roots), |new| (&new.graph, &new.outputs));
     let live = graph.live(roots.iter().copied());
+    let is_verbatim = verbatim_nodes(graph, &live);
     let mut divisions = vec![0; graph.len()];
     for node in live.iter().map(|&id| &graph[id]) {
         if node.op == Op::Binary(Binary::Div) {
@@ -23,9 +27,12 @@ pub(crate) fn simplify(graph: &Graph, roots: &[Id]) -> (Graph, Vec<Id>) {
     for id in live {
         let node = &graph[id];
         let args: Vec<_> = node.args.iter().filter_map(|arg| renamed[arg.index()]).collect();
-        let remainder = graph.remainder(id).and_then(|(value, period, rounding)| {
-            Some((renamed[value.index()]?, renamed[period.index()]?, rounding))
-        });
+        // The host's own remainder is exact as it stands.
+        let remainder = graph.remainder(id).filter(|_| !node.op.is_compound()).and_then(
+            |(value, period, rounding)| {
+                Some((renamed[value.index()]?, renamed[period.index()]?, rounding))
+            },
+        );
         renamed[id.index()] = Some(match (node.op, remainder) {
             (_, Some((value, period, rounding))) => builder.remainder(value, period, rounding),
             (Op::Unary(op @ (Unary::Sin | Unary::Cos)), _) => {
@@ -33,6 +40,7 @@ pub(crate) fn simplify(graph: &Graph, roots: &[Id]) -> (Graph, Vec<Id>) {
                 builder.unary(op, angle)
             }
             (Op::Unary(op), _) => builder.unary(op, args[0]),
+            (op, _) if is_verbatim[id.index()] => builder.insert(op, &args),
             (Op::Binary(Binary::Div), _) if divisions[node.args[1].index()] > 1 => {
                 builder.times_reciprocal(args[0], args[1])
             }
@@ -51,6 +59,33 @@ pub(crate) fn simplify(graph: &Graph, roots: &[Id]) -> (Graph, Vec<Id>) {
         });
     }
     (builder.graph, roots.iter().filter_map(|root| renamed[root.index()]).collect())
+}
+
+/// Marks the nodes whose last bit matters. A quotient that is rounded down must not become a
+/// product with a reciprocal, since 41 × (1/41) is below 1. And 0 − x is not −x where the sign of
+/// the result is read, since it is +0 at 0.
+fn verbatim_nodes(graph: &Graph, live: &[Id]) -> Vec<bool> {
+    let (mut is_floored, mut is_verbatim) = (vec![false; graph.len()], vec![false; graph.len()]);
+    for &id in live.iter().rev() {
+        let args = &graph[id].args;
+        match graph[id].op {
+            Op::Unary(Unary::Floor) => is_floored[args[0].index()] = true,
+            Op::Unary(Unary::Neg | Unary::Abs) if is_floored[id.index()] => {
+                is_floored[args[0].index()] = true;
+            }
+            Op::Binary(Binary::Div) => {
+                is_verbatim[id.index()] = is_floored[id.index()] && graph.varies_by_path(id);
+            }
+            Op::Binary(Binary::CopySign) => {
+                let sign = &graph[args[1]];
+                let has_zero = sign.args.iter().any(|&arg| graph.constant(arg) == Some(0.0));
+                is_verbatim[args[1].index()] |=
+                    sign.op.is_sum() && has_zero && graph.varies_by_path(args[1]);
+            }
+            _ => {}
+        }
+    }
+    is_verbatim
 }
 
 /// Reads a sum as that of ±1 and a varying value over a shared one. Gives the side of the quotient,
@@ -72,6 +107,8 @@ struct Builder {
     graph: Graph,
     /// One entry for each node.
     anchoring: Vec<Anchoring>,
+    /// For each node, the result of [`Self::stays_finite`].
+    is_finite: Vec<bool>,
 }
 
 impl Builder {
@@ -79,8 +116,29 @@ impl Builder {
         let id = self.graph.insert(op, args);
         if id.index() == self.anchoring.len() {
             self.anchoring.push(self.anchoring_of(id));
+            self.is_finite.push(self.stays_finite(id));
         }
         id
+    }
+
+    /// Whether a node is finite as long as the state and the data are, short of overflow. Only
+    /// then is its product with 0 dropped, which is what makes a sparse matrix cheap.
+    fn stays_finite(&self, id: Id) -> bool {
+        use Binary::{Add, CopySign, Div, Hypot, Max, Min, Mul, Sub};
+        use Unary::{Abs, Atan, Cos, Floor, Neg, Round, Sin, Tanh};
+
+        let args = &self.graph[id].args[..];
+        let are_finite = |ids: &[Id]| ids.iter().all(|id| self.is_finite[id.index()]);
+        match self.graph[id].op {
+            op if op.is_test() => true,
+            Op::Constant(bits) => f64::from_bits(bits).is_finite(),
+            Op::Select => are_finite(&args[1..]),
+            Op::Binary(Div) => self.is_shared(args[1]) && are_finite(args),
+            Op::Unary(Neg | Abs | Floor | Round | Sin | Cos | Tanh | Atan)
+            | Op::Binary(Add | Sub | Mul | Min | Max | Hypot | CopySign) => are_finite(args),
+            Op::Unary(_) | Op::Binary(_) | Op::Lookup(..) => false,
+            _ => are_finite(args),
+        }
     }
 
     fn constant(&mut self, value: f64) -> Id {
@@ -174,7 +232,7 @@ impl Builder {
             (Min, _, Some(f64::INFINITY)) | (Max, _, Some(f64::NEG_INFINITY)) => return a,
             (Min | Max, ..) if a == b => return a,
             (Sub, ..) if a == b && self.holds_anchor(a) => return self.constant(0.0),
-            (Mul, _, Some(0.0)) => return b,
+            (Mul, _, Some(0.0)) if self.is_finite[a.index()] => return b,
             (Mul, _, Some(-1.0)) => return self.unary(Unary::Neg, a),
             (Sub, Some(0.0), _) => return self.unary(Unary::Neg, b),
             _ => {}
