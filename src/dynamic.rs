@@ -17,7 +17,8 @@
 //! ```
 
 pub use crate::control::ControllerSettings;
-pub use crate::graph::{Function, is_tracing};
+pub use crate::error::require_memory;
+pub use crate::graph::{Function, evaluate, is_tracing};
 pub use crate::model::{Layers, Motion, Named, System, input, parameter};
 pub use crate::program::{Observation, Span};
 pub use crate::sampler::SamplerSettings;

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use super::auto::Auto;
 use super::reference::Reference;
 use super::{CpuOptions, Runner, cpu};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
 use crate::program::Program;
 
 /// Where paths are rolled out. With one seed, every back end sees the same paths.
@@ -47,6 +47,20 @@ impl Backend {
             Self::GpuThenCpu(device, _) => Self::GpuThenCpu(device, options),
             other => other,
         }
+    }
+
+    /// The same back end on at most this many threads. `Gpu` and `Reference` have only the caller's,
+    /// and refuse any other number.
+    pub fn with_threads(self, threads: usize) -> Result<Self> {
+        let has_helpers = match self {
+            Self::Gpu | Self::Reference => false,
+            #[cfg(feature = "gpu")]
+            Self::GpuDevice(_) => false,
+            _ => true,
+        };
+        let rule = "left out or 1, unless the back end is cpu or auto";
+        require(has_helpers || threads == 1, "the number of threads", rule, threads)?;
+        Ok(self.with_cpu(CpuOptions::default().threads(threads)))
     }
 
     /// The same back end on this device, if it uses a GPU. `Auto` becomes `GpuThenCpu`.

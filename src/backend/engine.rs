@@ -1,8 +1,9 @@
 //! A Program with its back end, and the cutting of a long run into slices.
 
+use super::partial::Moments;
 use super::{Backend, Job, Partial, Risk, Runner, Weighing};
 use crate::common::{interrupt, spans};
-use crate::error::Result;
+use crate::error::{Granted, Result, reserve};
 use crate::limits;
 use crate::program::{Places, Program};
 
@@ -21,6 +22,7 @@ pub(crate) struct Engine {
     noise_ids: Vec<u32>,
     /// The outcome of the last run for each start. There may be more, from earlier runs.
     partials: Vec<Partial>,
+    memory: Granted,
 }
 
 impl Engine {
@@ -33,6 +35,7 @@ impl Engine {
             starts: vec![],
             noise_ids: vec![],
             partials: vec![],
+            memory: Granted::default(),
         })
     }
 
@@ -66,6 +69,8 @@ impl Engine {
     /// Runs a job on the starts that were set. If the back end can leave a GPU that fails, the job
     /// starts again without it, so that nothing from that GPU is in the result.
     pub fn run(&mut self, job: Job, mut progress: Option<&mut Progress>) -> Result<()> {
+        let each = size_of::<Partial>() + self.program.columns() * size_of::<Moments>();
+        self.memory.require("the sums of the paths", each.saturating_mul(self.noise_ids.len()))?;
         self.partials.resize_with(self.partials.len().max(self.noise_ids.len()), Partial::default);
         self.set_baselines(&job);
         match self.attempt(job.clone(), progress.as_deref_mut()) {
@@ -107,9 +112,13 @@ impl Engine {
     }
 
     fn attempt(&mut self, job: Job, mut progress: Option<&mut Progress>) -> Result<()> {
-        let Self { program, places, runner, starts, noise_ids, partials } = self;
+        let Self { program, places, runner, starts, noise_ids, partials, .. } = self;
         let partials = &mut partials[..noise_ids.len()];
         partials.iter_mut().for_each(|partial| partial.reset(program.columns()));
+        let kept = job.paths.len().saturating_mul(job.kept);
+        for partial in partials.iter_mut().filter(|_| kept > 0) {
+            reserve("the values of each path", &mut partial.kept, kept)?;
+        }
         let whole = Job { starts, noise_ids, ..job };
         runner.prepare(&whole)?;
 

@@ -106,6 +106,7 @@ impl Runner for Reference {
             let mut tempered = vec![];
             if let Some(weighing) = &job.weighing {
                 for path in job.paths.clone() {
+                    interrupt::check()?;
                     let members =
                         (problem..problem + group).map(|member| self.walk(job, member, path));
                     tempered.push(weighing.combine(path, &members.collect::<Vec<_>>()));

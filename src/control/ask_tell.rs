@@ -5,7 +5,7 @@ use super::selection::clear_saving;
 use super::trial::{Rollout, all_finite};
 use super::{Command, Controller, Status, Weights, World};
 use crate::common::spans;
-use crate::error::{Error, Result, require, require_size, require_within};
+use crate::error::{Error, Result, require_size, require_within, reserve};
 use crate::limits;
 use crate::program::Perturbation;
 
@@ -127,8 +127,7 @@ impl Controller {
         let length = self.steering.steps * self.controls();
         values.clear();
         let size = self.world.paths * length;
-        let (fits, rule) = (values.try_reserve_exact(size).is_ok(), "within the free memory");
-        require(fits, "the sequences", rule, format_args!("{} MB", size / 125_000))?;
+        reserve("the sequences", values, size)?;
         // Each path's log-weight and its share of clipped controls come first.
         let kept = 2 + length;
         let at_once = (VALUES_AT_ONCE / kept / self.world.ensemble.size()).next_power_of_two();

@@ -15,8 +15,8 @@ use super::tube::Tube;
 use super::{Command, Controller, Member, Method, Sampling, Temperature, Weights, World};
 use crate::backend::{Backend, Engine, Key, Risk};
 use crate::error::{
-    Error, Result, require, require_count, require_finite, require_not_negative, require_positive,
-    require_ranges, require_size, require_within,
+    Error, Result, require, require_count, require_finite, require_memory, require_not_negative,
+    require_positive, require_ranges, require_size, require_within,
 };
 use crate::graph::{Function, Overrides, Rows, Value};
 use crate::limits;
@@ -184,6 +184,8 @@ impl ControllerSettings {
         let sampling = self.sampling.perturbation(steps)?;
         let values = (per_step * self.instances + sampling.shape_width()).saturating_mul(steps + 1);
         require_within("instances × steps × their values", limits::HORIZON_VALUES, values)?;
+        // Each instance also has some dozens of small lists.
+        require_memory("the controller", values + 128 * self.instances, 4 * size_of::<f64>())?;
         let gamma = self.control_cost;
         require_not_negative("the control cost", gamma)?;
 

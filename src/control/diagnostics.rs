@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Controller;
 use super::trial::fill_rows;
 use crate::backend::{Engine, Job, Partial};
-use crate::error::{Result, require_within};
+use crate::error::{BYTES_PER_PATH_VALUE, Result, require_memory, require_within};
 use crate::limits;
 use crate::program::Drive;
 
@@ -89,7 +89,8 @@ impl Controller {
     fn require_room_for_paths(&self, count: usize) -> Result<()> {
         let per_step = self.steering.system.states + self.controls() + 8;
         let values = count.min(self.world.paths) * (self.steering.steps + 1) * per_step;
-        require_within("the size of the paths", limits::RESULT_VALUES, values)
+        require_within("the size of the paths", limits::RESULT_VALUES, values)?;
+        require_memory("the paths", values, BYTES_PER_PATH_VALUE)
     }
 
     fn replay(&mut self, index: usize, path: usize) -> SampledPath {

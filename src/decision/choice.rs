@@ -5,7 +5,7 @@ use rand::RngExt;
 use super::Random;
 use super::checks::{check_beta, check_cost, check_prior};
 use crate::common::{free_energy, interrupt, root};
-use crate::error::{Result, require, require_size, require_within};
+use crate::error::{Result, require, require_memory, require_size, require_within};
 use crate::limits;
 
 /// The place that a uniform number from 0 to 1 falls on, among probabilities.
@@ -104,11 +104,14 @@ impl Choice {
         for (option, &cost) in costs.iter().enumerate() {
             check_cost(format_args!("the cost of option {option}"), cost)?;
         }
+        // With the running sums of `proposals`.
+        require_memory("the choice", costs.len(), 3 * size_of::<f64>())?;
         Ok(Self { prior: prior.iter().map(|share| share / sum).collect(), costs: costs.into() })
     }
 
     /// With the same prior probability for each option.
     pub fn uniform(costs: &[f64]) -> Result<Self> {
+        require_memory("the choice", costs.len(), size_of::<f64>())?;
         Self::new(&vec![1.0 / costs.len() as f64; costs.len()], costs)
     }
 
@@ -126,9 +129,15 @@ impl Choice {
         Decision::new(self.prior.iter().copied().zip(self.costs.iter().copied()), beta)
     }
 
+    /// Checks for the memory of this many lists with a number for each option.
+    fn require_room(&self, lists: usize) -> Result<()> {
+        require_memory("solving the choice", lists, (self.costs.len() + 8) * size_of::<f64>())
+    }
+
     /// Solves the choice at any β, including 0 and ±∞.
     pub fn solve(&self, beta: f64) -> Result<Decision> {
-        check_beta("beta", beta).map(|()| self.decide(beta))
+        check_beta("beta", beta)?;
+        self.require_room(1).map(|()| self.decide(beta))
     }
 
     /// The choice that has, at `other_beta`, the posterior and the value that this has at `beta`.
@@ -136,7 +145,7 @@ impl Choice {
         for beta in [beta, other_beta] {
             require(beta.is_normal(), "each beta of an equivalence", "finite and not 0", beta)?;
         }
-        let value = self.decide(beta).value;
+        let value = self.solve(beta)?.value;
         require(value.is_finite(), "the value of an equivalence", "finite", value)?;
         let costs: Vec<_> =
             self.costs.iter().map(|cost| value + beta / other_beta * (cost - value)).collect();
@@ -145,6 +154,7 @@ impl Choice {
 
     /// The same costs under the posterior as the prior. Doing this j times is one choice at jβ.
     pub fn posterior_as_prior(&self, beta: f64) -> Result<Self> {
+        self.require_room(3)?;
         Ok(Self { prior: self.solve(beta)?.posterior, costs: self.costs.clone() })
     }
 
@@ -152,6 +162,7 @@ impl Choice {
     /// than that. A negative budget gives an adversary's β.
     pub fn beta_for_information(&self, nats: f64) -> Result<f64> {
         check_beta("the information budget", nats)?;
+        self.require_room(1)?;
         let (budget, sign) = (nats.abs(), nats.signum());
         let costs = || self.costs.iter().copied().filter(|cost| cost.is_finite());
         let spread = costs().fold(f64::MIN, f64::max) - costs().fold(f64::MAX, f64::min);
@@ -162,9 +173,14 @@ impl Choice {
         if budget >= self.decide(sign * f64::INFINITY).kl {
             return Ok(sign * f64::INFINITY);
         }
-        let mut excess = |log_beta: f64| self.decide(sign * log_beta.exp()).kl - budget;
+        // No excess ends the search.
+        let mut excess = |log_beta: f64| match interrupt::is_requested() {
+            true => 0.0,
+            false => self.decide(sign * log_beta.exp()).kl - budget,
+        };
         let guess = -spread.ln().clamp(-700.0, 700.0);
-        Ok(sign * root(&mut excess, guess, [-700.0, 700.0], 0.0..1e-13 * budget, 1e-13).exp())
+        let log_beta = root(&mut excess, guess, [-700.0, 700.0], 0.0..1e-13 * budget, 1e-13);
+        interrupt::check().map(|()| sign * log_beta.exp())
     }
 
     /// The least cost that each amount of information buys, at `points` evenly spaced budgets from
@@ -176,6 +192,7 @@ impl Choice {
             limits::RESULT_VALUES,
             points.saturating_mul(self.costs.len() + 8),
         )?;
+        self.require_room(points + 1)?;
         let most = self.decide(f64::INFINITY).kl;
         let at = |point: usize| {
             interrupt::check().and_then(|()| {

@@ -1,8 +1,11 @@
 //! The one error type, and the checks that raise it.
 
 mod checks;
+mod memory;
 
 pub(crate) use checks::*;
+pub use memory::require_memory;
+pub(crate) use memory::{BYTES_PER_PATH_VALUE, Granted, reserve};
 
 use std::path::PathBuf;
 
@@ -42,6 +45,14 @@ pub enum Error {
         limit: u64,
         /// The size asked for.
         actual: u64,
+    },
+    /// A size is within the limits, but the system refuses the memory for it.
+    #[error("there is not enough memory for {name}: about {} MB are needed", bytes >> 20)]
+    Memory {
+        /// What is too large.
+        name: String,
+        /// The memory that was asked for.
+        bytes: u64,
     },
     /// Nothing of this kind has this name.
     #[error("there is no {kind} named {name:?}; the names are {known:?}")]

@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use half::f16;
 
-use crate::error::{Result, require, require_count, require_size, require_within};
+use crate::error::{
+    Result, require, require_count, require_memory, require_size, require_within, reserve,
+};
 use crate::limits;
 
 /// Patches remembered. A device that has missed more is sent the whole table.
@@ -79,7 +81,7 @@ impl Cells {
         let reach: usize = [1, size[0], size[0] * size[1]][..axes].iter().sum();
         // An even length makes f16 cells fill whole 32-bit words.
         let padded = (count + reach).next_multiple_of(2);
-        values.reserve_exact(padded - count);
+        reserve("the grid", &mut values, padded - count)?;
         values.resize(padded, 0.0);
         let storage = Storage::Single(values);
         Ok(Self { size, axes, storage, has_walls, version: new_version(), patches: [].into() })
@@ -88,6 +90,7 @@ impl Cells {
     pub fn to_half(&self) -> Result<Self> {
         let Storage::Single(values) = &self.storage else { return Ok(self.clone()) };
         check(values, true)?;
+        require_memory("the grid", values.len(), size_of::<f16>())?;
         let storage = Storage::Half(values.iter().copied().map(f16::from_f32).collect());
         Ok(Self { storage, version: new_version(), patches: [].into(), ..*self })
     }

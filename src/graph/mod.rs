@@ -26,7 +26,7 @@ pub use condition::Condition;
 pub use expr::Expr;
 pub use layer::Activation;
 pub use linear::{Matrix, Vector};
-pub use trace::{Function, is_tracing};
+pub use trace::{Function, evaluate, is_tracing};
 
 pub(crate) use addend::split_addend;
 pub(crate) use cells::{Cells, Format, Storage};

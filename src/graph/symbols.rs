@@ -64,6 +64,8 @@ impl Rows {
             let name = format_args!("row {step} of {name}");
             crate::error::require_vector(name, self.width, row.as_ref())?;
         }
+        let more = (rows.len() * self.width).saturating_sub(self.numbers.len());
+        crate::error::reserve(name, &mut self.numbers, more)?;
         self.numbers.clear();
         self.numbers.extend(rows.iter().flat_map(AsRef::as_ref));
         Ok(())

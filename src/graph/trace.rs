@@ -148,6 +148,13 @@ pub fn is_tracing() -> bool {
     OPEN.with_borrow(|open| !open.is_empty())
 }
 
+/// Works out now, in f64, what `body` would give inside a model. It may read parameters, grids and
+/// networks, and its numbers may be NaN.
+pub fn evaluate(body: impl FnOnce() -> Vec<Expr>) -> Result<Vec<f64>> {
+    let trace = Trace::open(Symbols::default(), false);
+    trace.finish(body())?.evaluate(&[])
+}
+
 /// A traced closure, with the data that it reads.
 #[derive(Clone, Debug)]
 pub struct Function {

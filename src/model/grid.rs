@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::error::{Error, Result, require, require_finite, require_positive, require_size};
+use crate::error::{
+    Error, Result, require, require_finite, require_memory, require_positive, require_size,
+};
 use crate::graph::{Cells, Expr, Format, Op, Role, Symbols, Value, declare};
 
 /// What a [`Grid`] gives beyond its edges.
@@ -264,6 +266,10 @@ pub(super) fn patch(
     let linear = symbols.numbers(symbols.find(Role::GridPlacement, name)?)[place::LINEAR] != 0.0;
     let has_walls = symbols.cells(table).check_patch(corner, size, values)?;
     require_no_interpolated_wall(name, linear, has_walls)?;
-    Arc::make_mut(symbols.cells_mut(table)).patch(corner, size, values);
+    let cells = symbols.cells_mut(table);
+    if Arc::strong_count(cells) > 1 {
+        require_memory(format_args!("a copy of grid {name:?}"), cells.bytes().len(), 1)?;
+    }
+    Arc::make_mut(cells).patch(corner, size, values);
     Ok(())
 }

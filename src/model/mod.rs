@@ -9,6 +9,7 @@ mod network;
 mod parameter;
 mod parts;
 mod simulator;
+mod state_dict;
 mod system;
 mod terms;
 

@@ -2,10 +2,7 @@
 
 use std::sync::Arc;
 
-use half::{bf16, f16};
-use safetensors::tensor::TensorView;
-use safetensors::{Dtype, SafeTensors};
-
+use super::state_dict::StateDict;
 use crate::error::{Error, Result, require_count, require_size};
 use crate::graph::{Activation, Dense, Expr, Layer, Op, Role, Symbols, Value, declare};
 use crate::limits;
@@ -30,10 +27,10 @@ impl<const I: usize, const O: usize> Network<I, O> {
 
     /// From the bytes of a safetensors file that holds a PyTorch state dict of `Linear` layers.
     ///
-    /// It takes every `weight` and `bias` whose name starts with `prefix`, which may be empty. The
-    /// file keeps no order, so the layers' names must differ only in their numbers, as those of a
-    /// `Sequential` or `fc1`, `fc2`, … do. Otherwise use
-    /// [`from_named_layers`](Self::from_named_layers).
+    /// It takes the module named `prefix`, or else all tensors whose names start with it; it may be
+    /// empty. Each of them must be a layer's `weight` or `bias`. The file keeps no order, so the
+    /// layers' names must differ only in a number, as those of a `Sequential` or `fc1`, `fc2`, … do.
+    /// Otherwise use [`from_named_layers`](Self::from_named_layers).
     pub fn from_safetensors(
         name: impl Into<String>,
         bytes: &[u8],
@@ -115,32 +112,9 @@ impl Layers {
         prefix: &str,
         activation: Activation,
     ) -> Result<Self> {
-        let file = open(bytes)?;
-        let mut tensors = file.names();
-        tensors.sort_unstable();
-        let mut layers = vec![];
-        for tensor in tensors.iter().filter(|tensor| tensor.starts_with(prefix)) {
-            match tensor.rsplit_once('.').unwrap_or(("", tensor)) {
-                (layer, "weight") => layers.push(layer),
-                (_, "bias") => {}
-                _ => return Err(Error::Weights(format!("{tensor} is no part of a Linear layer"))),
-            }
-        }
-        let letters = |layer: &str| layer.replace(|c: char| c.is_ascii_digit(), "");
-        if layers.is_empty() {
-            let problem = format!("no weight's name starts with {prefix:?} among {tensors:?}");
-            return Err(Error::Weights(problem));
-        }
-        if layers.iter().any(|layer| letters(layer) != letters(layers[0])) {
-            let problem = format!(
-                "the order of {layers:?} is unknown; list the layers by name (in Rust, to from_named_layers)"
-            );
-            return Err(Error::Weights(problem));
-        }
-        layers.sort_by_key(|layer| -> Vec<u64> {
-            layer.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse).collect()
-        });
-        Self::from_named_layers(name, bytes, &layers, activation)
+        let file = StateDict::open(bytes)?;
+        let (inputs, layers) = file.read(&file.chain(prefix, activation)?)?;
+        Self::new(name, inputs, &layers, activation)
     }
 
     /// See [`Network::from_named_layers`].
@@ -150,21 +124,7 @@ impl Layers {
         layers: &[&str],
         activation: Activation,
     ) -> Result<Self> {
-        let file = open(bytes)?;
-        let read = |layer: &&str| {
-            let tensor =
-                |part: &str| file.tensor(format!("{layer}.{part}").trim_start_matches('.'));
-            let weights = tensor("weight").map_err(|error| Error::Weights(error.to_string()))?;
-            let &[outputs, _] = weights.shape() else {
-                let shape = weights.shape();
-                return Err(Error::Weights(format!("{layer} has shape {shape:?}, not a matrix's")));
-            };
-            require_count("the width of a layer", limits::LAYER_WIDTH, outputs)?;
-            let bias = tensor("bias").map_or(Ok(vec![0.0; outputs]), |bias| floats(&bias))?;
-            Ok((floats(&weights)?, bias))
-        };
-        let layers = layers.iter().map(read).collect::<Result<Vec<_>>>()?;
-        let inputs = layers.first().map_or(0, |(weights, bias)| weights.len() / bias.len().max(1));
+        let (inputs, layers) = StateDict::open(bytes)?.read(layers)?;
         Self::new(name, inputs, &layers, activation)
     }
 
@@ -209,22 +169,4 @@ impl Layers {
         }
         Ok(())
     }
-}
-
-fn open(bytes: &[u8]) -> Result<SafeTensors<'_>> {
-    SafeTensors::deserialize(bytes)
-        .map_err(|error| Error::Weights(format!("this is not a safetensors file ({error})")))
-}
-
-fn floats(tensor: &TensorView) -> Result<Vec<f32>> {
-    fn decode<const N: usize>(bytes: &[u8], number: fn([u8; N]) -> f32) -> Vec<f32> {
-        bytes.as_chunks().0.iter().copied().map(number).collect()
-    }
-    Ok(match tensor.dtype() {
-        Dtype::F16 => decode(tensor.data(), |bytes| f16::from_le_bytes(bytes).into()),
-        Dtype::BF16 => decode(tensor.data(), |bytes| bf16::from_le_bytes(bytes).into()),
-        Dtype::F32 => decode(tensor.data(), f32::from_le_bytes),
-        Dtype::F64 => decode(tensor.data(), |bytes| f64::from_le_bytes(bytes) as f32),
-        other => return Err(Error::Weights(format!("{other:?} is not a floating-point type"))),
-    })
 }

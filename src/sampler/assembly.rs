@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Sampler;
 use super::engines::Engines;
 use crate::backend::{Backend, Key};
-use crate::error::{Error, Result, require, require_count, require_within};
+use crate::error::{Error, Result, require, require_count, require_memory, require_within};
 use crate::graph::{Function, Symbol, Symbols};
 use crate::limits;
 use crate::model::System;
@@ -151,6 +151,7 @@ impl SamplerSettings {
         let (program, mut symbols) = (problem.lower(Purpose::Estimate)?, problem.symbols()?);
         let values = steps * program.roots.outputs.len();
         require_within("steps × averaged values", limits::HORIZON_VALUES, values)?;
+        require_memory("the sampler", values, 4 * size_of::<f64>())?;
         symbols.set_numbers(problem.settings.dt, &[dt])?;
         symbols.set_numbers(problem.settings.sigma, &sigma)?;
         symbols.set_numbers(problem.settings.sharpness, &[1.0 + self.posteriors as f64])?;

@@ -34,8 +34,8 @@ use self::assembly::require_used;
 use self::engines::Engines;
 use crate::backend::{Backend, Engine, Job, Key, Progress};
 use crate::error::{
-    Result, require, require_count, require_positive, require_ranges, require_vector,
-    require_within,
+    Result, require, require_count, require_memory, require_positive, require_ranges,
+    require_vector, require_within,
 };
 use crate::graph::Symbols;
 use crate::limits;
@@ -285,6 +285,12 @@ impl Sampler {
         let engine = self.engines.get(&self.problem, purpose.into())?;
         let values = starts.len().saturating_mul(8 * engine.program.columns() + 32);
         require_within("the size of the batch's results", limits::RESULT_VALUES, values)?;
+        // With the rows of each estimate, and a caller's copy.
+        require_memory(
+            "the estimates",
+            starts.len(),
+            4096 + 64 * engine.program.columns() + 128 * self.problem.steps,
+        )?;
         engine.set_starts(
             (first as u32..).zip(starts.iter().map(|start| start.as_ref().iter().copied())),
         );

@@ -6,7 +6,7 @@ use rand::{RngExt, SeedableRng};
 use super::{Extra, Sampler};
 use crate::backend::{Job, Key, Walker};
 use crate::common::{interrupt, spans};
-use crate::error::{Result, require_within};
+use crate::error::{BYTES_PER_PATH_VALUE, Result, require_memory, require_within};
 use crate::limits;
 use crate::program::{Program, Purpose};
 
@@ -59,6 +59,8 @@ impl Sampler {
     /// Rolls out `samples` paths on the back end, and gives the score of each.
     pub fn scores(&mut self, start: &[f64], samples: usize) -> Result<Vec<PathScore>> {
         require_within("the number of scores", limits::RESULT_VALUES / 4, samples)?;
+        // They are held as the back end gave them, as scores, and as a caller's copy.
+        require_memory("the scores", samples, 3 * size_of::<PathScore>())?;
         let key = self.begin_scoring(start, samples)?;
         let temperature = self.temperature();
         let partial = &self.dispatch(key, 0..samples, Extra::Scores)?.partials()[0];
@@ -118,11 +120,9 @@ impl Sampler {
 
     pub(super) fn require_room_for(&self, paths: usize) -> Result<()> {
         let values = (self.problem.steps + 1) * (self.problem.system.states + self.controls() + 8);
-        require_within(
-            "the size of the drawn paths",
-            limits::RESULT_VALUES,
-            paths.saturating_mul(values),
-        )
+        let values = paths.saturating_mul(values);
+        require_within("the size of the drawn paths", limits::RESULT_VALUES, values)?;
+        require_memory("the drawn paths", values, BYTES_PER_PATH_VALUE)
     }
 
     pub(super) fn begin_scoring(&mut self, start: &[f64], samples: usize) -> Result<Key> {

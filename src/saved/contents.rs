@@ -27,6 +27,8 @@ pub struct Contents {
     data: Vec<Datum>,
     controller: Option<ControllerSettings>,
     sampler: Option<SamplerSettings>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    shapes: BTreeMap<String, Vec<usize>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,7 +45,7 @@ enum Slot<'a> {
 
 /// Each optional function, under the name that it is stored by.
 fn slots(model: &mut SavedModel) -> Vec<(&'static str, Slot<'_>)> {
-    let SavedModel { system, controller, sampler } = model;
+    let SavedModel { system, controller, sampler, .. } = model;
     let mut slots = vec![
         ("cost", Slot::Named(&mut system.cost)),
         ("arrival_cost", Slot::Named(&mut system.arrival_cost)),
@@ -94,7 +96,8 @@ impl Contents {
             copies.add(&function.symbols)?;
             observations.push((name.clone(), *span, list(function, &[])?));
         }
-        let SavedModel { system: System { states, controls, dt, .. }, controller, sampler } = model;
+        let SavedModel { system: System { states, controls, dt, .. }, controller, sampler, shapes } =
+            model;
         Ok(Self {
             states,
             controls,
@@ -105,6 +108,7 @@ impl Contents {
             data: data::store(&all)?,
             controller,
             sampler,
+            shapes,
         })
     }
 
@@ -135,7 +139,12 @@ impl Contents {
             StoredMotion::Flow(rates, integrator) => Motion::Flow(with_all(rates)?, *integrator),
         };
         let system = System { dt: self.dt, ..System::new(self.states, self.controls, motion)? };
-        let mut model = SavedModel { system, controller: self.controller, sampler: self.sampler };
+        let mut model = SavedModel {
+            system,
+            controller: self.controller,
+            sampler: self.sampler,
+            shapes: self.shapes,
+        };
         for (name, slot) in slots(&mut model) {
             let Some(listing) = self.parts.remove(name) else { continue };
             let function = restore(&listing)?;

@@ -6,7 +6,7 @@ use half::f16;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use crate::error::{Error, Result, require, require_size, require_within};
+use crate::error::{Error, Result, require, require_memory, require_size, require_within};
 use crate::graph::{Cells, Layer, Role, Rows, Storage, Symbols, Value};
 use crate::limits;
 use crate::model::placement_length;
@@ -59,6 +59,18 @@ impl Stored {
         }
     }
 
+    /// Roughly what [`Self::new`] allocates.
+    fn bytes(value: &Value) -> usize {
+        match value {
+            Value::Numbers(numbers) => size_of_val(&numbers[..]),
+            Value::Rows(Rows { width, numbers }) => {
+                size_of_val(&numbers[..]) + 48 * (numbers.len() / width.max(&1))
+            }
+            Value::Cells(cells) => cells.bytes().len(),
+            Value::Layer(layer) => size_of_val(&layer.packed[..]),
+        }
+    }
+
     fn restore(self, role: Role, name: &str) -> Result<Value> {
         Ok(match (role, self) {
             (Role::Parameter | Role::GridPlacement | Role::Network, Self::Numbers(numbers)) => {
@@ -96,6 +108,9 @@ fn require_few(count: usize) -> Result<()> {
 
 pub fn store(symbols: &Symbols) -> Result<Vec<Datum>> {
     require_few(symbols.len())?;
+    let bytes = symbols.all().map(|symbol| Stored::bytes(symbols.definition(symbol).2));
+    // The file grows beside them, by doubling.
+    require_memory("saving the model's data", bytes.sum(), 3)?;
     let datum = |(role, name, value): (Role, &str, &Value)| Datum {
         role,
         name: name.into(),

@@ -6,7 +6,7 @@ use std::io::Read;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::error::{Error, Result, require_within};
+use crate::error::{Error, Result, require_memory, require_within};
 use crate::limits;
 
 const MARK: &[u8; 8] = b"PATHSUM\0";
@@ -69,8 +69,12 @@ pub fn open<T: DeserializeOwned>(
         _ if version == 0 || u64::from(crc32fast::hash(&body)) != sum => {
             damaged("its checksum is wrong")
         }
-        _ => ciborium::from_reader(&body[..])
-            .map(|contents| (version as u32, contents))
-            .map_err(|error| format!("the saved model is malformed: {error}")),
+        _ => {
+            // The data is decoded into lists that grow by doubling, and then converted.
+            require_memory("the saved model", body.len(), 3).map_err(|error| error.to_string())?;
+            ciborium::from_reader(&body[..])
+                .map(|contents| (version as u32, contents))
+                .map_err(|error| format!("the saved model is malformed: {error}"))
+        }
     }
 }

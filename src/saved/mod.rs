@@ -8,6 +8,7 @@ mod data;
 mod envelope;
 mod listing;
 
+use std::collections::BTreeMap;
 use std::fs::{File, Metadata};
 use std::io::Write;
 use std::path::Path;
@@ -44,11 +45,13 @@ pub struct SavedModel {
     pub controller: Option<ControllerSettings>,
     /// The settings of a sampler, if there are any.
     pub sampler: Option<SamplerSettings>,
+    /// The shapes of parameters, by which Python refuses a transposed matrix. Rust's are flat.
+    pub shapes: BTreeMap<String, Vec<usize>>,
 }
 
 impl From<&System> for SavedModel {
     fn from(system: &System) -> Self {
-        Self { system: system.clone(), controller: None, sampler: None }
+        Self { system: system.clone(), controller: None, sampler: None, shapes: BTreeMap::new() }
     }
 }
 

@@ -7,7 +7,7 @@ use super::DistanceField;
 use super::frame::Frame;
 use super::marching::{HIGHEST_PRICE, march};
 use crate::common::interrupt;
-use crate::error::{Error, Result, require_finite, require_not_negative};
+use crate::error::{Error, Result, require_finite, require_memory, require_not_negative};
 use crate::{Data, Expr, Grid, Outside};
 
 /// How fast the cost rises into an obstacle, away from the nearest place that the robot can reach.
@@ -41,6 +41,7 @@ impl CostToGo {
         require_not_negative("the berth", berth)?;
         let (frame, needed) = (field.frame, field.needed_by(radius));
         field.require_room("the goal", goal, radius)?;
+        require_memory("the cost-to-go", frame.size[0] * frame.size[1], 20)?;
 
         let price = |cell: usize| match field.of_cell(cell) - needed {
             ..0.0 => f32::INFINITY,

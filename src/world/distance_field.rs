@@ -7,7 +7,7 @@ use super::Map;
 use super::distance_transform::signed_distances;
 use super::frame::Frame;
 use super::map::{check_cells, check_size};
-use crate::error::{Result, require, require_positive, require_within};
+use crate::error::{Result, require, require_memory, require_positive, require_within};
 use crate::graph::{Role, Value, declare};
 use crate::{Data, Expr, Grid, Outside, limits};
 
@@ -134,6 +134,7 @@ impl DistanceField {
         };
         let frame = map.frame.padded(border);
         check_size(frame.size)?;
+        require_memory("the distance field", frame.size[0] * frame.size[1], 12)?;
 
         let whole = frame.size.map(|side| 0..side);
         let mut blocked = vec![off_map; frame.size[0] * frame.size[1]];

@@ -121,7 +121,7 @@ typedef struct PathsumCommand {
   struct PathsumSearch search;
 } PathsumCommand;
 
-// Where a grid lies. Entries past its number of axes are not read.
+// Where a grid lies. Leave the entries past its number of axes at 0.
 typedef struct PathsumPlacement {
   // The outer corner of the first cell.
   double origin[3];

@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 
-use pathsum::{Backend, CpuOptions, Error, Result, limits};
+use pathsum::{Backend, Error, Result, limits};
 
 use crate::outcome::{PathsumResult, guard};
 
@@ -73,11 +73,7 @@ pub unsafe fn rows<'a>(values: *const f64, count: usize, width: usize) -> Result
 pub unsafe fn hardware(name: *const c_char, threads: usize) -> Result<Backend> {
     // SAFETY: by the contract.
     let backend: Backend = unsafe { text("the back end", name) }?.parse()?;
-    Ok(if threads == 0 {
-        backend
-    } else {
-        backend.with_cpu(CpuOptions::default().threads(threads))
-    })
+    if threads == 0 { Ok(backend) } else { backend.with_threads(threads) }
 }
 
 /// Writes a result where the caller asked for it, which may be uninitialised memory.

@@ -2,6 +2,7 @@
 
 use std::ffi::c_char;
 
+use pathsum::dynamic::require_memory;
 use pathsum::limits::{GRID_CELLS, HORIZON_VALUES};
 use pathsum::{Data, Result};
 
@@ -43,7 +44,7 @@ pub unsafe extern "C" fn pathsum_controller_set_input(
     }
 }
 
-/// Where a grid lies. Entries past its number of axes are not read.
+/// Where a grid lies. Leave the entries past its number of axes at 0.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct PathsumPlacement {
@@ -61,8 +62,14 @@ fn set_grid<const D: usize>(
     (size, values): ([usize; D], &[f32]),
     placement: Option<&PathsumPlacement>,
 ) -> Result<()> {
+    require_memory("a copy of the cells", values.len(), size_of::<f32>())?;
     let mut grid = data.grid_like(name, size, values.into())?;
     if let Some(PathsumPlacement { origin, resolution, yaw }) = placement {
+        // A map's origin has its yaw in this place.
+        if D == 2 && origin[2] != 0.0 && origin[2] != *yaw {
+            let rule = "0 for a grid of two axes, whose turn goes in `yaw`";
+            return Err(invalid("the third entry of the origin", rule, origin[2]));
+        }
         let [origin, resolution] =
             [origin, resolution].map(|all| std::array::from_fn(|axis| all[axis]));
         grid = grid.origin(origin).cell_size(resolution).yaw(*yaw);

@@ -17,7 +17,7 @@ from .model import Dynamics, Model, native_of
 from .results import Command, Diagnostics, SampledPath, command_of
 from .runner import Runner
 from .tracing import Floats
-from .wrappers import Live
+from .wrappers import Live, ReadOnly
 
 
 def _members(members: Sequence[Member], shapes: Shapes) -> list[Member]:
@@ -66,8 +66,10 @@ class _Instances(Live):
         return self._native.gain(self._which[0], steps)
 
 
-class Instance(_Instances):
+class Instance(ReadOnly, _Instances):
     """One of a controller's `instances`."""
+
+    _remedy = "call set_parameter or set_input, or change the controller"
 
     def __init__(self, controller: Controller, index: int) -> None:
         self._native, self._shapes = controller._native, controller.data._shapes

@@ -17,12 +17,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from .arguments import expect, numbers
+from .arguments import expect, numbers, require_unmasked
 from .errors import FileError, InvalidError
 from .tracing import Floats, Value, nodes, values
-from .wrappers import Live, Plain
+from .wrappers import Live, Plain, ReadOnly
 
-#: Each parameter's shape. The library, and so a saved model, knows only its size.
+#: Each parameter's shape. A running model knows only its size.
 Shapes = dict[str, tuple[int, ...]]
 
 _shapes: ContextVar[Shapes] = ContextVar("shapes")
@@ -49,12 +49,27 @@ def check_shape(shapes: Shapes, name: str, values: ArrayLike) -> None:
             raise InvalidError(f"parameter {name!r} must have {wanted}, but has {found.shape}")
 
 
-class Parameter:
-    """A named number or array."""
+class _Numbers(ReadOnly):
+    """A name, and the numbers that it stands for until a `Data` changes them."""
+
+    name: str
 
     def __init__(self, name: str, initial: ArrayLike) -> None:
         self.name = expect("the name", name, str)
-        self.initial = numbers(name, initial, _native.HORIZON_VALUES).astype(float)
+        self._initial = numbers(name, initial, _native.HORIZON_VALUES).astype(float)
+
+    @property
+    def initial(self) -> Floats:
+        """The numbers that a model starts with, as a read-only array."""
+        view = self._initial.view()
+        view.flags.writeable = False
+        return view
+
+
+class Parameter(_Numbers):
+    """A named number or array."""
+
+    _remedy = "call set_parameter on the `data` of a controller, a sampler or a simulator"
 
     def get(self) -> Any:
         """The value, in the shape that it was given in."""
@@ -63,19 +78,17 @@ class Parameter:
         return read.reshape(self.initial.shape) if self.initial.ndim else read[0]
 
 
-class Input:
+class Input(_Numbers):
     """A named row for each step, such as a reference trajectory. The last row holds."""
 
-    def __init__(self, name: str, initial: ArrayLike) -> None:
-        self.name = expect("the name", name, str)
-        self.initial = numbers(name, initial, _native.HORIZON_VALUES).astype(float)
+    _remedy = "call set_input on the `data` of a controller, a sampler or a simulator"
 
     def get(self) -> Any:
         """The row of the current step."""
         return values(_native.read_input(self.name, self.initial))
 
 
-class Grid:
+class Grid(ReadOnly):
     """A named table, indexed as `values[x]`, `values[y, x]` or `values[z, y, x]`.
 
     Values belong to the centres of the cells. `origin` is the outer corner of the first cell and
@@ -83,6 +96,9 @@ class Grid:
     `outside`, or without that the value at the edge. Look-ups are linear unless `nearest` is set,
     which allows infinite cells.
     """
+
+    name: str
+    _remedy = "make a new one, and give it to `data.set_grid`"
 
     def __init__(
         self,
@@ -116,17 +132,22 @@ class Grid:
 
     def at(self, position: Value) -> Any:
         """The value at x, at (x, y) or at (x, y, z)."""
+        require_unmasked("the position", position)
         return values(self._native.at(nodes(position)))[0]
 
 
-class Network(Plain):
+class Network(ReadOnly, Plain):
     """A named chain of dense layers, with one activation after each but the last.
 
     `weights` is a list of each layer's (matrix, bias), a PyTorch module or state dict of `Linear`
-    layers, or a safetensors file's path or bytes. Layers are those whose names start with `prefix`,
-    in the order of the numbers in their names; or else name them in `layers`. The activation is
-    "tanh", "relu", "sigmoid", "silu" or "identity".
+    layers, or a safetensors file's path or bytes. A matrix has the shape (outputs, inputs). Layers
+    are those of the module `prefix`, or whose names start with it, in the order of the numbers in
+    their names; or else name them in `layers`. The activation is "tanh", "relu", "sigmoid", "silu"
+    or "identity".
     """
+
+    name: str
+    _remedy = "make a new one, and give it to `data.set_network`"
 
     def __init__(
         self,
@@ -137,7 +158,7 @@ class Network(Plain):
         prefix: str = "",
         layers: Sequence[str] | None = None,
     ) -> None:
-        packed, names = _safetensors(weights), None if layers is None else list(layers)
+        packed, names = _safetensors(weights), None if layers is None else _under(prefix, layers)
         self.name, self._native = name, _native.Network(name, packed, prefix, names, activation)
         self._remake = partial(Network, name, packed, activation, prefix=prefix, layers=names)
         if callable(weights) and not prefix and layers is None:
@@ -158,15 +179,27 @@ class Network(Plain):
 
     def apply(self, inputs: Value) -> Any:
         """The outputs for one list of inputs."""
+        require_unmasked("the input of a network", inputs)
+        if sum(length != 1 for length in getattr(inputs, "shape", ())) > 1:
+            shape = np.shape(np.asarray(inputs))
+            raise InvalidError(f"a network takes one list of inputs, but got the shape {shape}")
         return values(self._native.apply(nodes(inputs)))
 
     __call__ = apply
 
 
-def _to_numpy(tensor: Any) -> Any:
+def _under(prefix: str, layers: Sequence[str]) -> list[str]:
+    """The full names of some layers, which may be given without the prefix."""
+    if isinstance(layers, str | set | frozenset):
+        raise InvalidError(f"layers must be a list of names in order, but is {layers!r}")
+    module = prefix.removesuffix(".")
+    return [name if name.startswith(prefix) else f"{module}.{name}" for name in map(str, layers)]
+
+
+def _to_numpy(tensor: Any, name: str = "a tensor") -> Any:
     if hasattr(tensor, "detach"):
         tensor = tensor.detach().cpu().float().numpy()
-    return numbers("a layer", tensor, _native.GRID_CELLS).astype("<f4", copy=False)
+    return numbers(name, tensor, _native.GRID_CELLS).astype("<f4", copy=False)
 
 
 def _safetensors(weights: Any) -> bytes:
@@ -182,19 +215,30 @@ def _safetensors(weights: Any) -> bytes:
         raise FileError(f"{weights}: this is no file, or is above the limit of 2 GB")
     if isinstance(weights, list | tuple) and all(isinstance(own, list | tuple) for own in weights):
         parts = ("weight", "bias")
-        weights = {f"{i}.{part}": a for i, own in enumerate(weights) for part, a in zip(parts, own)}
+        for index, own in enumerate(weights):
+            if len(own) not in (1, 2):
+                raise InvalidError(
+                    f"layer {index} must be (matrix, bias), but has {len(own)} parts"
+                )
+        weights = {
+            f"{index}.{part}": tensor
+            for index, own in enumerate(weights)
+            for part, tensor in zip(parts, own)
+            if tensor is not None or part == "weight"
+        }
     elif hasattr(weights, "state_dict"):
         weights = weights.state_dict()
     if not isinstance(weights, Mapping):
         raise InvalidError("the weights must be pairs, a module, a state dict or a file")
-    arrays = {key: _to_numpy(tensor) for key, tensor in weights.items()}
+    arrays = {str(key): _to_numpy(tensor, str(key)) for key, tensor in weights.items()}
     return _native.Network.pack([(key, a.shape, a.tobytes()) for key, a in arrays.items()])
 
 
-class Data(Live):
+class Data(ReadOnly, Live):
     """The named data of one sampler, controller or simulator. A change shows in its next run."""
 
     _instead = "it is only a view, so save or pickle what it belongs to"
+    _remedy = "call set_parameter, set_input, set_grid or set_network"
 
     def __init__(self, owner: Any, shapes: Shapes) -> None:
         self._native, self._shapes = owner, shapes

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import reprlib
+import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -21,7 +22,7 @@ from . import _native
 from .arguments import expect, numbers
 from .errors import InvalidError
 from .tracing import Floats
-from .wrappers import Live, Plain
+from .wrappers import Live, Plain, ReadOnly
 
 __all__ = [
     "Accepted",
@@ -66,7 +67,7 @@ class Accepted:
     trials: int
 
 
-class Choice:
+class Choice(ReadOnly):
     """Options with a prior probability and a cost each. An infinite cost is a wall."""
 
     def __init__(self, prior: ArrayLike, costs: ArrayLike) -> None:
@@ -130,7 +131,7 @@ def _sparse_rows(matrix: Any) -> tuple[Any, Any, Any]:
     return starts, targets, matrix[sources, targets]
 
 
-class MarkovProblem:
+class MarkovProblem(ReadOnly):
     """A linearly solvable problem: v(x) = q(x) - alpha log sum of P(y|x) exp(-v(y) / alpha).
 
     `transitions` is a SciPy sparse matrix or a dense one, with a row for each state that sums to 1.
@@ -155,8 +156,11 @@ class MarkovProblem:
         """The first row of `finite_horizon`, in memory that does not grow with the steps."""
         return self._native.first_values(terminal, steps)
 
-    def first_exit(self, exits: Sequence[int]) -> Floats:
-        """Each state's value when a path ends at the first of the exits that it reaches."""
+    def first_exit(self, exits: ArrayLike) -> Floats:
+        """Each state's value when a path ends at the first of the exits that it reaches.
+
+        The exits are a list of states, or a NumPy mask over all states.
+        """
         return self._native.first_exit(exits)
 
     def average_cost(self) -> AverageCost:
@@ -171,15 +175,20 @@ class MarkovProblem:
         self,
         start: int,
         values: ArrayLike,
-        exits: Sequence[int] = (),
-        most_steps: int = 10_000,
-        seed: int = 0,
+        exits: ArrayLike = (),
+        most_steps: int | None = None,
+        seed: int | None = None,
     ) -> list[int]:
-        """Follows the policy of any of the solutions, to an exit or to the end of the horizon."""
+        """Follows the policy of any of the solutions, to an exit or to the end of the horizon.
+
+        `most_steps` ends it sooner. With no exits and no horizon, the default is 10,000. Without a
+        `seed`, each call draws another path.
+        """
+        seed = secrets.randbits(64) if seed is None else seed
         return self._native.sample_path(start, values, exits, most_steps, seed)
 
 
-class ExplicitTree(Plain):
+class ExplicitTree(ReadOnly, Plain):
     """A node from its beta, and each edge's prior, cost and child. A leaf is None."""
 
     def __init__(
@@ -268,7 +277,7 @@ def _proposal(proposal: Proposal) -> Any:
     return lambda seed: proposal(np.random.default_rng(seed))
 
 
-class Rejection(Live):
+class Rejection(ReadOnly, Live):
     """Samplers that never sum over the options. A seed gives the same picks on any machine.
 
     A bound is a lower one on the cost if beta > 0, and an upper one if beta < 0.

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from .errors import InvalidError
+from .wrappers import ReadOnly
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -102,7 +103,7 @@ class Sampling:
 
 
 @dataclass(frozen=True)
-class _Method:
+class _Method(ReadOnly):
     kind: str
     value: float = 0.0
 

@@ -64,7 +64,7 @@ class Dynamics(ReadOnly):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model alone. `Controller.save` and `Sampler.save` add their settings."""
-        self._native.save(path)
+        self._native.save(path, self._shapes)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return model_from_bytes, (self._native.to_bytes(), self._shapes)
@@ -171,7 +171,7 @@ def native_of(model: Dynamics) -> Any:
     return model._native
 
 
-class Simulator(Live, ReadOnly):
+class Simulator(ReadOnly, Live):
     """A state that moves under a model in float64, without noise, to stand in for the plant.
 
     `copy.deepcopy` gives one that goes on from the same state, time, totals and data.

@@ -52,4 +52,4 @@ class Runner(ReadOnly):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model with its data and all that has been set, as it is now."""
-        self._native.saved().save(path)
+        self._native.saved().save(path, self.data._shapes)

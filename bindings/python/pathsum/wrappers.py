@@ -11,13 +11,16 @@ class ReadOnly:
     The package sets each annotated attribute once. A user's subclass keeps what it likes.
     """
 
+    #: The advice for an attribute that has no setter.
+    _remedy: ClassVar[str] = "make a new one"
+
     def __setattr__(self, name: str, value: object) -> None:
         kind = type(self)
         if not name.startswith("_") and kind.__module__.partition(".")[0] == __package__:
             is_declared = any(name in inspect.get_annotations(base) for base in kind.__mro__)
             if name in vars(self) or not is_declared:
                 setter = "set_bounds" if name in ("low", "high") else f"set_{name}"
-                remedy = f"call {setter}" if hasattr(kind, setter) else "make a new one"
+                remedy = f"call {setter}" if hasattr(kind, setter) else self._remedy
                 raise AttributeError(f"{kind.__name__}.{name} cannot be assigned; {remedy}")
         super().__setattr__(name, value)
 

@@ -1,10 +1,13 @@
 //! Python's values as numbers, counts and arrays. Each error names the argument, and nothing is
 //! copied before its size is known to be within a limit.
 
-use numpy::{AllowTypeChange, Element, PyArrayLikeDyn, PyUntypedArray, PyUntypedArrayMethods as _};
+use numpy::prelude::*;
+use numpy::{Element, PyReadonlyArrayDyn, PyUntypedArray};
+use pathsum::dynamic::require_memory;
 use pathsum::limits;
-use pyo3::exceptions::{PyMemoryError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyFloat, PyInt, PyType};
 
 use crate::failure::{Failure, Result, invalid};
 
@@ -12,9 +15,9 @@ use crate::failure::{Failure, Result, invalid};
 pub type Given<'a, 'py> = &'a Bound<'py, PyAny>;
 
 /// What NumPy's arrays can hold.
-pub trait Entry: Element + Copy + for<'py> FromPyObjectOwned<'py> + 'static {}
+pub trait Entry: Element + Copy {}
 
-impl<T: Element + Copy + for<'py> FromPyObjectOwned<'py> + 'static> Entry for T {}
+impl<T: Element + Copy> Entry for T {}
 
 /// A copy of an array, row by row.
 pub struct Table<T = f64> {
@@ -43,12 +46,48 @@ fn within(name: &str, limit: usize, shape: &[usize]) -> Result<()> {
     Err(invalid(format!("{name} has the shape {shape:?}, above the limit of {limit} entries")))
 }
 
-pub fn require_axes(name: &str, axes: usize, shape: &[usize]) -> Result<()> {
-    if shape.len() == axes || shape == [0] {
-        return Ok(());
+/// Whether a shape is that of a list, give or take axes of length 1.
+fn is_list(shape: &[usize]) -> bool {
+    !shape.is_empty() && shape.iter().filter(|&&length| length != 1).count() <= 1
+}
+
+fn not_a_list(name: &str, of: &str, shape: &[usize]) -> Failure {
+    invalid(format!("{name} must be a list of {of}, but has the shape {shape:?}"))
+}
+
+pub fn require_list(name: &str, shape: &[usize]) -> Result<()> {
+    if is_list(shape) { Ok(()) } else { Err(not_a_list(name, "numbers", shape)) }
+}
+
+/// An array of real numbers or of booleans, with no entry masked.
+fn real<'py>(
+    given: Given<'_, 'py>,
+    name: &str,
+    limit: usize,
+) -> Result<Bound<'py, PyUntypedArray>> {
+    static NUMBERS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    if let Ok(array) = given.cast_exact::<PyUntypedArray>()
+        && b"biuf".contains(&array.dtype().kind())
+    {
+        return within(name, limit, array.shape()).map(|()| array.clone());
     }
-    let kind = if axes == 1 { "numbers" } else { "rows" };
-    Err(invalid(format!("{name} must be a list of {kind}, but has the shape {shape:?}")))
+    within(name, limit, &[given.len().unwrap_or(0)])?;
+    let numbers = NUMBERS.import(given.py(), "pathsum.arguments", "numbers")?;
+    let array = numbers.call1((name, given, limit))?.cast_into::<PyUntypedArray>();
+    let array = array.map_err(PyErr::from)?;
+    within(name, limit, array.shape()).map(|()| array)
+}
+
+/// NumPy's letter for the type of a single value: `b` for a boolean, `c` for a complex number, and
+/// `m` or `M` for a time in some unit.
+fn kind(given: Given) -> Option<u8> {
+    static DTYPE: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    if given.is_exact_instance_of::<PyFloat>() || given.is_exact_instance_of::<PyInt>() {
+        return None;
+    }
+    let dtype = DTYPE.import(given.py(), "numpy", "dtype").ok()?;
+    let found = given.getattr("dtype").or_else(|_| dtype.call1((given.get_type(),))).ok()?;
+    Some(found.cast::<numpy::PyArrayDescr>().ok()?.kind())
 }
 
 pub fn to_array<const N: usize, T>(name: &str, values: Vec<T>) -> Result<[T; N]> {
@@ -65,7 +104,8 @@ fn whole(number: f64) -> Option<u64> {
     ((0.0..u64::MAX as f64).contains(&number) && number.fract() == 0.0).then_some(number as u64)
 }
 
-/// The ways to read a [`Given`]. An array may be a list, or have any type, strides and alignment.
+/// The ways to read a [`Given`]. An array may be a list, or have any real type, strides and
+/// alignment.
 pub trait Read<'py> {
     fn given(&self) -> Given<'_, 'py>;
 
@@ -74,6 +114,9 @@ pub trait Read<'py> {
     }
 
     fn number(&self, name: &str) -> Result<f64> {
+        if matches!(kind(self.given()), Some(b'c' | b'm' | b'M')) {
+            return Err(must_be(name, "a real number", self.given()));
+        }
         self.read(name, "a number")
     }
 
@@ -85,7 +128,10 @@ pub trait Read<'py> {
     /// A whole number, which may be written as 1e6.
     fn count<T: TryFrom<u64>>(&self, name: &str) -> Result<T> {
         let given = self.given();
-        let number = given.extract().ok().or_else(|| whole(given.extract().ok()?));
+        let number = match kind(given) {
+            Some(b'b' | b'c' | b'm' | b'M') => None,
+            _ => given.extract().ok().or_else(|| whole(given.extract().ok()?)),
+        };
         number.and_then(|number| T::try_from(number).ok()).ok_or_else(|| {
             must_be(
                 name,
@@ -96,38 +142,22 @@ pub trait Read<'py> {
     }
 
     /// An aligned array whose rows follow one another. It is the caller's own, if that is one.
-    fn array<T: Entry>(
-        &self,
-        name: &str,
-        limit: usize,
-    ) -> Result<PyArrayLikeDyn<'py, T, AllowTypeChange>> {
-        let (given, py) = (self.given(), self.given().py());
-        match given.cast::<PyUntypedArray>() {
-            Ok(array) => within(name, limit, array.shape())?,
-            Err(_) => within(name, limit, &[given.len().unwrap_or(0)])?,
-        }
-        let array: PyArrayLikeDyn<T, AllowTypeChange> =
-            given.extract().map_err(|error: PyErr| {
-                match error.is_instance_of::<PyValueError>(py)
-                    || error.is_instance_of::<PyTypeError>(py)
-                {
-                    true => invalid(format!("{name} must be numbers: {}", error.value(py))),
-                    false => Failure(error),
-                }
-            })?;
-        within(name, limit, array.shape())?;
-        if array.is_c_contiguous() && array.is_aligned() {
-            return Ok(array);
-        }
-        Ok(array.call_method1("copy", ("C",))?.extract()?)
+    fn array<T: Entry>(&self, name: &str, limit: usize) -> Result<PyReadonlyArrayDyn<'py, T>> {
+        let array = real(self.given(), name, limit)?;
+        let dtype = numpy::dtype::<T>(array.py());
+        let fits = array.dtype().is_equiv_to(&dtype) && array.is_c_contiguous();
+        let array = match fits && array.is_aligned() {
+            true => array.into_any(),
+            false => array.call_method1("astype", (dtype, "C"))?,
+        };
+        Ok(array.extract().map_err(PyErr::from)?)
     }
 
     fn table<T: Entry>(&self, name: &str, limit: usize) -> Result<Table<T>> {
         let (array, mut values) = (self.array::<T>(name, limit)?, vec![]);
         if !array.is_empty() {
-            let no_room = |_| PyMemoryError::new_err(format!("there is no memory to copy {name}"));
-            values.try_reserve_exact(array.len()).map_err(no_room)?;
-            values.extend_from_slice(array.as_slice().map_err(PyErr::from)?);
+            require_memory(format_args!("a copy of {name}"), array.len(), size_of::<T>())?;
+            values = array.as_slice().map_err(PyErr::from)?.into();
         }
         Ok(Table { shape: array.shape().into(), values })
     }
@@ -137,13 +167,14 @@ pub trait Read<'py> {
         Ok(self.table(name, limits::HORIZON_VALUES)?.values)
     }
 
+    /// A list, which may also be a column, or a batch of one.
     fn list(&self, name: &str) -> Result<Vec<f64>> {
         self.list_within(name, limits::HORIZON_VALUES)
     }
 
     fn list_within(&self, name: &str, limit: usize) -> Result<Vec<f64>> {
         let Table { shape, values } = self.table(name, limit)?;
-        require_axes(name, 1, &shape).map(|()| values)
+        require_list(name, &shape).map(|()| values)
     }
 
     fn rows(&self, name: &str) -> Result<Table> {
@@ -151,9 +182,15 @@ pub trait Read<'py> {
     }
 
     fn rows_within(&self, name: &str, limit: usize) -> Result<Table> {
-        let table = self.table(name, limit)?;
-        require_axes(name, 2, &table.shape)?;
-        within(name, limits::HORIZON_VALUES, &table.shape[..1]).map(|()| table)
+        let mut table = self.table(name, limit)?;
+        match table.shape[..] {
+            [0] => {}
+            [rows, ref row @ ..] if is_list(row) => table.shape = vec![rows, row.iter().product()],
+            _ => return Err(not_a_list(name, "rows", &table.shape)),
+        }
+        within(name, limits::HORIZON_VALUES, &table.shape[..1])?;
+        require_memory(format_args!("the rows of {name}"), table.shape[0], size_of::<&[f64]>())?;
+        Ok(table)
     }
 
     /// Rows that a setting keeps, each as a list of its own.
@@ -168,9 +205,7 @@ pub trait Read<'py> {
             Table { shape, values } if matches!(shape[..], [0] | [_, 2]) => {
                 Ok(values.as_chunks().0.into())
             }
-            Table { shape, .. } => {
-                Err(invalid(format!("{name} must be a list of pairs, but has the shape {shape:?}")))
-            }
+            Table { shape, .. } => Err(not_a_list(name, "pairs", &shape)),
         }
     }
 
@@ -178,6 +213,7 @@ pub trait Read<'py> {
     fn each(&self, name: &str, count: usize) -> Result<Vec<f64>> {
         match self.table(name, limits::STATES)? {
             Table { shape, values } if shape.is_empty() => Ok(vec![values[0]; count]),
+            Table { shape, .. } if !is_list(&shape) => Err(not_a_list(name, "numbers", &shape)),
             Table { values, .. } if values.len() == count => Ok(values),
             Table { values, .. } => {
                 Err(invalid(format!("{name} must have {count} entries, but has {}", values.len())))
@@ -193,7 +229,15 @@ pub trait Read<'py> {
     }
 
     fn indices(&self, name: &str) -> Result<Vec<usize>> {
-        let numbers = self.list_within(name, limits::TRANSITIONS)?.into_iter();
+        let array = real(self.given(), name, limits::TRANSITIONS)?;
+        if array.dtype().kind() == b'b' && !array.is_empty() {
+            return Err(must_be(name, "indices and not a mask", self.given()));
+        }
+        // A column could be the row and the column of one cell, as `np.nonzero` gives them.
+        if array.ndim() != 1 {
+            return Err(not_a_list(name, "indices", array.shape()));
+        }
+        let numbers = array.into_any().list_within(name, limits::TRANSITIONS)?.into_iter();
         let indices = numbers.map(|number| whole(number)?.try_into().ok()).collect::<Option<_>>();
         indices.ok_or_else(|| must_be(name, "whole numbers from 0 up", self.given()))
     }
@@ -203,6 +247,11 @@ impl<'py> Read<'py> for Bound<'py, PyAny> {
     fn given(&self) -> Given<'_, 'py> {
         self
     }
+}
+
+/// A time that may be left out.
+pub fn seconds(time: Option<Given>) -> Result<Option<f64>> {
+    time.map(|time| time.number("the time")).transpose()
 }
 
 /// [`Read::count`], for the Python half.

@@ -2,12 +2,12 @@
 
 use numpy::ndarray::Array2;
 use numpy::{PyArray1, PyArrayMethods, ToPyArray};
+use pathsum::dynamic::require_memory;
 use pathsum::{Command, Instance, SampledPath, Status, limits};
-use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
-use crate::arguments::{Given, Read};
+use crate::arguments::{Given, Read, seconds};
 use crate::failure::{Result, invalid};
 use crate::model::Saved;
 use crate::results::{Record, Rows, matrix, rows};
@@ -99,8 +99,8 @@ impl Controller {
         })
     }
 
-    fn step<'py>(&self, py: Python<'py>, state: Given, time: Option<f64>) -> Result<Record<'py>> {
-        let state = state.list("the state")?;
+    fn step<'py>(&self, py: Python<'py>, state: Given, time: Option<Given>) -> Result<Record<'py>> {
+        let (state, time) = (state.list("the state")?, seconds(time)?);
         self.0.with(py, |own| Ok(Packed::new(&own.step_many(&[state], time)?[0])))?.record(py)
     }
 
@@ -108,8 +108,9 @@ impl Controller {
         &self,
         py: Python<'py>,
         states: Given,
-        time: Option<f64>,
+        time: Option<Given>,
     ) -> Result<Vec<Record<'py>>> {
+        let time = seconds(time)?;
         let states = states.rows_within("the states", limits::INSTANCES * limits::STATES)?;
         let commands: Vec<_> = self.0.with(py, |own| {
             Ok(own.step_many(&states.slices(), time)?.iter().map(Packed::new).collect())
@@ -121,16 +122,13 @@ impl Controller {
         &self,
         py: Python<'py>,
         state: Given,
-        time: Option<f64>,
+        time: Option<Given>,
     ) -> Result<Bound<'py, PyAny>> {
-        let state = state.list("the state")?;
+        let (state, time) = (state.list("the state")?, seconds(time)?);
         let (values, shape) = self.0.with(py, |own| {
-            let (all, mut copy) = (own.ask(&state, time)?, Vec::<f64>::new());
-            let has_room = copy.try_reserve_exact(all.as_slice().len());
-            Ok((has_room.map(|()| copy.extend(all.as_slice())).map(|()| copy), all.shape()))
-        })?;
-        let values = values.map_err(|_| {
-            PyMemoryError::new_err(format!("no room for sequences of the shape {shape:?}"))
+            let all = own.ask(&state, time)?;
+            require_memory("a copy of the sequences", all.as_slice().len(), size_of::<f64>())?;
+            Ok((all.as_slice().to_vec(), all.shape()))
         })?;
         Ok(PyArray1::from_vec(py, values).reshape(shape)?.into_any())
     }

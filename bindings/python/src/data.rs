@@ -1,9 +1,11 @@
 //! Grids and networks, and changing the data of whatever owns some.
 
 use numpy::PyArray1;
-use pathsum::dynamic::Layers;
+use pathsum::dynamic::{Layers, require_memory};
 use pathsum::{Activation, Data, Outside, limits};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::PyBytes;
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 
@@ -11,7 +13,7 @@ use crate::arguments::{Given, Read, Table, to_array};
 use crate::controller::Controller;
 use crate::failure::{Result, invalid};
 use crate::model::Simulator;
-use crate::results::{List, list};
+use crate::results::{List, bytes, list};
 use crate::sampler::Sampler;
 use crate::tracing::{Node, compute, exprs};
 
@@ -122,9 +124,10 @@ impl Grid {
         Ok(Self { grid, shape })
     }
 
-    fn values<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+    fn values<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+        require_memory("a copy of the grid", self.shape.iter().product(), size_of::<f32>())?;
         let values = on_grid!(&self.grid, grid => PyArray1::from_iter(py, grid.values()));
-        values.call_method1("reshape", (&self.shape,))
+        Ok(values.call_method1("reshape", (&self.shape,))?)
     }
 
     fn at(&self, py: Python, position: Vec<Node>) -> Result<Py<PyAny>> {
@@ -176,14 +179,17 @@ impl Network {
 
     /// A state dict as safetensors, from each tensor's name, shape and little-endian f32 bytes.
     #[staticmethod]
-    fn pack(tensors: Vec<(String, Vec<usize>, Vec<u8>)>) -> Result<Vec<u8>> {
+    fn pack(
+        py: Python<'_>,
+        tensors: Vec<(String, Vec<usize>, PyBackedBytes)>,
+    ) -> Result<Bound<'_, PyBytes>> {
+        require_memory("the weights", tensors.iter().map(|tensor| tensor.2.len()).sum(), 1)?;
         let views = tensors.iter().map(|(name, shape, bytes)| {
             Ok((name, TensorView::new(Dtype::F32, shape.clone(), bytes)?))
         });
         let views = views.collect::<std::result::Result<Vec<_>, _>>();
-        views
-            .and_then(|views| safetensors::serialize(views, None))
-            .map_err(|error| invalid(error.to_string()))
+        let file = views.and_then(|views| safetensors::serialize(views, None));
+        bytes(py, &file.map_err(|error| invalid(error.to_string()))?)
     }
 
     fn inputs(&self) -> usize {

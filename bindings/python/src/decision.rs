@@ -1,7 +1,9 @@
 //! Choices and rejection samplers.
 
+use numpy::IntoPyArray;
 use pathsum::decision::rand::RngExt;
 use pathsum::decision::{self, Decision, Random};
+use pathsum::dynamic::require_memory;
 use pathsum::limits;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -13,9 +15,9 @@ use crate::results::{List, Record, list};
 use crate::threads::{Callbacks, Shared, detached};
 use crate::trees::on_tree;
 
-pub fn decision_record<'py>(py: Python<'py>, own: &Decision) -> Result<Record<'py>> {
+pub fn decision_record<'py>(py: Python<'py>, own: Decision) -> Result<Record<'py>> {
     Ok(
-        record!(py; own [beta, value, log_z, cost, kl, search_cost], posterior: list(py, &own.posterior)),
+        record!(py; own [beta, value, log_z, cost, kl, search_cost], posterior: own.posterior.into_pyarray(py)),
     )
 }
 
@@ -43,6 +45,11 @@ pub fn long_list(given: Given, name: &str) -> Result<Vec<f64>> {
     given.list_within(name, limits::TRANSITIONS)
 }
 
+fn copy_of_long_list<'py>(py: Python<'py>, values: &[f64]) -> Result<List<'py>> {
+    require_memory("a copy of the list", values.len(), size_of::<f64>())?;
+    Ok(list(py, values))
+}
+
 #[pymethods]
 impl Choice {
     /// Without a prior, it is uniform.
@@ -55,16 +62,16 @@ impl Choice {
         }))
     }
 
-    fn prior<'py>(&self, py: Python<'py>) -> List<'py> {
-        list(py, self.0.borrow_owner().prior())
+    fn prior<'py>(&self, py: Python<'py>) -> Result<List<'py>> {
+        copy_of_long_list(py, self.0.borrow_owner().prior())
     }
 
-    fn costs<'py>(&self, py: Python<'py>) -> List<'py> {
-        list(py, self.0.borrow_owner().costs())
+    fn costs<'py>(&self, py: Python<'py>) -> Result<List<'py>> {
+        copy_of_long_list(py, self.0.borrow_owner().costs())
     }
 
     fn solve<'py>(&self, py: Python<'py>, beta: f64) -> Result<Record<'py>> {
-        decision_record(py, &detached(py, || self.0.borrow_owner().solve(beta))?)
+        decision_record(py, detached(py, || self.0.borrow_owner().solve(beta))?)
     }
 
     fn equivalent(&self, py: Python, beta: f64, other_beta: f64) -> Result<Self> {
@@ -82,7 +89,7 @@ impl Choice {
     fn frontier<'py>(&self, py: Python<'py>, points: Given) -> Result<Vec<Record<'py>>> {
         let points = points.count("points")?;
         detached(py, || self.0.borrow_owner().frontier(points))?
-            .iter()
+            .into_iter()
             .map(|own| decision_record(py, own))
             .collect()
     }

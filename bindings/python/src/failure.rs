@@ -1,6 +1,7 @@
 //! The library's errors as Python's exceptions.
 
 use pathsum::Error;
+use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 
 pyo3::import_exception!(pathsum.errors, InvalidError);
@@ -22,6 +23,7 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let message = error.to_string();
         Self(match error {
+            Error::Memory { .. } => PyMemoryError::new_err(message),
             Error::File { .. } => FileError::new_err(message),
             Error::NoLivePath { .. } | Error::NotFinite(_) | Error::Unsolved(_) => {
                 NumericalError::new_err(message)

@@ -1,6 +1,6 @@
 //! Adapters, and the choice of a back end.
 
-use pathsum::{Backend, CpuOptions, gpu};
+use pathsum::{Backend, gpu};
 use pyo3::prelude::*;
 
 use crate::arguments::{Given, Read};
@@ -15,9 +15,12 @@ pub fn backend(hardware: Given) -> Result<Backend> {
     let adapter = adapter.map(|adapter| adapter.count::<usize>("adapter")).transpose()?;
     let mut backend: Backend = name.read::<String>("backend", "a name")?.parse()?;
     if let Some(threads) = threads {
-        backend = backend.with_cpu(CpuOptions::default().threads(threads));
+        backend = backend.with_threads(threads)?;
     }
     if let Some(number) = adapter {
+        if matches!(backend, Backend::Cpu | Backend::CpuWith(_) | Backend::Reference) {
+            return Err(invalid(format!("an adapter needs the back end gpu or auto, not {name}")));
+        }
         let missing = || invalid(format!("there is no adapter {number} in adapters()"));
         backend = backend.with_device(gpu::adapters().get(number).ok_or_else(missing)?.open()?);
     }

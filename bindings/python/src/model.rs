@@ -1,15 +1,16 @@
 //! Models, their files, and the simulator.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 use pathsum::dynamic::{Motion, Named, System};
 use pathsum::{Integrator, SavedModel};
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 
 use crate::arguments::{Given, Read};
 use crate::failure::{Result, invalid};
-use crate::results::{List, Record, list};
+use crate::results::{List, Record, bytes, list};
 use crate::threads::{Shared, detached};
 use crate::tracing::Function;
 
@@ -92,8 +93,14 @@ impl Saved {
             is_diffusion: matches!(system.motion, Motion::Diffusion { .. })))
     }
 
-    fn save(&self, py: Python, path: PathBuf) -> Result<()> {
-        detached(py, || self.0.save(path))
+    fn shapes(&self) -> BTreeMap<String, Vec<usize>> {
+        self.0.shapes.clone()
+    }
+
+    fn save(&self, py: Python, path: PathBuf, shapes: BTreeMap<String, Vec<usize>>) -> Result<()> {
+        let mut saved = self.0.clone();
+        saved.shapes = shapes;
+        detached(py, || saved.save(path))
     }
 
     #[staticmethod]
@@ -101,8 +108,8 @@ impl Saved {
         detached(py, || SavedModel::load(path)).map(Self)
     }
 
-    fn to_bytes(&self, py: Python) -> Result<Vec<u8>> {
-        detached(py, || self.0.to_bytes())
+    fn to_bytes<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyBytes>> {
+        bytes(py, &detached(py, || self.0.to_bytes())?)
     }
 
     #[staticmethod]
@@ -117,7 +124,8 @@ pub struct Simulator(pub Shared<pathsum::Simulator>);
 #[pymethods]
 impl Simulator {
     #[new]
-    fn new(model: &Saved, state: Given, dt: f64) -> Result<Self> {
+    fn new(model: &Saved, state: Given, dt: Given) -> Result<Self> {
+        let dt = dt.number("dt")?;
         let simulator =
             pathsum::Simulator::of_system(&model.0.system, &state.list("the state")?, dt)?;
         Ok(Self(Shared::new(simulator)))

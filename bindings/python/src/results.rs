@@ -3,7 +3,9 @@
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyBytes, PyDict};
+
+use crate::failure::Result;
 
 /// The fields of one of the dataclasses in `results.py`.
 pub type Record<'py> = Bound<'py, PyDict>;
@@ -24,6 +26,14 @@ macro_rules! record {
 
 pub fn list<'py>(py: Python<'py>, values: &[f64]) -> List<'py> {
     PyArray1::from_slice(py, values)
+}
+
+/// Unlike a plain conversion, this raises `MemoryError` and does not panic.
+pub fn bytes<'py>(py: Python<'py>, bytes: &[u8]) -> Result<Bound<'py, PyBytes>> {
+    Ok(PyBytes::new_with(py, bytes.len(), |copy| {
+        copy.copy_from_slice(bytes);
+        Ok(())
+    })?)
 }
 
 /// Rows of one length as one block, which takes no interpreter to make.

@@ -222,8 +222,7 @@ pub fn compute<T: IntoIterator<Item = Expr>>(
     if dynamic::is_tracing() {
         return Ok(body().into_iter().map(Node::from).collect::<Vec<_>>().into_py_any(py)?);
     }
-    let function = dynamic::Function::trace(0, |_| body().into_iter().collect())?;
-    Ok(function.evaluate(&[])?.into_py_any(py)?)
+    Ok(dynamic::evaluate(|| body().into_iter().collect())?.into_py_any(py)?)
 }
 
 #[pyfunction]

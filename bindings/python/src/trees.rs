@@ -114,5 +114,5 @@ pub(crate) use on_tree;
 #[pyfunction]
 pub fn solve_tree<'py>(py: Python<'py>, given: &Bound<PyAny>, path: Given) -> Result<Record<'py>> {
     let path = path.indices("the path")?;
-    decision_record(py, &on_tree!(given, tree => detached(py, || decision::solve(tree, &path)))?)
+    decision_record(py, on_tree!(given, tree => detached(py, || decision::solve(tree, &path)))?)
 }

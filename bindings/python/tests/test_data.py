@@ -46,12 +46,16 @@ def test_a_grid_is_indexed_as_numpy_has_it():
     )
 
 
-def test_a_matrix_keeps_its_shape_wherever_it_is_set():
+def test_a_matrix_keeps_its_shape_wherever_it_is_set(tmp_path):
     gains = ps.Parameter("gains", np.zeros((2, 3)))
     model = pickle.loads(pickle.dumps(ps.Model(2, 3, lambda x, u, t: gains.get() @ u)))
     controller = ps.Controller(model, dt=1, horizon=2, noise=1)
     sampler = pickle.loads(pickle.dumps(ps.Sampler(model, dt=1, steps=2, noise=1)))
+    controller.save(tmp_path / "saved")
+    saved = ps.load(tmp_path / "saved")
     for change in [
+        saved.controller().data.set_parameter,
+        ps.Simulator(saved.model, [0, 0], 1).data.set_parameter,
         controller.data.set_parameter,
         controller.instance(0).set_parameter,
         lambda name, values: controller.set_ensemble([ps.Member({name: values})]),

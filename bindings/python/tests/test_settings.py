@@ -80,7 +80,10 @@ def test_a_setting_without_effect_is_refused(slider):
 
 
 def test_a_model_that_knows_its_step_refuses_another():
-    for model in [world.DifferentialDrive().model(0.05), ps.Model(3, 2, lambda x, u, t: x, dt=0.05)]:
+    for model in [
+        world.DifferentialDrive().model(0.05),
+        ps.Model(3, 2, lambda x, u, t: x, dt=0.05),
+    ]:
         with pytest.raises(ps.InvalidError, match="0.05"):
             ps.Simulator(model, [0, 0, 0], dt=0.2)
         with pytest.raises(ps.InvalidError, match="0.05"):

@@ -17,7 +17,11 @@ def endless_work(name, particle, slider):
     sampler = particle(steps=100_000, backend=name if name in ("reference", "gpu") else "cpu")
     controller = ps.Controller(slider, dt=0.05, horizon=30, noise=1, rounds=10**9)
     chain = MarkovProblem(scipy.sparse.identity(100_000), np.ones(100_000), 1)
+    wide = ps.Network("wide", [(np.eye(1024), np.zeros(1024))] * 2, "tanh")
+    heavy = ps.Model(1, 1, lambda x, u, t: wide(np.repeat(x + u, 1024))[:1], lambda x, u, t: x[0])
+    long_paths = ps.Sampler(heavy, dt=1, steps=500_000, noise=1, backend="cpu")
     return {
+        "one block": lambda: long_paths.estimate([1], 9),
         "estimate": lambda: sampler.estimate([1], 10**9),
         "reference": lambda: sampler.estimate([1], 10**9),
         "gpu": lambda: sampler.estimate([1], 10**9),
@@ -28,7 +32,7 @@ def endless_work(name, particle, slider):
 
 
 @pytest.mark.parametrize(
-    "name", ["estimate", "reference", "gpu", "controller", "sweeps", "rejection"]
+    "name", ["estimate", "reference", "gpu", "one block", "controller", "sweeps", "rejection"]
 )
 def test_ctrl_c_from_another_thread_stops_long_work(name, particle, slider):
     # The timer's thread can only run if the work has let go of the interpreter's lock.

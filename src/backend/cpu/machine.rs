@@ -10,6 +10,7 @@ use super::tape::{Stage, Tapes};
 use super::{Block, VECTORS, arithmetic, dense, lookup, math};
 use crate::backend::Job;
 use crate::backend::noise::{Stream, steps_per_batch};
+use crate::common::interrupt::Signal;
 use crate::graph::{Activation, Symbols, Unary};
 use crate::program::{Kernel, Tables};
 
@@ -19,6 +20,8 @@ pub struct Shared<'a> {
     pub kernel: &'a Kernel,
     pub tapes: &'a Tapes,
     pub tables: &'a Tables,
+    /// Once it is set, roll-outs leave off, and their results are thrown away.
+    pub signal: Signal,
 }
 
 /// The state that a tape runs on.
@@ -83,6 +86,9 @@ impl<S: Simd> Machine<S> {
         let (normals, width) = (program.draws.per_step, program.roots.outputs.len());
         let batch = steps_per_batch(normals);
         for (row, step) in steps.enumerate() {
+            if run.signal.is_set() {
+                return;
+            }
             // The tape reads the first slots of the batch, so later steps move their normals there.
             match step & (batch - 1) {
                 0 => self.draw(place, step * normals / 4, normals * batch),

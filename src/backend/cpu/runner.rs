@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fearless_simd::prelude::*;
 
@@ -14,7 +14,7 @@ use super::{Block, Hardware, VECTORS, flushing_subnormals, lanes, math, reduce};
 use crate::backend::{Job, Partial, Runner, Weighing};
 use crate::common::pool::{self, lock};
 use crate::common::{interrupt, spans};
-use crate::error::Result;
+use crate::error::{Granted, Result};
 use crate::program::{Kernel, Tables};
 
 /// With less work than this for each, in lane operations, another thread costs more than it saves.
@@ -38,6 +38,7 @@ pub struct Cpu<S: Simd> {
     pending: Vec<Mutex<Partial>>,
     waiting: Waiting<S>,
     hardware: Hardware,
+    memory: Granted,
 }
 
 /// Paths that have been rolled out, and await weights that depend on all of them.
@@ -65,6 +66,7 @@ impl<S: Simd> Cpu<S> {
             waiting: Waiting { simd, tasks, columns: 0, log_weights, gaps, members },
             kernel,
             hardware,
+            memory: Granted::default(),
         })
     }
 }
@@ -74,8 +76,6 @@ struct Crew<'a, S: Simd> {
     workers: &'a [Mutex<Worker<S>>],
     run: &'a Shared<'a>,
     has_long_blocks: bool,
-    /// Set once the run has been interrupted.
-    stop: &'a AtomicBool,
 }
 
 impl<S: Simd> Crew<'_, S> {
@@ -85,25 +85,22 @@ impl<S: Simd> Crew<'_, S> {
         (tasks, work): (Range<usize>, usize),
         body: impl Fn(&mut Worker<S>, usize) + Sync,
     ) {
-        let Self { workers, run, has_long_blocks, stop } = *self;
+        let Self { workers, run, has_long_blocks } = *self;
         let threads = workers.len().min(tasks.len()).min(work / WORK_PER_THREAD).max(1);
         // Allocating here keeps a helper that joins late from doing so in a later cycle.
         workers[..threads].iter().for_each(|worker| lock(worker).allocate(run));
         let next = AtomicUsize::new(tasks.start);
         let take_tasks = |seat: usize| {
             let mut worker = lock(&workers[seat]);
-            while !stop.load(Ordering::Relaxed)
+            while !interrupt::is_requested()
                 && let task = next.fetch_add(1, Ordering::Relaxed)
                 && task < tasks.end
             {
                 flushing_subnormals(|| body(&mut worker, task));
-                if interrupt::is_requested() {
-                    stop.store(true, Ordering::Relaxed);
-                }
             }
         };
         if has_long_blocks {
-            interrupt::supervise(stop, || pool::share(threads, &take_tasks));
+            interrupt::supervise(|| pool::share(threads, &take_tasks));
         } else {
             pool::share(threads, &take_tasks);
         }
@@ -112,10 +109,10 @@ impl<S: Simd> Crew<'_, S> {
 
 impl<S: Simd> Runner for Cpu<S> {
     fn run(&mut self, job: &Job, partials: &mut [Partial]) -> Result<()> {
-        let Self { kernel, tapes, tables, workers, pending, waiting, hardware, .. } = self;
+        let Self { kernel, tapes, tables, workers, pending, waiting, hardware, memory, .. } = self;
         kernel.tabulate(|problem| job.scope(problem), job.starts, tables);
-        let stop = &AtomicBool::new(false);
-        let (run, program) = (&Shared { job, kernel, tapes, tables }, &kernel.program);
+        let signal = interrupt::Signal::current();
+        let (run, program) = (&Shared { job, kernel, tapes, tables, signal }, &kernel.program);
         let columns = program.columns();
 
         // More tasks balance better, and fewer merge faster; the square root serves both.
@@ -127,10 +124,19 @@ impl<S: Simd> Runner for Cpu<S> {
         let threads = if work < 2 * WORK_PER_THREAD { 1 } else { hardware.count_threads() };
         workers.resize_with(workers.len().max(threads), || Mutex::new(Worker::new(waiting.simd)));
         let has_long_blocks = self.work_per_path > LONG_BLOCK / lanes::<S>();
-        let crew = Crew { workers: &workers[..threads], run, has_long_blocks, stop };
+        let crew = Crew { workers: &workers[..threads], run, has_long_blocks };
+        let wave = (PENDING_BYTES / (24 * columns + 256)).max(2 * threads).min(tasks);
+        let stores = (4 * tasks * width).saturating_mul(columns) <= STORED_BYTES;
+        let stored = 1 + if stores { columns } else { program.results() };
+        let buffers = [
+            (threads, Worker::<S>::bytes(run)),
+            (wave, (width * job.kept).saturating_mul(8).saturating_add(24 * columns)),
+            (job.weighing.map_or(0, |_| tasks * width), 4 * (stored + 2)),
+        ];
+        let bytes = buffers.iter().map(|&(count, each)| count.saturating_mul(each));
+        memory.require("rolling the paths out", bytes.fold(0, usize::saturating_add))?;
         if let Some(weighing) = &job.weighing {
-            let stores = (4 * tasks * width).saturating_mul(columns) <= STORED_BYTES;
-            waiting.allocate(tasks, width, 1 + if stores { columns } else { program.results() });
+            waiting.allocate(tasks, width, stored);
             crew.share((0..tasks, work), |worker, task| {
                 let mut stored = lock(&waiting.tasks[task]);
                 let each =
@@ -142,7 +148,6 @@ impl<S: Simd> Runner for Cpu<S> {
             work = if stores { 8 * paths * columns } else { work } / job.group();
         }
 
-        let wave = (PENDING_BYTES / (24 * columns + 512)).max(2 * threads).min(tasks);
         pending.resize_with(pending.len().max(wave), Mutex::default);
         for tasks in spans(0..tasks, wave) {
             let first = tasks.start;

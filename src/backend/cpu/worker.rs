@@ -41,15 +41,30 @@ impl<S: Simd> Worker<S> {
         Self { machine: Machine::new(simd), window: 0, outputs: vec![], own: vec![], sums: vec![] }
     }
 
+    /// The steps in a window, and the length of `own`.
+    fn sizes(run: &Shared) -> (usize, usize) {
+        let program = &run.kernel.program;
+        let fitting = WINDOW_BYTES.checked_div(program.roots.outputs.len() * size_of::<Block<S>>());
+        let window = fitting.unwrap_or(usize::MAX).clamp(1, program.steps);
+        let is_whole = window == program.steps || run.job.kept > program.roots.ending.len();
+        (window, 1 + if is_whole { program.columns() } else { program.results() })
+    }
+
+    /// The memory that [`Self::allocate`] takes.
+    pub fn bytes(run: &Shared) -> usize {
+        let (program, (window, own)) = (&run.kernel.program, Self::sizes(run));
+        let blocks = window * program.roots.outputs.len() + own + run.tapes.slots;
+        let sums = program.columns() * size_of::<[f32; 4]>();
+        blocks.saturating_mul(size_of::<Block<S>>()).saturating_add(sums)
+    }
+
     pub fn allocate(&mut self, run: &Shared) {
         let (program, zeros) =
             (&run.kernel.program, [math::splat(self.machine.simd, 0.0); VECTORS]);
-        let outputs = program.roots.outputs.len();
-        let fitting = WINDOW_BYTES.checked_div(outputs * size_of::<Block<S>>());
-        self.window = fitting.unwrap_or(usize::MAX).clamp(1, program.steps);
-        self.outputs.resize(self.window * outputs, zeros);
-        let is_whole = self.window == program.steps || run.job.kept > program.roots.ending.len();
-        self.own.resize(1 + if is_whole { program.columns() } else { program.results() }, zeros);
+        let (window, own) = Self::sizes(run);
+        self.window = window;
+        self.outputs.resize(window * program.roots.outputs.len(), zeros);
+        self.own.resize(own, zeros);
         self.sums.resize(program.columns(), [0.0; 4]);
         self.machine.allocate(run);
     }

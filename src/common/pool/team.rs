@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::lock;
 use super::scheduling::Reading;
+use crate::common::interrupt::{self, BETWEEN_QUESTIONS, Signal};
 
 /// How long a thread spins, for more work or for a helper to finish, before it sleeps.
 const ALERT: Duration = Duration::from_micros(200);
@@ -16,6 +17,7 @@ const ALERT: Duration = Duration::from_micros(200);
 struct Work<'a> {
     body: &'a (dyn Fn(usize) + Sync),
     caller: Thread,
+    signal: Signal,
     helpers_inside: AtomicUsize,
     panicked: AtomicBool,
 }
@@ -44,11 +46,13 @@ pub struct Team {
 
 impl Team {
     pub fn share(self: &Arc<Self>, seats: usize, body: &(dyn Fn(usize) + Sync)) {
-        let caller = thread::current();
-        let work = Work { body, caller, helpers_inside: 0.into(), panicked: false.into() };
+        let (caller, signal) = (thread::current(), Signal::current());
+        let work = Work { body, caller, signal, helpers_inside: 0.into(), panicked: false.into() };
         let posting = Posting::new(self, &work, seats - 1);
         body(0);
-        drop(posting);
+        // Only the caller can hear an interruption, so it listens for as long as it waits.
+        posting.withdraw(|| _ = interrupt::is_requested());
+        std::mem::forget(posting);
         assert!(!work.panicked.load(Ordering::Relaxed), "a pathsum helper thread panicked");
     }
 
@@ -98,7 +102,8 @@ impl Team {
         work.helpers_inside.fetch_add(1, Ordering::Relaxed);
         drop(board);
         let caller = work.caller.clone();
-        if catch_unwind(AssertUnwindSafe(|| (work.body)(seat))).is_err() {
+        let body = || work.signal.follow(|| (work.body)(seat));
+        if catch_unwind(AssertUnwindSafe(body)).is_err() {
             work.panicked.store(true, Ordering::Relaxed);
         }
         if work.helpers_inside.fetch_sub(1, Ordering::Release) == 1 {
@@ -107,7 +112,7 @@ impl Team {
     }
 }
 
-/// Keeps tickets on the board. Dropping it, also in a panic, leaves no helper with the work.
+/// Keeps tickets on the board. Dropping it, as in a panic, leaves no helper with the work.
 struct Posting<'a> {
     team: &'a Team,
     work: &'a Work<'a>,
@@ -134,10 +139,9 @@ impl<'a> Posting<'a> {
     fn address(&self) -> *const Work<'static> {
         std::ptr::from_ref(self.work).cast()
     }
-}
 
-impl Drop for Posting<'_> {
-    fn drop(&mut self) {
+    /// Takes the tickets back, and waits for the helpers that have begun.
+    fn withdraw(&self, while_waiting: impl Fn()) {
         let mut board = lock(&self.team.board);
         board.tickets.retain(|ticket| ticket.0 != self.address());
         self.team.posted.store(board.tickets.len(), Ordering::Relaxed);
@@ -147,9 +151,16 @@ impl Drop for Posting<'_> {
             // The helper may have lost its core. Sleeping frees this one for it, where yielding
             // would keep it busy, or give the caller's turn to another program.
             while !finished() {
-                thread::park();
+                thread::park_timeout(BETWEEN_QUESTIONS);
+                while_waiting();
             }
         }
+    }
+}
+
+impl Drop for Posting<'_> {
+    fn drop(&mut self) {
+        self.withdraw(|| {});
     }
 }
 

@@ -46,6 +46,7 @@ impl MarkovProblem<'_> {
     /// The values are exact for costs within rounding of the given ones. If two distant regions are
     /// equally cheap and it is cold, that rounding decides which of them the policy prefers.
     pub fn average_cost(&self) -> Result<AverageCost> {
+        self.require_room(160, 12)?;
         let sources = self.transitions.reversed();
         if let Some(state) = unreached(self.transitions).or_else(|| unreached(&sources)) {
             let rule = "reachable from each other, for an average cost";
@@ -78,7 +79,7 @@ impl MarkovProblem<'_> {
         let (mut values, mut next) = (vec![0.0; all.len()], vec![0.0; all.len()]);
         // When it is cold, sweeps are slow to tell which of two distant cycles is cheaper.
         if self.costs.iter().any(|cost| (cost - self.costs[0]).abs() >= 10.0 * self.alpha) {
-            values = self.cheapest_cycle(sources);
+            values = self.cheapest_cycle(sources)?;
         }
         let (mut sweeper, mut system, mut worst) = (Sweeper::new(self, &values), None, 0);
         for sweep in 1..=SWEEPS[1] {
@@ -112,9 +113,11 @@ impl MarkovProblem<'_> {
             let is_due = high - low > 1e-13 * self.alpha
                 && sweep % SWEEPS[0] == 0
                 && sweep <= SWEEPS[0] * MOST_SOLVES;
-            let system = (self.alpha > 0.0 && (is_far || is_due))
-                .then(|| system.get_or_insert_with(|| System::new(self, &all)).as_ref())
-                .flatten();
+            let solves = self.alpha > 0.0 && (is_far || is_due);
+            if solves && system.is_none() {
+                system = Some(System::new(self, &all)?);
+            }
+            let system = system.as_ref().and_then(Option::as_ref).filter(|_| solves);
             let moves = system.and_then(|system| {
                 if !is_far {
                     return self.inverse_moves(system, &values, low);

@@ -3,13 +3,15 @@
 use std::collections::VecDeque;
 
 use super::{MarkovProblem, Transitions};
+use crate::common::interrupt;
+use crate::error::Result;
 
 const MOST_ROUNDS: usize = 10_000;
 
 impl MarkovProblem<'_> {
     /// Each state's value relative to a state on the cheapest cycle. `sources` are the reversed
     /// transitions, by which every state must reach every other.
-    pub(super) fn cheapest_cycle(&self, sources: &Transitions) -> Vec<f64> {
+    pub(super) fn cheapest_cycle(&self, sources: &Transitions) -> Result<Vec<f64>> {
         let best_next = |state: usize, values: &[f64]| {
             let nexts = self.transitions.row(state).map(|(next, _)| next);
             nexts.min_by(|&a, &b| values[a].total_cmp(&values[b])).unwrap_or(state)
@@ -18,6 +20,7 @@ impl MarkovProblem<'_> {
             (0..self.states()).map(|state| best_next(state, self.costs)).collect();
         let mut values = vec![];
         for _ in 0..MOST_ROUNDS {
+            interrupt::check()?;
             values = self.lead_to_best_cycle(&mut policy, sources);
             let mut has_changed = false;
             for (state, next) in policy.iter_mut().enumerate() {
@@ -30,7 +33,7 @@ impl MarkovProblem<'_> {
                 break;
             }
         }
-        values
+        Ok(values)
     }
 
     /// The mean cost of the policy's cheapest cycle, and that cycle's first state.

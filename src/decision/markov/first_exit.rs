@@ -22,7 +22,8 @@ impl MarkovProblem<'_> {
     /// value is its own cost. Negative costs are allowed, unless they make staying pay for ever.
     pub fn first_exit(&self, exits: &[usize]) -> Result<Vec<f64>> {
         require(!exits.is_empty(), "the list of exits", "at least one state long", "empty")?;
-        exits.iter().try_for_each(|&exit| self.check_state("each exit", exit))?;
+        self.check_exits(exits)?;
+        self.require_room(112, 12)?;
         // Counting from the cheapest exit keeps a large cost there from hiding the others.
         let lowest = exits.iter().map(|&exit| self.costs[exit]).fold(f64::MAX, f64::min);
         let mut values = vec![f64::INFINITY; self.states()];
@@ -35,11 +36,14 @@ impl MarkovProblem<'_> {
     }
 
     fn solve_from_exits(&self, values: &mut Vec<f64>) -> Result<()> {
-        let (order, least) = self.outward(values);
+        let (order, least) = self.outward(values)?;
         let Some(mut moving) = self.settle(&order, values, SWEEPS[0]) else { return Ok(()) };
+        interrupt::check()?;
         let mut inner = order.clone();
         inner.sort_unstable();
-        if let Some(system) = (self.alpha > 0.0).then(|| System::new(self, &inner)).flatten() {
+        if self.alpha > 0.0
+            && let Some(system) = System::new(self, &inner)?
+        {
             let direct = self.solve_directly(&system, &inner, least);
             let is_sound = direct.map(|direct| *values = direct).is_some();
             if self.newton(&system, &inner, values, is_sound).is_some() {
@@ -60,7 +64,7 @@ impl MarkovProblem<'_> {
 
     /// Dijkstra's search from the exits, with negative costs as 0. Gives the other states that can
     /// reach one, nearest first, and the least cost from each state.
-    fn outward(&self, exits: &[f64]) -> (Vec<usize>, Vec<f64>) {
+    fn outward(&self, exits: &[f64]) -> Result<(Vec<usize>, Vec<f64>)> {
         let (sources, mut least, mut order) = (self.transitions.reversed(), exits.to_vec(), vec![]);
         // Floats that are not negative are ordered as their bits. Ties go to the first found.
         let entry = |cost: f64, found: usize, state: usize| {
@@ -70,6 +74,7 @@ impl MarkovProblem<'_> {
         let (mut queue, mut found): (BinaryHeap<_>, _) =
             (starts.map(|state| entry(exits[state], 0, state)).collect(), 0);
         while let Some(Reverse((_, number, state))) = queue.pop() {
+            interrupt::check_at(order.len())?;
             order.extend((number > 0).then_some(state as usize));
             // All ways out of a state cost the same, so the first to be found is the best.
             for (source, _) in sources.row(state as usize) {
@@ -80,7 +85,7 @@ impl MarkovProblem<'_> {
                 }
             }
         }
-        (order, least)
+        Ok((order, least))
     }
 
     /// Backs up each state in turn, until none moves. Otherwise gives one that still does.

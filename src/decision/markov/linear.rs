@@ -6,6 +6,8 @@ use faer::sparse::{SparseColMatRef, SymbolicSparseColMat};
 use faer::{MatMut, Side, prelude::Solve};
 
 use super::MarkovProblem;
+use crate::common::interrupt;
+use crate::error::{Result, require_memory};
 
 /// A factor may have this many entries for each transition. Planar problems need about ten, and
 /// those that need far more are so well connected that sweeps settle quickly.
@@ -23,12 +25,14 @@ pub(super) struct System<'a> {
 
 impl<'a> System<'a> {
     /// The states must be in order. Gives nothing if factors would be too large.
-    pub fn new(problem: &'a MarkovProblem, states: &'a [usize]) -> Option<Self> {
+    pub fn new(problem: &'a MarkovProblem, states: &'a [usize]) -> Result<Option<Self>> {
+        problem.require_room(256, 64)?;
         let mut places = vec![None; problem.states()];
         states.iter().enumerate().for_each(|(place, &state)| places[state] = Some(place));
         let mut both_ways = vec![vec![]; states.len()];
         let mut one_way = both_ways.clone();
         for (place, &state) in states.iter().enumerate() {
+            interrupt::check_at(place)?;
             for other in
                 problem.transitions.row(state).filter_map(|(next, _)| places[next]).chain([place])
             {
@@ -43,11 +47,17 @@ impl<'a> System<'a> {
             Default::default(),
             Default::default(),
         );
-        if fill.ok()?.len_val() > FILL * problem.transitions.count() + (1 << 20) {
-            return None;
-        }
-        let symbolic = SymbolicLu::try_new(pattern.as_ref()).ok()?;
-        Some(Self { problem, states, pattern, symbolic })
+        interrupt::check()?;
+        let most = problem.transitions.count().saturating_mul(FILL).saturating_add(1 << 20);
+        let Some(entries) = fill.ok().map(|fill| fill.len_val()).filter(|&entries| entries <= most)
+        else {
+            return Ok(None);
+        };
+        // There are two factors, and faer works in as much again.
+        require_memory("the factors of the Markov problem", entries, 4 * size_of::<f64>())?;
+        let symbolic = SymbolicLu::try_new(pattern.as_ref()).ok();
+        interrupt::check()?;
+        Ok(symbolic.map(|symbolic| Self { problem, states, pattern, symbolic }))
     }
 
     /// Factors the system with the entries `weight(state, next, probability)`, unless it is singular.

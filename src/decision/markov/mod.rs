@@ -17,7 +17,7 @@ use super::checks::check_cost;
 use super::choice::pick;
 use super::{Decision, Random};
 use crate::common::{free_energy, interrupt};
-use crate::error::{Result, require, require_size, require_within};
+use crate::error::{Result, require, require_memory, require_size, require_within};
 use crate::limits;
 
 /// A controller may bend the transitions in any way, and pays each state's cost q plus α times the
@@ -64,6 +64,20 @@ impl<'a> MarkovProblem<'a> {
         require(state < self.states(), name, "below the number of states", state)
     }
 
+    fn check_exits(&self, exits: &[usize]) -> Result<()> {
+        let is_mask =
+            exits.len() == self.states() && exits.len() > 2 && exits.iter().all(|&exit| exit < 2);
+        require(!is_mask, "the exits", "a list of states", "a 0 or a 1 for each state")?;
+        exits.iter().try_for_each(|&exit| self.check_state("each exit", exit))
+    }
+
+    /// Checks for the memory that a solver works in.
+    fn require_room(&self, bytes_per_state: usize, bytes_per_transition: usize) -> Result<()> {
+        let bytes = (self.states().saturating_mul(bytes_per_state))
+            .saturating_add(self.transitions.count().saturating_mul(bytes_per_transition));
+        require_memory("solving the Markov problem", bytes, 1)
+    }
+
     fn states(&self) -> usize {
         self.transitions.states()
     }
@@ -89,6 +103,8 @@ impl<'a> MarkovProblem<'a> {
         self.check("terminal cost", terminal)?;
         let size = steps.saturating_add(1).saturating_mul(self.states() + 3);
         require_within("steps × states", 4 * limits::RESULT_VALUES, size)?;
+        let with_sweeper = size.saturating_add(self.states().saturating_mul(6));
+        require_memory("the values at each time", with_sweeper, size_of::<f64>())?;
         let (mut sweeper, mut values) =
             (sweep::Sweeper::new(self, terminal), vec![terminal.to_vec()]);
         for step in 0..steps {
@@ -106,6 +122,7 @@ impl<'a> MarkovProblem<'a> {
     pub fn first_values(&self, terminal: &[f64], steps: usize) -> Result<Vec<f64>> {
         self.check("terminal cost", terminal)?;
         require_within("the number of steps", limits::STEPS, steps)?;
+        self.require_room(64, 0)?;
         let mut sweeper = sweep::Sweeper::new(self, terminal);
         let (mut values, mut earlier) = (terminal.to_vec(), vec![0.0; self.states()]);
         for _ in 0..steps {
@@ -143,6 +160,7 @@ impl<'a> MarkovProblem<'a> {
         seed: u64,
     ) -> Result<Vec<usize>> {
         self.check_state("the start", start)?;
+        self.check_exits(exits)?;
         let exits: rustc_hash::FxHashSet<_> = exits.iter().collect();
         let (mut random, mut path, mut state) = (Random::seed_from_u64(seed), vec![start], start);
         for values in values {
@@ -150,6 +168,9 @@ impl<'a> MarkovProblem<'a> {
                 break;
             }
             require_within("the length of the path", limits::RESULT_VALUES, path.len())?;
+            if path.len() == path.capacity() {
+                require_memory("the path", path.len(), 2 * size_of::<usize>())?;
+            }
             interrupt::check()?;
             let policy = self.policy(state, values.as_ref())?;
             state = policy[pick(policy.iter().map(|pair| pair.1), random.random())].0;

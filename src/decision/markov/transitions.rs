@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use crate::common::interrupt;
 use crate::decision::checks::{bounded, check_prior};
-use crate::error::{Result, require, require_count, require_size, require_within};
+use crate::error::{Result, require, require_count, require_memory, require_size, require_within};
 use crate::limits;
 
 /// Where each state goes when nothing steers it, as compressed sparse rows.
@@ -37,6 +38,13 @@ impl Transitions {
                 limits::TRANSITIONS,
                 own.targets.len() + row.len(),
             )?;
+            interrupt::check_at(state)?;
+            let needed = own.targets.len() + row.len();
+            if needed > own.targets.capacity() {
+                // Each list doubles, and the starts are no more than the targets.
+                require_memory("the transitions", needed, 2 * (4 + 4 + 8))?;
+                own.targets.reserve(row.len());
+            }
             row.sort_by_key(|pair| pair.0);
             for same in row.chunk_by(|a, b| a.0 == b.0) {
                 let probability = same.iter().map(|pair| pair.1).sum::<f64>() / sum;

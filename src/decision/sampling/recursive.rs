@@ -142,7 +142,9 @@ impl Rejection {
         mut place: Place,
     ) -> Result<Accepted<usize>> {
         if fork.beta.is_infinite() {
-            let posterior = Solver::new(tree, &mut place).decide(node, fork)?.posterior;
+            let most = self.most_draws.min(limits::TREE_NODES as u64) as usize;
+            let mut solver = Solver { most, ..Solver::new(tree, &mut place) };
+            let posterior = solver.decide(node, fork)?.posterior;
             return Ok(Accepted {
                 value: pick(posterior.into_iter(), self.seeds.random()),
                 trials: 1,

@@ -57,7 +57,7 @@ impl Rejection {
                 return Ok(());
             }
             // No wave runs far past the cap.
-            wave = (2 * wave).min(WAVE).min((left / spent) as usize + 1);
+            wave = (2 * wave).min(WAVE).min((left / spent).min(WAVE as u64) as usize + 1);
         }
     }
 

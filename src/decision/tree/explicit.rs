@@ -4,10 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{EDGES, Edge, Fork, MARGIN, Place, Tree, deeper};
-use crate::common::free_energy;
+use crate::common::{free_energy, interrupt};
 use crate::decision::Choice;
 use crate::decision::checks::bounded;
-use crate::error::{Result, require, require_within};
+use crate::error::{Result, require, require_memory, require_within};
 use crate::limits;
 
 /// A [`Tree`] that is built from its leaves up, and works out its own bounds. Clones share their
@@ -82,11 +82,13 @@ impl ExplicitTree {
     /// the edges that lead to each node. All βs must be finite and not 0.
     pub fn equivalent(&self, beta_at: impl Fn(&[usize]) -> f64) -> Result<Self> {
         require_within("the number of edges to copy", limits::TREE_NODES / 10, self.size())?;
+        require_memory("the copy of the tree", self.size(), size_of::<Inner>() + 64)?;
         self.transform(&beta_at, &mut Place::default())
     }
 
     fn transform(&self, beta_at: &dyn Fn(&[usize]) -> f64, place: &mut Place) -> Result<Self> {
         let Some(inner) = &self.0 else { return Ok(Self::LEAF) };
+        interrupt::check()?;
         let (prior, totals): (Vec<_>, Vec<_>) = inner
             .edges
             .iter()

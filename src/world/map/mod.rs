@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 use self::yaml::Header;
 use super::frame::Frame;
 use super::polygon::require_point;
-use crate::error::{Error, Result, require, require_finite, require_size, require_within};
+use crate::error::{
+    Error, Result, require, require_finite, require_memory, require_size, require_within,
+};
 use crate::{Grid, Outside, limits};
 
 /// An occupancy map, laid out as ROS's `OccupancyGrid` is: x varies fastest, and the first cell is
@@ -110,6 +112,8 @@ impl Map {
     pub fn subdivided(&self, parts: usize) -> Result<Self> {
         let size = self.size().map(|side| side.saturating_mul(parts));
         check_size(size)?;
+        // With a caller's copy.
+        require_memory("the map", size[0] * size[1], 2)?;
         let mut cells = Vec::with_capacity(size[0] * size[1]);
         for row in self.cells.chunks(self.size()[0]) {
             let start = cells.len();
@@ -124,6 +128,7 @@ impl Map {
 
     /// A grid in the same place, with a value for each cell: a cost, say, or a speed limit.
     pub fn grid(&self, name: &str, value: impl Fn(i8) -> f32, outside: Outside) -> Result<Grid<2>> {
+        require_memory("the grid", self.cells.len(), size_of::<f32>())?;
         self.frame.grid(name, self.cells.iter().copied().map(value).collect(), outside)
     }
 }

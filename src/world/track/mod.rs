@@ -26,8 +26,8 @@ use std::path::Path;
 use self::line::{Line, UNLIMITED, Vertex};
 use super::polygon::{self, distance, require_point};
 use crate::error::{
-    Error, Result, require, require_count, require_finite, require_not_negative, require_positive,
-    require_size,
+    Error, Result, require, require_count, require_finite, require_memory, require_not_negative,
+    require_positive, require_size,
 };
 use crate::{Grid, limits};
 
@@ -85,6 +85,7 @@ impl Track {
         is_closed: bool,
     ) -> Result<Self> {
         require_count("the number of a path's points", limits::TRACK_POINTS, points.len())?;
+        require_memory("the track", points.len(), 4 * size_of::<Vertex>())?;
         require_size("the list of widths", points.len(), widths.map_or(points.len(), <[_]>::len))?;
         require_size("the list of speeds", points.len(), speeds.map_or(points.len(), <[_]>::len))?;
         let vertex = |(index, &point): (usize, &[f64; 2])| {

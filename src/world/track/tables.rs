@@ -2,7 +2,7 @@
 
 use super::line::{self, SAME_POINT, UNLIMITED, Vertex};
 use super::{SpeedLimits, Station, Track, cusps};
-use crate::error::require;
+use crate::error::{require, require_memory};
 use crate::graph::{Role, Value, declare};
 use crate::{Data, Expr, Grid, Outside, Result};
 
@@ -56,6 +56,7 @@ impl Track {
         let coarsest = if line.has_cusps() { SPACING_AT_CUSPS } else { f64::INFINITY };
         let wanted = length / (line.median_span() / 4.0).min(coarsest);
         let count = 1 + (wanted as usize).clamp(1 << 10, 1 << 20);
+        require_memory("the track's tables", count, 2 * size_of::<[f64; TABLES.len()]>())?;
         let spacing = self.spacing(count);
         let row = |sample: usize| {
             let progress = (sample as f64 * spacing).min(length);
