@@ -1,7 +1,6 @@
 //! A cycle in which the caller's own simulator gives the costs.
 
 use super::agent::refill;
-use super::selection::clear_saving;
 use super::trial::{Rollout, all_finite};
 use super::{Command, Controller, Status, Weights, World};
 use crate::common::spans;
@@ -201,7 +200,7 @@ impl Controller {
         let has_mean = self.method.settings.weights != Weights::Best;
         let checks = self.exchange.has_walls || (self.method.compares_plans() && has_mean);
         if checks {
-            self.note_best_sample(costs);
+            self.note_best_sample(costs, self.method.clear_saving(&self.engine.partials()[0]));
         }
         Ok(if round + 1 < self.method.settings.rounds.unwrap_or(1) {
             Phase::Round(round + 1)
@@ -213,7 +212,7 @@ impl Controller {
     }
 
     /// Keeps the round's best path, or the plan that it perturbed, if no earlier one was better.
-    fn note_best_sample(&mut self, costs: &[f64]) {
+    fn note_best_sample(&mut self, costs: &[f64], clear_saving: f64) {
         let Self { exchange, method, host, world, .. } = self;
         let agent = &self.agents[0];
         for path in agent.best_path.into_iter().chain([Perturbation::UNPERTURBED]) {
@@ -221,7 +220,7 @@ impl Controller {
             let sample = host.replay(world, 0, &agent.start, path);
             let mut objective = method.objective(sample, &agent.root) + told;
             if path != Perturbation::UNPERTURBED {
-                objective += clear_saving(objective, agent.search.temperature);
+                objective += clear_saving;
             }
             if objective.is_finite() && exchange.best_objective.is_none_or(|best| objective < best)
             {

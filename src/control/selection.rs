@@ -5,23 +5,32 @@ use super::agent::refill;
 use super::search::propose_mean;
 use super::trial::{Rollout, all_finite};
 use super::{Controller, Method, Status, Weights, covariance};
+use crate::backend::Partial;
 use crate::program::Perturbation;
 
 /// The paths that the host tries if the back end's best one fails there.
 const SPARE_PATHS: usize = 16;
-/// A saving of this share of a plan's cost is a clear one, whatever the temperature.
-const CLEAR_SHARE: f64 = 0.01;
-
-/// What a sample of this cost must save to be sent in place of the mean. A sample carries noise, so
-/// sending one for every small saving would make the commands jitter.
-pub(super) fn clear_saving(cost: f64, temperature: f64) -> f64 {
-    temperature.min(CLEAR_SHARE * cost.abs())
-}
+/// A saving of this many temperatures is a clear one, whatever the other samples cost.
+const CLEAR_TEMPERATURES: f64 = 3.0;
 
 impl Method {
     /// Whether plans compete by their cost. Plain MPPI sends its mean, whatever that costs.
     pub fn compares_plans(&self) -> bool {
         !self.settings.sampling.is_white()
+    }
+
+    /// What a sample must save to be sent in place of the mean. A sample carries noise, so sending
+    /// one for every small saving would make the commands jitter. Under a convex cost, the mean is
+    /// no worse than the weighted average of the samples' costs, which this allows for.
+    pub fn clear_saving(&self, partial: &Partial) -> f64 {
+        let (tempered, total) = (&partial.tempered, partial.weights.sum);
+        tempered.temperature
+            * match self.settings.weights {
+                Weights::Best => 0.0,
+                // The temperature is how far the last of the elite is behind the first.
+                Weights::Elite(_) => 1.0,
+                _ => (tempered.entropy - total.ln()).clamp(0.0, CLEAR_TEMPERATURES),
+            }
     }
 
     /// What plans are compared by: the cost, with any control cost under the noise's `root`.
@@ -54,22 +63,22 @@ impl Controller {
         let mut scores_suffice = false;
         if let Some(best_path) = self.agents[index].best_path {
             let partial = &self.engine.partials()[slot * self.world.ensemble.size()];
-            let (best_score, temperature) =
-                (partial.baseline - partial.tempered.peak, partial.tempered.temperature);
+            let best_score = partial.baseline - partial.tempered.peak;
+            let clear_saving = self.method.clear_saving(partial);
             let has_mean = self.method.settings.weights != Weights::Best;
             let mean_is_feasible = has_mean && self.try_mean(slot, index);
             if mean_is_feasible || !has_mean {
                 status = Status::Ok;
             }
-            let margin = match mean_is_feasible {
-                true => clear_saving(best_score, temperature),
-                false => 0.0,
-            };
+            let margin = if mean_is_feasible { clear_saving } else { 0.0 };
             let excess = self.agents[index].best.cost - best_score;
             let may_be_beaten = compares && (has_control_cost || excess > margin);
             scores_suffice = match mean_is_feasible && !may_be_beaten {
                 true => excess <= 0.0,
-                false => self.try_path(index, best_path, status, margin),
+                false => {
+                    self.try_path(index, best_path, status, margin)
+                        && self.agents[index].best.cost <= self.host.rollout.cost
+                }
             };
         }
 

@@ -125,7 +125,7 @@ impl<S: Simd> Runner for Cpu<S> {
         workers.resize_with(workers.len().max(threads), || Mutex::new(Worker::new(waiting.simd)));
         let has_long_blocks = self.work_per_path > LONG_BLOCK / lanes::<S>();
         let crew = Crew { workers: &workers[..threads], run, has_long_blocks };
-        let wave = (PENDING_BYTES / (24 * columns + 256)).max(2 * threads).min(tasks);
+        let wave = (PENDING_BYTES / (24 * columns + 512)).max(2 * threads).min(tasks);
         let stores = (4 * tasks * width).saturating_mul(columns) <= STORED_BYTES;
         let stored = 1 + if stores { columns } else { program.results() };
         let buffers = [

@@ -88,9 +88,8 @@ fn heavy_tails_keep_the_variance(backend: Backend) {
 }
 
 fn pairs_and_lattices_lower_the_error_without_bias(backend: Backend) {
-    // From 1, with a prior N(0, 1) and λ = 4, the mean control is −1/5. With the 100, no sample
-    // is clearly cheaper than the mean.
-    let model = integrator().terminal(|[x]| 100.0 + 0.5 * x * x);
+    // From 1, with a prior N(0, 1) and λ = 4, the mean control is −1/5.
+    let model = integrator().terminal(|[x]| 0.5 * x * x);
     for base in [Sampling::white(), Sampling::knots(1)] {
         let error_of = |sampling| {
             let builder = one_step(&model, backend.clone()).sampling(sampling).temperature(4.0);

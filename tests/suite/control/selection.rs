@@ -7,7 +7,7 @@ use super::{DT, drive, plant};
 on_cpu_and_gpu!(
     a_mean_between_two_good_regions_is_not_sent,
     a_plan_that_hovers_is_not_made_worse,
-    no_cycle_costs_a_hundredth_more_than_its_best_sample,
+    no_cycle_costs_clearly_more_than_its_best_sample,
     an_ensemble_compares_plans_by_its_risk,
     ask_and_tell_checks_its_mean,
 );
@@ -29,6 +29,10 @@ fn a_mean_between_two_good_regions_is_not_sent(backend: Backend) {
             assert_eq!((command.status, command.cost), (Status::Ok, 0.0));
         }
     }
+    // A temperature far above the penalty does not hide it.
+    let builder = Controller::builder(&two_wells()).dt(1.0).horizon(1).bounds([-1.0..=1.0]);
+    let mut hot = builder.temperature(1e5).backend(backend.clone()).build().unwrap();
+    assert_eq!(hot.step(&[0.0]).unwrap().cost, 0.0);
     // Plain MPPI sends its mean.
     assert_eq!(first(Sampling::white(), Weights::Exponential).cost, 1000.0);
 }
@@ -47,15 +51,16 @@ fn a_plan_that_hovers_is_not_made_worse(backend: Backend) {
     }
 }
 
-fn no_cycle_costs_a_hundredth_more_than_its_best_sample(backend: Backend) {
+fn no_cycle_costs_clearly_more_than_its_best_sample(backend: Backend) {
     let builder = Controller::builder(&drone()).dt(DT).horizon(40).bounds([0.0..=30.0]);
     let mut controller = builder.backend(backend).build().unwrap();
     let mut plant = plant(&drone(), [-2.0, 0.0]);
     for _ in 0..40 {
-        let cost = drive(&mut controller, &mut plant, 1)[0].0.cost;
+        let command = drive(&mut controller, &mut plant, 1).remove(0).0;
+        let cost = command.cost - 3.0 * command.search.temperature;
         let best = controller.diagnostics(1).unwrap().best_paths[0].score;
         // The best path's score is in f32, after 40 steps.
-        assert!(cost <= 1.01 * best + 1e-4 * best + 1e-6, "{cost} against {best}");
+        assert!(cost <= best + 1e-4 * best + 1e-6, "{cost} against {best}");
     }
 }
 
