@@ -1,5 +1,6 @@
 //! Interval arithmetic: bounds on what a graph can give, when its arguments may vary.
 
+use std::f64::consts::PI;
 use std::ops::Index;
 
 use super::{Binary, Evaluator, Graph, Id, Op, Scope, Unary};
@@ -64,15 +65,27 @@ impl Interval {
     }
 
     fn of_unary(op: Unary, x: Self) -> Self {
+        // A function that never falls, between the ends of its domain.
+        let rising =
+            |from: f64, to: f64| Self::new(op.apply(x.low.max(from)), op.apply(x.high.min(to)));
         match op {
             Unary::Neg => x.negated(),
             Unary::Abs => x.size(),
             Unary::Sin | Unary::Cos => Self::new(-1.0, 1.0),
             Unary::IsFinite => Self::point(1.0),
-            Unary::Sqrt | Unary::Log => Self::new(op.apply(x.low.max(0.0)), op.apply(x.high)),
-            Unary::Floor | Unary::Round | Unary::Exp | Unary::Tanh | Unary::Atan => {
-                Self::new(op.apply(x.low), op.apply(x.high))
-            }
+            Unary::Sqrt | Unary::Log | Unary::Log2 | Unary::Log10 => rising(0.0, f64::INFINITY),
+            Unary::Log1p => rising(-1.0, f64::INFINITY),
+            Unary::Acosh => rising(1.0, f64::INFINITY),
+            Unary::Atanh => rising(-1.0, 1.0),
+            Unary::Floor
+            | Unary::Round
+            | Unary::Exp
+            | Unary::Expm1
+            | Unary::Cbrt
+            | Unary::Tanh
+            | Unary::Sigmoid
+            | Unary::Atan
+            | Unary::Asinh => rising(f64::NEG_INFINITY, f64::INFINITY),
         }
     }
 
@@ -87,6 +100,20 @@ impl Interval {
             Binary::Min | Binary::Max => {
                 Self::new(op.apply(a.low, b.low), op.apply(a.high, b.high))
             }
+            Binary::Hypot => {
+                let (a, b) = (a.size(), b.size());
+                Self::new(op.apply(a.low, b.low), op.apply(a.high, b.high))
+            }
+            Binary::CopySign => Self::new(-a.size().high, a.size().high),
+            Binary::Modulo => Self::new(b.low.min(0.0), b.high.max(0.0)),
+            Binary::Atan2 => Self::new(-PI, PI),
+            // A power of a positive base is monotonic in each operand.
+            Binary::Pow if a.low >= 0.0 => {
+                let [[w, x], [y, z]] =
+                    [a.low.abs(), a.high.abs()].map(|base| [b.low, b.high].map(|b| base.powf(b)));
+                Self::new(w.min(x).min(y.min(z)), w.max(x).max(y.max(z)))
+            }
+            Binary::Pow => Self::ALL,
             // A test for NaN, which an interval does not hold.
             _ if are_one_node => Self::point(op.apply(0.0, 0.0)),
             Binary::Less => Self::truth(a.high < b.low, a.low < b.high),
@@ -186,10 +213,10 @@ mod tests {
     fn an_interval_holds_every_result() {
         use {Binary::*, Unary::*};
         for (a, x) in members() {
-            for op in [Neg, Abs, Floor, Round, Sqrt, Exp, Log, Sin, Cos, Tanh, Atan, IsFinite] {
+            for op in [Neg, Abs, Floor, Round, Sqrt, Exp, Log, Sin, Cos, Tanh, Atan, IsFinite, Log1p, Expm1, Log2, Log10, Cbrt, Sigmoid, Asinh, Acosh, Atanh] {
                 assert!(holds(Interval::of_unary(op, a), op.apply(x)), "{op:?} of {x} in {a:?}");
             }
-            for op in [Add, Sub, Mul, Div, Min, Max, Less, LessOrEqual, Equal] {
+            for op in [Add, Sub, Mul, Div, Min, Max, Less, LessOrEqual, Equal, Hypot, CopySign, Modulo, Pow, Atan2] {
                 assert!(holds(Interval::of_binary(op, a, a, true), op.apply(x, x)), "{op:?} {a:?}");
                 for (b, y) in members() {
                     let bounds = Interval::of_binary(op, a, b, false);
