@@ -4,11 +4,13 @@ use super::estimate::FreeEnergy;
 use super::trust::doubt_of_weights;
 use super::unseen::unseen_error;
 use super::{Doubt, Mean, Sampler};
-use crate::backend::{Key, Partial};
+use crate::backend::{Key, Partial, Tail};
 use crate::error::Result;
 
 /// A cost is surely not flat if its squared deviations, in units of α, add up to more than this.
 const VARIED: f64 = 100.0;
+/// Nor is it if ordinary paths differ by this share of its standard deviation.
+const ORDINARY_SPREAD: f64 = 0.02;
 /// An error of log Z from unseen paths alone may be this large, as it may at the least ESS.
 const MOST_UNSEEN: f64 = 0.1;
 /// Within this many nats of the prior, a proposal that only shifts it leaves nothing behind.
@@ -23,6 +25,7 @@ pub(super) struct Evidence {
     pub cost: Mean,
     pub ess: f64,
     peak: f64,
+    tail: Tail,
     paths: usize,
     /// Whether most live paths have a share in the weight.
     is_even: bool,
@@ -36,6 +39,7 @@ impl Evidence {
             cost: Mean { value: partial.mean(0), error: partial.variance(0).sqrt() },
             ess: partial.ess(),
             peak: partial.weights.peak,
+            tail: partial.tail,
             paths: partial.weights.paths as usize,
             is_even: partial.ess() > 0.5 * partial.live() as f64,
             doubt: doubt_of_weights(partial, partial.mean(0) / temperature),
@@ -91,8 +95,14 @@ impl Sampler {
         if (cost.error * ess / temperature).powi(2) > VARIED {
             return Ok(Unseen::default());
         }
+        let is_from_prior = !(self.reshapes_prior() || self.shifts_prior());
+        // Log-weights are then costs alone. This spares a small run the ranges, which take longer.
+        let least = ORDINARY_SPREAD * cost.error * ess.sqrt() / temperature;
+        if is_from_prior && !cost.is_constant(ess) && evidence.tail.lower_spread() > least {
+            return Ok(Unseen::default());
+        }
         // Uneven weights from the prior show that the paths have found cheap places among dear ones.
-        let may_be_dear = evidence.is_even || self.reshapes_prior() || self.shifts_prior();
+        let may_be_dear = evidence.is_even || !is_from_prior;
         let ranges = self.ranges(start)?;
         let range = ranges.columns[0];
         if !(cost.is_constant(ess) || cost.rests_on_few_within(range)) {

@@ -32,7 +32,7 @@ pub struct Partial {
     paths: Vec<Range<usize>>,
     baseline: f64,
     weights: WeightSums,
-    /// Version 0.1 kept none.
+    /// A part that was stored without one is judged by its sums alone.
     #[serde(default)]
     tail: Vec<f32>,
     moments: Vec<Moments>,

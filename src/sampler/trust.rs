@@ -61,8 +61,8 @@ fn has_heavy_tail(partial: &Partial) -> bool {
 
 /// The k in P(weight > w) ∝ w^(−1/k), by Hill's method. The log-weights' maxima then follow a Gumbel
 /// law of scale k. The lowest quarter of them are left out, as too near the bulk.
-fn tail_index(Tail(mut maxima): Tail) -> Option<f64> {
-    maxima.sort_unstable_by(|a, b| b.total_cmp(a));
+fn tail_index(tail: Tail) -> Option<f64> {
+    let maxima = tail.sorted();
     let classes = maxima.len();
     let used = maxima.partition_point(|&maximum| maximum > f32::MIN).min(classes * 3 / 4);
     let gumbel = |rank: usize| -(-(1.0 - (rank as f64 + 0.5) / classes as f64).ln()).ln();
