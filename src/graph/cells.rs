@@ -38,6 +38,8 @@ pub(crate) struct Cells {
     axes: usize,
     storage: Storage,
     has_walls: bool,
+    /// The least value that any cell has had, before its rounding to f16.
+    least: f32,
     /// Unique to these contents, across all tables.
     version: u64,
     /// For each recent patch, the version before it and the cells that it touched.
@@ -51,6 +53,10 @@ fn new_version() -> u64 {
 
 fn extend(values: &[usize], fill: usize) -> [usize; 3] {
     std::array::from_fn(|axis| values.get(axis).copied().unwrap_or(fill))
+}
+
+fn least_of(values: &[f32]) -> f32 {
+    values.iter().copied().fold(f32::INFINITY, f32::min)
 }
 
 /// Checks cell values, and tells whether any is a wall.
@@ -76,7 +82,7 @@ impl Cells {
         let count = size.iter().fold(1, |count: usize, &side| count.saturating_mul(side));
         require_within("the number of a grid's cells", limits::GRID_CELLS, count)?;
         require_size("the grid's list of cells", count, values.len())?;
-        let has_walls = check(&values, false)?;
+        let (has_walls, least) = (check(&values, false)?, least_of(&values));
         let size = extend(size, 1);
         let reach: usize = [1, size[0], size[0] * size[1]][..axes].iter().sum();
         // An even length makes f16 cells fill whole 32-bit words.
@@ -84,7 +90,7 @@ impl Cells {
         reserve("the grid", &mut values, padded - count)?;
         values.resize(padded, 0.0);
         let storage = Storage::Single(values);
-        Ok(Self { size, axes, storage, has_walls, version: new_version(), patches: [].into() })
+        Ok(Self { size, axes, storage, has_walls, least, version: new_version(), patches: [].into() })
     }
 
     pub fn to_half(&self) -> Result<Self> {
@@ -122,6 +128,11 @@ impl Cells {
         self.has_walls
     }
 
+    /// No look-up gives less than this.
+    pub fn least(&self) -> f64 {
+        if self.is_half() { f16::from_f32(self.least).into() } else { self.least.into() }
+    }
+
     /// Checks the arguments of [`Self::patch`], and tells whether the patch has walls.
     pub fn check_patch(&self, corner: &[usize], size: &[usize], values: &[f32]) -> Result<bool> {
         require_size("the patch's corner", self.axes, corner.len())?;
@@ -150,6 +161,7 @@ impl Cells {
             }
         }
         self.has_walls |= values.contains(&f32::INFINITY);
+        self.least = self.least.min(least_of(values));
         if self.patches.len() == PATCH_HISTORY {
             self.patches.pop_front();
         }

@@ -150,11 +150,11 @@ impl IntervalEvaluator {
         self.choice.extend(arguments.iter().map(|own| own.low.max(0.0).min(own.high)));
         self.evaluator.evaluate(scope, step, &self.choice);
         for &id in &self.order {
-            self.intervals[id.index()] = self.bound(graph, id, arguments);
+            self.intervals[id.index()] = self.bound(graph, scope, id, arguments);
         }
     }
 
-    fn bound(&self, graph: &Graph, id: Id, arguments: &[Interval]) -> Interval {
+    fn bound(&self, graph: &Graph, scope: Scope, id: Id, arguments: &[Interval]) -> Interval {
         let (op, args) = (graph[id].op, &graph[id].args);
         let operand = |index: usize| self[args[index]];
         let (bounds, jumps) = match op {
@@ -175,7 +175,9 @@ impl IntervalEvaluator {
             Op::Binary(op) => {
                 (Interval::of_binary(op, operand(0), operand(1), args[0] == args[1]), op.compares())
             }
-            Op::Lookup(_, format) => (Interval::ALL, !format.linear),
+            Op::Lookup(grid, format) => {
+                (Interval::new(scope.shared.cells(grid).least(), f64::INFINITY), !format.linear)
+            }
             _ => (Interval::ALL, false),
         };
         let is_stepwise =

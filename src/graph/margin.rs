@@ -169,7 +169,9 @@ impl Study<'_> {
         let operands = &all[usize::from(op == Op::Select)..];
         let [low, high] = match &table {
             Some(table) => extremes(&table.values),
-            None if self.is_weighted_condition(id) => [0.0, f64::INFINITY],
+            None if (0..2).any(|side| self.weighs_condition(id, side)) => {
+                [0.0, f64::INFINITY]
+            }
             None => bounds(op, operands, args.first() == args.last()),
         };
         let is_stepped = operands.iter().all(|facts| facts.is_stepped);
@@ -204,16 +206,14 @@ impl Study<'_> {
         }
     }
 
-    /// Whether a node is a condition times a parameter that is positive so far.
-    fn is_weighted_condition(&self, id: Id) -> bool {
+    /// Whether a node is the condition on this side times a parameter that is positive so far.
+    fn weighs_condition(&self, id: Id, side: usize) -> bool {
         let Function { graph, symbols, .. } = self.function;
-        let is_weight = |arg: &Id| match graph[*arg].op {
-            Op::Parameter(at) => symbols.numbers(at.symbol)[at.index] > 0.0,
-            _ => false,
-        };
+        let args = &graph[id].args;
         graph[id].op == Op::Binary(Binary::Mul)
-            && graph[id].args.iter().any(is_weight)
-            && graph[id].args.iter().any(|arg| self.facts[arg.index()].is_condition())
+            && self.facts[args[side].index()].is_condition()
+            && matches!(graph[args[1 - side]].op,
+                Op::Parameter(at) if symbols.numbers(at.symbol)[at.index] > 0.0)
     }
 
     /// The places of the operands that are constraints themselves, if the node is one.
@@ -225,7 +225,8 @@ impl Study<'_> {
             Op::Select => &[1, 2],
             Op::Binary(Binary::Min | Binary::Max) => &[0, 1],
             Op::Binary(Binary::Mul | Binary::Div) if is_positive(1) => &[0],
-            Op::Binary(Binary::Mul) if is_positive(0) => &[1],
+            Op::Binary(Binary::Mul) if self.weighs_condition(id, 0) => &[0],
+            Op::Binary(Binary::Mul) if is_positive(0) || self.weighs_condition(id, 1) => &[1],
             _ => &[],
         }
     }

@@ -20,6 +20,18 @@ const LARGE: f64 = 1024.0;
 const ROUND: f64 = 16.0;
 /// How many choices and clamps an anchor is taken out through.
 const CHOICES: usize = 4;
+/// How many offsets may be added to a state that is still read as one, as for a corner of a robot.
+const OFFSETS: usize = 3;
+
+fn adds_to_state(graph: &Graph, id: Id, depth: usize) -> bool {
+    match graph[id].op {
+        Op::Argument(_) => true,
+        Op::Binary(Binary::Add) if depth > 0 => {
+            graph[id].args.iter().any(|&arg| adds_to_state(graph, arg, depth - 1))
+        }
+        _ => false,
+    }
+}
 
 /// The operands that a node passes on, or adds up, without scaling them.
 fn passed_on(graph: &Graph, id: Id) -> &[Id] {
@@ -63,7 +75,7 @@ impl Uses {
         let may_be_large = |&id: &Id| {
             !graph.varies_by_path(id) && graph.constant(id).is_none_or(|value| value.abs() >= LARGE)
         };
-        let is_state = |&id: &Id| matches!(graph[id].op, Op::Argument(_));
+        let is_state = |&id: &Id| adds_to_state(graph, id, OFFSETS);
         let is_distance = (op.is_sum() && args.iter().any(may_be_large))
             || (op == Op::Binary(Binary::Sub) && args.iter().all(is_state));
         match op {

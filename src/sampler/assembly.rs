@@ -151,12 +151,12 @@ impl SamplerSettings {
         let (program, mut symbols) = (problem.lower(Purpose::Estimate)?, problem.symbols()?);
         let values = steps * program.roots.outputs.len();
         require_within("steps × averaged values", limits::HORIZON_VALUES, values)?;
-        require_memory("the sampler", values, 4 * size_of::<f64>())?;
         symbols.set_numbers(problem.settings.dt, &[dt])?;
         symbols.set_numbers(problem.settings.sigma, &sigma)?;
         symbols.set_numbers(problem.settings.sharpness, &[1.0 + self.posteriors as f64])?;
 
         let engines = Engines::new(Purpose::Estimate.into(), program, self.backend.clone())?;
+        require_memory("the sampler", values, 4 * size_of::<f64>())?;
         let (key, errors) = (Key { seed: self.seed, round: self.round }, self.standard_errors);
         let mut sampler = Sampler {
             problem,

@@ -1,16 +1,17 @@
 //! The checks of log Z that its weights alone cannot make: of a flat cost, and of the proposal.
 
 use super::estimate::FreeEnergy;
-use super::trust::doubt_of_weights;
+use super::trust::{doubt_of_weights, has_many_heavy_paths};
 use super::unseen::unseen_error;
 use super::{Doubt, Mean, Sampler};
 use crate::backend::{Key, Partial, Tail};
 use crate::error::Result;
 
-/// A cost is surely not flat if its squared deviations, in units of α, add up to more than this.
+/// A cost is surely not flat if its squared deviations, in units of α, add up to more than this,
+/// unless a few heavy paths make up that sum.
 const VARIED: f64 = 100.0;
-/// Nor is it if ordinary paths differ by this share of its standard deviation.
-const ORDINARY_SPREAD: f64 = 0.02;
+/// Nor is it if ordinary paths differ by this much, in the same units.
+const ORDINARY_SPREAD: f64 = 0.01;
 /// An error of log Z from unseen paths alone may be this large, as it may at the least ESS.
 const MOST_UNSEEN: f64 = 0.1;
 /// Within this many nats of the prior, a proposal that only shifts it leaves nothing behind.
@@ -29,6 +30,7 @@ pub(super) struct Evidence {
     paths: usize,
     /// Whether most live paths have a share in the weight.
     is_even: bool,
+    has_many_heavy: bool,
     doubt: Option<Doubt>,
 }
 
@@ -42,6 +44,7 @@ impl Evidence {
             tail: partial.tail,
             paths: partial.weights.paths as usize,
             is_even: partial.ess() > 0.5 * partial.live() as f64,
+            has_many_heavy: has_many_heavy_paths(partial),
             doubt: doubt_of_weights(partial, partial.mean(0) / temperature),
         }
     }
@@ -92,13 +95,12 @@ impl Sampler {
 
     fn unseen_paths(&mut self, evidence: &Evidence, start: &[f64]) -> Result<Unseen> {
         let (&Evidence { cost, ess, .. }, temperature) = (evidence, self.temperature());
-        if (cost.error * ess / temperature).powi(2) > VARIED {
+        if evidence.has_many_heavy && (cost.error * ess / temperature).powi(2) > VARIED {
             return Ok(Unseen::default());
         }
         let is_from_prior = !(self.reshapes_prior() || self.shifts_prior());
         // Log-weights are then costs alone. This spares a small run the ranges, which take longer.
-        let least = ORDINARY_SPREAD * cost.error * ess.sqrt() / temperature;
-        if is_from_prior && !cost.is_constant(ess) && evidence.tail.lower_spread() > least {
+        if is_from_prior && evidence.tail.lower_spread() > ORDINARY_SPREAD {
             return Ok(Unseen::default());
         }
         // Uneven weights from the prior show that the paths have found cheap places among dear ones.

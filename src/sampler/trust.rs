@@ -51,11 +51,15 @@ pub(super) fn doubt_of_weights(partial: &Partial, size: f64) -> Option<Doubt> {
     }
 }
 
+pub(super) fn has_many_heavy_paths(partial: &Partial) -> bool {
+    partial.weights.sum_of_squares >= MANY_HEAVY_PATHS
+}
+
 /// From a tail index of 0.5 on, the weights have no variance. Errors hold somewhat further when
 /// the ESS is high, and the index is only known to about 0.06.
 fn has_heavy_tail(partial: &Partial) -> bool {
     let limit = (0.5 + 0.1 * (partial.ess() / TRUSTED_ESS).log10()).min(0.6);
-    partial.weights.sum_of_squares < MANY_HEAVY_PATHS
+    !has_many_heavy_paths(partial)
         && tail_index(partial.tail).is_none_or(|index| index > limit)
 }
 

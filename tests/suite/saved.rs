@@ -142,11 +142,15 @@ fn a_file_of_format_1_opens_whole() {
         (saved.controller(Backend::Reference).unwrap(), controller(Backend::Reference));
     assert_eq!(old.step(&[0.2, 0.1]).unwrap(), new.step(&[0.2, 0.1]).unwrap());
     let log_z = |mut sampler: Sampler| sampler.estimate(&[0.2, 0.1], 300).unwrap().log_z;
-    // The proposal mean in the file was computed with another machine's f64 functions.
+    // The proposal mean is the result of an iteration, so it is the file's own.
+    let mean = saved.sampler.as_ref().unwrap().proposal_mean.clone().unwrap();
+    assert!(mean.len() == 8 && mean.iter().all(|row| row[0] != 0.0));
+    let mut built = sampler(Backend::Reference);
+    built.set_proposal_mean(&mean).unwrap();
     assert_close(
         "log Z",
         log_z(saved.sampler(Backend::Reference).unwrap()),
-        log_z(sampler(Backend::Reference)),
+        log_z(built),
         1e-12,
     );
 }

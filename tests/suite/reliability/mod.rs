@@ -126,7 +126,7 @@ fn parts_are_judged_as_the_whole_is(backend: Backend) {
 fn a_part_without_a_tail_is_reliable_only_if_many_paths_are_heavy() {
     for (name, doubt) in [("a far goal", None), ("a gentle slope", Some(Doubt::HeavyTail))] {
         let (mut sampler, paths) =
-            (named(name).sampler(Backend::Cpu), if doubt.is_some() { 1000 } else { 100_000 });
+            (named(name).sampler(Backend::Cpu), if doubt.is_some() { 3000 } else { 100_000 });
         let part = sampler.partial(&[0.0], 0..paths).unwrap();
         let mut stored = serde_json::to_value(&part).unwrap();
         stored.as_object_mut().unwrap().remove("tail").unwrap();

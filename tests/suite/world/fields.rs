@@ -85,7 +85,7 @@ fn off_the_map_is_the_outside_value(backend: Backend) {
     let depths = read(&mut probe(backend.clone(), |point| walls.at(point)), &points);
     assert!((-0.025..0.0).contains(&depths[0]) && depths[1..] == [-3.0; 2], "{depths:?}");
     let at_nan = |[x, y]: [pathsum::Expr; 2]| walls.at([x.sqrt(), y]) + costs.at([x.sqrt(), y]);
-    assert_eq!(read(&mut probe(backend.clone(), at_nan), &[[-1.0, 1.0]]), [7.0]);
+    assert_eq!(read(&mut probe(backend.clone(), at_nan), &[[-1.0, 1.0]]), [7.0 - 3.0]);
 
     let open =
         DistanceField::with("walls", &map, Obstacles { off_map: false, ..Obstacles::default() })
