@@ -21,13 +21,6 @@ impl Tail {
         self.0
     }
 
-    /// How much the lower half of the maxima differ, which a few unusual paths do not change.
-    pub fn lower_spread(self) -> f64 {
-        let maxima = self.sorted();
-        let (middle, low) = (maxima[CLASSES / 2], maxima[CLASSES * 7 / 8]);
-        if low > f32::MIN { f64::from(middle - low) } else { 0.0 }
-    }
-
     /// Adds the log-weights of the paths from `first_path` on. Any that is not live must be −∞ or
     /// `f32::MIN`.
     #[inline(always)]

@@ -7,11 +7,10 @@ use super::{Doubt, Mean, Sampler};
 use crate::backend::{Key, Partial, Tail};
 use crate::error::Result;
 
-/// A cost is surely not flat if its squared deviations, in units of α, add up to more than this,
-/// unless a few heavy paths make up that sum.
+/// A cost is not flat if its squared deviations, in units of α, add up to this over many paths.
 const VARIED: f64 = 100.0;
-/// Nor is it if ordinary paths differ by this much, in the same units.
-const ORDINARY_SPREAD: f64 = 0.01;
+/// Log-weights that are closer than this are alike.
+const ALIKE: f64 = 0.01;
 /// An error of log Z from unseen paths alone may be this large, as it may at the least ESS.
 const MOST_UNSEEN: f64 = 0.1;
 /// Within this many nats of the prior, a proposal that only shifts it leaves nothing behind.
@@ -47,6 +46,18 @@ impl Evidence {
             has_many_heavy: has_many_heavy_paths(partial),
             doubt: doubt_of_weights(partial, partial.mean(0) / temperature),
         }
+    }
+
+    /// Whether the costs differ among ordinary paths, and not just on a few.
+    fn surely_varies(&self, temperature: f64, is_from_prior: bool) -> bool {
+        let is_varied = (self.cost.error * self.ess / temperature).powi(2) > VARIED;
+        if !is_from_prior {
+            return is_varied && self.has_many_heavy;
+        }
+        // The log-weights are then costs alone. A few unusual paths move only the highest maxima.
+        let maxima = self.tail.sorted().map(f64::from);
+        let [top, middle, low] = [0, maxima.len() / 2, maxima.len() * 7 / 8].map(|rank| maxima[rank]);
+        (low > f32::MIN.into() && middle - low > ALIKE) || (is_varied && top - middle < ALIKE)
     }
 }
 
@@ -95,16 +106,13 @@ impl Sampler {
 
     fn unseen_paths(&mut self, evidence: &Evidence, start: &[f64]) -> Result<Unseen> {
         let (&Evidence { cost, ess, .. }, temperature) = (evidence, self.temperature());
-        if evidence.has_many_heavy && (cost.error * ess / temperature).powi(2) > VARIED {
-            return Ok(Unseen::default());
-        }
         let is_from_prior = !(self.reshapes_prior() || self.shifts_prior());
-        // Log-weights are then costs alone. This spares a small run the ranges, which take longer.
-        if is_from_prior && evidence.tail.lower_spread() > ORDINARY_SPREAD {
+        // The ranges take longer than a small run does.
+        if evidence.surely_varies(temperature, is_from_prior) {
             return Ok(Unseen::default());
         }
-        // Uneven weights from the prior show that the paths have found cheap places among dear ones.
-        let may_be_dear = evidence.is_even || !is_from_prior;
+        // Many heavy paths among light ones have found the cheap places, if they are the prior's.
+        let may_be_dear = evidence.is_even || !evidence.has_many_heavy || !is_from_prior;
         let ranges = self.ranges(start)?;
         let range = ranges.columns[0];
         if !(cost.is_constant(ess) || cost.rests_on_few_within(range)) {

@@ -16,6 +16,8 @@ pub(super) const WEIGHT_ROUNDING: f64 = 1e-6;
 pub(super) const UNSEEN_PATHS: f64 = 3.0;
 /// Where ∑w² is this many times its largest term, no tail is in sight.
 const MANY_HEAVY_PATHS: f64 = 30.0;
+/// The most paths that count as outliers, and not as the tail itself.
+const OUTLIERS: usize = 8;
 
 /// Makes a variance a standard error, where the paths can give one.
 pub(super) struct ErrorBars {
@@ -60,7 +62,18 @@ pub(super) fn has_many_heavy_paths(partial: &Partial) -> bool {
 fn has_heavy_tail(partial: &Partial) -> bool {
     let limit = (0.5 + 0.1 * (partial.ess() / TRUSTED_ESS).log10()).min(0.6);
     !has_many_heavy_paths(partial)
-        && tail_index(partial.tail).is_none_or(|index| index > limit)
+        && (has_outliers(partial.tail) || tail_index(partial.tail).is_none_or(|index| index > limit))
+}
+
+/// Whether a few paths stand far above the rest, as the first to find a narrow well do. Under a tail
+/// of index k, the excess of the n highest log-weights over the next is k times a Gamma(n) variable.
+fn has_outliers(tail: Tail) -> bool {
+    let maxima = tail.sorted().map(f64::from);
+    (1..=OUTLIERS).any(|count| {
+        let excess: f64 = maxima[..count].iter().map(|own| own - maxima[count]).sum();
+        // An index of 0.5 passes this once in 100 runs.
+        excess > 0.5 * (count as f64 + 2.3 * (count as f64).sqrt() + 1.4)
+    })
 }
 
 /// The k in P(weight > w) ∝ w^(−1/k), by Hill's method. The log-weights' maxima then follow a Gumbel

@@ -106,7 +106,7 @@ fn a_sample_of_the_calibration_holds() {
 }
 
 #[test]
-#[ignore = "it takes minutes, and gives the figures of docs/sampler.md"]
+#[ignore = "it takes half a minute, and gives the figures of docs/sampler.md"]
 fn the_whole_calibration_holds() {
     calibrate_both(&[1000, 10_000, 100_000], 0..100);
 }
