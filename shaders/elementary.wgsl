@@ -39,6 +39,10 @@ fn hypotenuse(a: f32, b: f32) -> f32 {
     return sqrt(dot(sides, sides)) * bitcast<f32>(exponent);
 }
 
+fn logarithm(x: f32) -> f32 {
+    return select(log(x), (x - 1.0) * log_fit(x - 1.0), abs(x - 1.0) < LOG_REACH);
+}
+
 fn log_1p(x: f32) -> f32 {
     return select(log(1.0 + x), x * log_fit(x), abs(x) < LOG_REACH);
 }

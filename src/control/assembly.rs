@@ -184,8 +184,8 @@ impl ControllerSettings {
         let sampling = self.sampling.perturbation(steps)?;
         let values = (per_step * self.instances + sampling.shape_width()).saturating_mul(steps + 1);
         require_within("instances × steps × their values", limits::HORIZON_VALUES, values)?;
-        // Each instance also has some dozens of small lists.
-        require_memory("the controller", values + 128 * self.instances, 4 * size_of::<f64>())?;
+        // Each instance also has some dozens of small lists, and a command that a caller may copy.
+        require_memory("the controller", values + 256 * self.instances, 4 * size_of::<f64>())?;
         let gamma = self.control_cost;
         require_not_negative("the control cost", gamma)?;
 

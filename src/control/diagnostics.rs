@@ -55,6 +55,8 @@ impl Controller {
     pub(super) fn diagnose(&mut self, index: usize, count: usize) -> Result<Diagnostics> {
         let paths = self.world.paths;
         self.require_room_for_paths(count)?;
+        // Two values of each path are held as they come and as a copy, and then ranked.
+        require_memory("the scores", paths, 32 * self.world.ensemble.size() + 48)?;
         let partials = self.inspect(index, 0..paths, 2)?;
         let members: Vec<_> = partials.iter().map(|member| member.kept.clone()).collect();
         let common = partials[0].baseline + self.exchange.least_told;

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use super::{Error, Result};
 
 /// What a number in a set of paths takes, with its share of the lists and of a caller's copy.
-pub(crate) const BYTES_PER_PATH_VALUE: usize = 24;
+pub(crate) const BYTES_PER_PATH_VALUE: usize = 48;
 
 /// Makes room for exactly `more` items.
 pub(crate) fn reserve<T>(name: impl Display, items: &mut Vec<T>, more: usize) -> Result<()> {

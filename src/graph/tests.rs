@@ -72,7 +72,10 @@ fn simplifying_keeps_each_value_and_saves_work() {
             graph.live(roots).into_iter().filter(|&id| graph.varies_by_path(id)).count()
         };
         // As in a model, most values are only steps toward the last.
-        before += varying(&graph, outputs.last().copied());
+        before += match simplify::expand::expand(&graph, &outputs) {
+            Some(expanded) => varying(&expanded.graph, expanded.outputs.last().copied()),
+            None => varying(&graph, outputs.last().copied()),
+        };
         after += varying(&simple, roots.last().copied());
     }
     assert!(after < before, "{before} operations became {after}");

@@ -161,7 +161,8 @@ impl<'a> StateDict<'a> {
     /// inputs. `places` are those of the numbers that differ.
     fn may_be_side_by_side(&self, layers: &[Numbered], places: &[usize]) -> bool {
         let Some(&outermost) = places.first() else { return false };
-        let before = layers[0].letters[..outermost].trim_end_matches(['.', '_']);
+        let before = &layers[0].letters[..outermost];
+        let before = before.strip_suffix(['.', '_']).unwrap_or(before);
         let module = split(before).1.to_lowercase();
         if places.len() == 1 && !SIDE_BY_SIDE.iter().any(|word| module.contains(word)) {
             return false;

@@ -285,11 +285,11 @@ impl Sampler {
         let engine = self.engines.get(&self.problem, purpose.into())?;
         let values = starts.len().saturating_mul(8 * engine.program.columns() + 32);
         require_within("the size of the batch's results", limits::RESULT_VALUES, values)?;
-        // With the rows of each estimate, and a caller's copy.
+        // With the back end's sums and tables, the rows of each estimate, and a caller's copy.
         require_memory(
             "the estimates",
             starts.len(),
-            4096 + 64 * engine.program.columns() + 128 * self.problem.steps,
+            4096 + 128 * engine.program.columns() + 128 * self.problem.steps,
         )?;
         engine.set_starts(
             (first as u32..).zip(starts.iter().map(|start| start.as_ref().iter().copied())),

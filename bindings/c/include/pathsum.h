@@ -253,7 +253,7 @@ enum PathsumResult pathsum_controller_patch_grid(struct PathsumController *contr
                                                  const size_t *size,
                                                  size_t axes);
 
-// Cells of 100, unknown ones and all space off the map, with a reach of 3 m.
+// Cells of 50 or more, unknown ones and all space off the map, with a reach of 3 m.
 struct PathsumObstacles pathsum_obstacles_default(void);
 
 // Measures a map, for the model's distance field of this name. `obstacles` may be null, for the
@@ -382,6 +382,16 @@ enum PathsumResult pathsum_track_new(const char *name,
 enum PathsumResult pathsum_track_load(const char *name,
                                       const char *path,
                                       struct PathsumTrack **track);
+
+// As `pathsum_track_load`, with what the file does not say itself. Each of these may be null:
+// `columns`, such as "_,x,y,speed" in the file's order or "x=east,y=north" by heading;
+// `speed_unit`, such as "km/h"; and `is_closed`, whether the line is a loop.
+enum PathsumResult pathsum_track_load_with(const char *name,
+                                           const char *path,
+                                           const char *columns,
+                                           const char *speed_unit,
+                                           const bool *is_closed,
+                                           struct PathsumTrack **track);
 
 // Frees a track. Null is allowed.
 void pathsum_track_free(struct PathsumTrack *track);

@@ -52,7 +52,7 @@ int main() {
     const float flat[] = {300, 300, 300, 300}, patch[] = {700, 700, 700, 700};
     changes_cost_by(100, [&] { controller.set_parameter("extra", {100}); }, "parameter");
     changes_cost_by(200, [&] { controller.set_input("toll", row, 1, 1); }, "input");
-    changes_cost_by(300, [&] { controller.set_grid("mud", flat, {2, 2}, {{{4, 0}, {1, 1}, 0}}); }, "grid");
+    changes_cost_by(300, [&] { controller.set_grid("mud", flat, {2, 2}, {{{1, -3}, {4, 4}, 0}}); }, "grid");
     changes_cost_by(400, [&] { controller.patch_grid("mud", patch, {0, 0}, {2, 2}); }, "patch");
     pathsum::Track north("path", points, 2);
     changes_cost_by(157, [&] { north.send(controller); }, "track");

@@ -38,7 +38,9 @@ class Recording:
     ) -> None:
         self.name, self._function, self._takes, self._read = name, function, takes, read
         self._states, self._size = sizes[0], sum(sizes) + 1
-        self._form = f"{name} must be a function of ({', '.join(map(_ARGUMENTS.__getitem__, takes))})"
+        self._form = (
+            f"{name} must be a function of ({', '.join(map(_ARGUMENTS.__getitem__, takes))})"
+        )
         self.result_names: list[str] = []
         if not callable(function):
             raise InvalidError(f"{self._form}, but is {function!r}")

@@ -40,7 +40,8 @@ _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 
 def _named_by(function: Any) -> list[Any]:
     """The objects that a function can name, and their attributes."""
-    found = [getattr(function, "__self__", function), *(getattr(function, "__defaults__", 0) or ())]
+    defaults = getattr(function, "__defaults__", None) or ()
+    found = [getattr(function, "__self__", function), *defaults]
     if code := getattr(function, "__code__", None):
         found += map(function.__globals__.get, code.co_names)
         for cell in function.__closure__ or ():

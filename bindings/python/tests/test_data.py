@@ -127,7 +127,7 @@ def test_a_bad_file_says_so(root, tmp_path):
     whole = (root / "tests/saved/format_1.pathsum").read_bytes()
     for content, words in [
         (whole[:-1], "cut short"),
-        (whole[:8] + b"\x02" + whole[9:], "newer pathsum"),
+        (whole[:8] + b"\x7f" + whole[9:], "newer pathsum"),
         (pickle.dumps(print), "not a saved pathsum model"),
     ]:
         (tmp_path / "bad").write_bytes(content)

@@ -144,7 +144,7 @@ def test_bad_arguments_name_their_cause(particle):
         (lambda: particle(adapter=99), "no adapter"),
         (lambda: particle(low=[0, 0]), "1 entries"),
         (lambda: particle().estimate([1, 2], 10), "must have 1 entries"),
-        (lambda: particle().estimate([[1]], 10), "a list of numbers"),
+        (lambda: particle().estimate([[1, 2], [3, 4]], 10), "a list of numbers"),
         (lambda: particle().estimate([math.nan], 10), "finite"),
         (lambda: particle().estimate([1], 0), "at least 1"),
         (lambda: particle().iterate("again", [1], 10), "adapt_proposal"),

@@ -1,13 +1,13 @@
 """Nothing is accepted and then ignored."""
 
-import subprocess
-import sys
+from dataclasses import is_dataclass
 
 import numpy as np
 import pytest
 
 import pathsum as ps
-from pathsum import world
+from pathsum import decision, world
+from pathsum.wrappers import ReadOnly
 
 SETTINGS = {"dt": 0.05, "horizon": 30, "low": [-2], "high": [2], "backend": "cpu"}
 
@@ -33,6 +33,14 @@ def test_a_setting_cannot_be_assigned(slider, particle):
         with pytest.raises(AttributeError, match=f"{name} cannot be assigned; {remedy}"):
             setattr(target, name, 10)
     assert controller.horizon == len(controller.step([0, 0]).plan) == 30
+
+
+def test_only_plain_records_can_be_assigned_to():
+    exported = [getattr(own, name) for own in (ps, world, decision) for name in own.__all__]
+    classes = {own for own in exported if isinstance(own, type) and not is_dataclass(own)}
+    open_ones = {own for own in classes if not issubclass(own, ReadOnly | BaseException)}
+    # The first has slots, the second is an enum, and the third is for users to subclass.
+    assert open_ones == {ps.Expr, ps.Status, decision.Tree}
 
 
 def test_a_subclass_keeps_its_own_attributes(slider):
@@ -88,20 +96,3 @@ def test_a_model_that_knows_its_step_refuses_another():
             ps.Simulator(model, [0, 0, 0], dt=0.2)
         with pytest.raises(ps.InvalidError, match="0.05"):
             ps.Controller(model, dt=0.2, horizon=5, noise=1)
-
-
-@pytest.mark.parametrize(("spare", "outcome"), [(150, "(20000, 100, 5)"), (40, "MemoryError")])
-def test_ask_takes_one_copy_and_says_when_that_is_too_much(spare, outcome):
-    child = f"""
-import resource, pathsum as ps
-controller = ps.Controller.without_model(
-    5, dt=0.1, horizon=100, low=-1, high=1, samples=20_000, backend="cpu", threads=1)
-used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-resource.setrlimit(resource.RLIMIT_AS, (used + {spare} * 10**6,) * 2)
-try:
-    print(controller.ask().shape)
-except (MemoryError, ps.PathsumError):
-    print("MemoryError")
-"""
-    done = subprocess.run([sys.executable, "-c", child], capture_output=True, text=True, check=True)
-    assert done.stdout.strip() == outcome

@@ -10,7 +10,7 @@ use crate::graph::{Binary, Expr, Function, Graph, Id, Op, Trace, Unary};
 const LARGEST: f64 = f32::MAX as f64;
 
 /// The graph without compound operations on the paths, or nothing if it needs no change.
-pub(super) fn expand(graph: &Graph, roots: &[Id]) -> Option<Function> {
+pub(in crate::graph) fn expand(graph: &Graph, roots: &[Id]) -> Option<Function> {
     let live = graph.live(roots.iter().copied());
     let needs_change = |id: Id| {
         graph.varies_by_path(id) && (graph[id].op.is_compound() || has_huge_bound(graph, id))

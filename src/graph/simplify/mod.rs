@@ -4,7 +4,7 @@
 //! few operands as it can, since the host computes those once, in f64. Each rule holds up to
 //! rounding, and none drops a NaN that an operation has made.
 
-mod expand;
+pub(super) mod expand;
 mod large;
 
 use self::large::Anchoring;

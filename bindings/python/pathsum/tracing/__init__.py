@@ -48,7 +48,7 @@ def where(condition: Value, then: Value, otherwise: Value) -> Any:
     """
     if _native.is_tracing():
         return map_entries(_as_float_or_bool, replacements.where(condition, then, otherwise))
-    chosen = np.where(condition, then, otherwise)
+    chosen: Any = np.where(condition, then, otherwise)
     return (chosen if chosen.dtype == bool else chosen.astype(float))[()]
 
 

@@ -143,7 +143,7 @@ _ON_WHOLE_NUMBERS = _ON_FLOATS | dict.fromkeys(["floor", "ceil", "trunc"], _same
 _ON_INTEGERS = _ON_WHOLE_NUMBERS | {
     **{name: _integer_division(name) for name in ["floor_divide", "remainder", "fmod"]},
     "power": _integer_power,
-    "reciprocal": lambda x: apply("trunc", apply("reciprocal", x)),
+    "reciprocal": lambda x: apply("where", x, apply("trunc", apply("reciprocal", x)), 0),
     "invert": lambda x: apply("subtract", -1, x),
     "bitwise_and": _bitwise_and,
     "bitwise_or": _sum_less_shared_bits("logical_or", 1),
@@ -159,7 +159,12 @@ _ON_BOOLEANS = _ON_WHOLE_NUMBERS | {
     "absolute": _same,
     "clip": lambda x, low, high: apply("logical_and", apply("logical_or", x, low), high),
 }
-_BY_KIND = {"f": _ON_FLOATS, "i": _ON_INTEGERS, "u": _ON_INTEGERS, "b": _ON_BOOLEANS}
+_BY_KIND: dict[str, dict[str, Operation]] = {
+    "f": _ON_FLOATS,
+    "i": _ON_INTEGERS,
+    "u": _ON_INTEGERS,
+    "b": _ON_BOOLEANS,
+}
 
 
 @functools.cache
@@ -191,7 +196,8 @@ def resolve_operator(ufunc: np.ufunc, types: tuple[type, ...]) -> tuple[Operatio
         return resolve(ufunc, types)
     if ufunc not in (np.bitwise_and, np.bitwise_or, np.bitwise_xor, np.invert):
         types = tuple(int if kind is bool else kind for kind in types)
-    operation, result = resolve(ufunc, tuple(np.dtype(kind).type for kind in types))
+    numpy_types: tuple[type, ...] = tuple(np.dtype(kind).type for kind in types)
+    operation, result = resolve(ufunc, numpy_types)
     return operation, python_type(result)
 
 

@@ -189,7 +189,8 @@ class Array(np.ndarray):
         """Nested lists of entries, which then behave as Python's own numbers."""
         return objects(map_entries(_as_python_number, self)).tolist()
 
-    mean, var, std = map(_on_floats, [np.ndarray.mean, np.ndarray.var, np.ndarray.std])
+    mean = _on_floats(np.ndarray.mean)
+    var, std = _on_floats(np.ndarray.var), _on_floats(np.ndarray.std)
     round, dot = _as_function(np.round), _as_function(np.dot)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
