@@ -112,8 +112,10 @@ impl FreeEnergy {
             (partial.mean(0) / temperature, partial.variance(0) / temperature.powi(2));
         let (log_z, from_weights) = (partial.log_z(), (1.0 / partial.ess() - 1.0 / paths).max(0.0));
         // Where all paths weigh alike, the rounding of their log-weight is the only error.
-        let (bars, rounding) = (ErrorBars::new(partial), 2.0 * F32_ROUNDING * cost.hypot(log_z));
-        let mean = |value, variance| Mean { value, error: bars.of(variance).hypot(rounding) };
+        let bars = ErrorBars::new(partial);
+        let mean = |value, variance| {
+            Mean { value, error: bars.of(variance).hypot(2.0 * F32_ROUNDING * cost.hypot(value)) }
+        };
 
         // When it is very hot, the weights differ by less than their rounding, but the costs still
         // differ. Then KL is half the variance of S/α, unless the weights tell of more than that.

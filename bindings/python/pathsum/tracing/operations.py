@@ -139,8 +139,10 @@ _ON_FLOATS: dict[str, Operation] = {
     "radians": _native_as("deg2rad"),
     "degrees": _native_as("rad2deg"),
 }
-_ON_WHOLE_NUMBERS = _ON_FLOATS | dict.fromkeys(["floor", "ceil", "trunc"], _same)
-_ON_INTEGERS = _ON_WHOLE_NUMBERS | {
+_ON_WHOLE_NUMBERS: dict[str, Operation] = _ON_FLOATS | dict.fromkeys(
+    ["floor", "ceil", "trunc"], _same
+)
+_ON_INTEGERS: dict[str, Operation] = _ON_WHOLE_NUMBERS | {
     **{name: _integer_division(name) for name in ["floor_divide", "remainder", "fmod"]},
     "power": _integer_power,
     "reciprocal": lambda x: apply("where", x, apply("trunc", apply("reciprocal", x)), 0),
@@ -151,7 +153,7 @@ _ON_INTEGERS = _ON_WHOLE_NUMBERS | {
     "left_shift": lambda x, bits: apply("multiply", x, _power_of_two(bits)),
     "right_shift": lambda x, bits: apply("floor", apply("divide", x, _power_of_two(bits))),
 }
-_ON_BOOLEANS = _ON_WHOLE_NUMBERS | {
+_ON_BOOLEANS: dict[str, Operation] = _ON_WHOLE_NUMBERS | {
     **dict.fromkeys(["add", "maximum", "fmax", "bitwise_or"], _native_as("logical_or")),
     **dict.fromkeys(["multiply", "minimum", "fmin", "bitwise_and"], _native_as("logical_and")),
     "bitwise_xor": _native_as("logical_xor"),
