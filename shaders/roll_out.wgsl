@@ -1,6 +1,8 @@
 // Stage one. Each thread takes one path through a span of steps, with its noise and its carried
 // values in registers. Generated code adds the model: `begin`, `take_step` and `finish`, and the
 // functions that draw the noise and move the carried values.
+//
+// With large dense layers a workgroup has more threads than paths, and the rest help with those.
 
 // These two are one buffer, whose start is also bound as uniforms, the fastest memory to read.
 @group(0) @binding(1) var<uniform> uniforms: array<vec4u, UNIFORM_VECTORS>;
@@ -11,6 +13,12 @@
 var<private> table: u32;
 var<private> draws: array<f32, DRAWS>;
 var<private> carried: array<f32, CARRIED>;
+var<private> thread: u32;
+var<workgroup> activations: array<vec4f, ACTIVATIONS>;
+
+fn has_path() -> bool {
+    return THREADS == PATHS || thread < PATHS;
+}
 
 fn word(index: u32) -> u32 {
     return tables[index / 4u][index % 4u];
@@ -25,17 +33,19 @@ fn read_column(first: u32, column: u32) -> f32 {
     return bitcast<f32>(work[first + column * dispatch.stride]);
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) id: vec3u) {
-    let piece = dispatch.first_piece + id.y;
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) index: u32) {
+    let piece = dispatch.first_piece + group.y;
     let problem = piece / dispatch.pieces_per_problem;
-    let offset = piece % dispatch.pieces_per_problem * dispatch.width + id.x;
-    if offset >= dispatch.paths {
+    let first = piece % dispatch.pieces_per_problem * dispatch.width + group.x * PATHS;
+    // All threads must reach a barrier, so a workgroup is filled up with paths that nothing reads.
+    if first >= dispatch.paths {
         return;
     }
-    let lane = id.y * dispatch.width + id.x;
+    thread = index;
+    let lane = group.y * dispatch.width + group.x * PATHS + thread % PATHS;
     let noise_id = word(dispatch.noise_ids_at + problem);
-    let path = dispatch.first_path + offset;
+    let path = dispatch.first_path + first + thread;
     table = FIRST_TABLE + problem * TABLE_STRIDE;
     let rows = table + FIRST_ROW;
 
@@ -49,7 +59,9 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     var t = dispatch.first_step;
     var outputs = dispatch.outputs_at + lane;
     while t < dispatch.end_step {
-        draw(noise_id, path, t * NORMALS / 4u);
+        if has_path() {
+            draw(noise_id, path, t * NORMALS / 4u);
+        }
         for (var turn = 0u; turn < STEPS_PER_BATCH; turn++) {
             if t < dispatch.end_step {
                 take_step(rows + t * ROW_VECTORS, outputs);
@@ -61,7 +73,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
 
     if t == dispatch.steps {
         finish(rows + t * ROW_VECTORS, dispatch.ending_at + lane);
-    } else {
+    } else if has_path() {
         suspend(dispatch.carried_at + lane);
     }
 

@@ -10,6 +10,7 @@ use crate::support::{assert_close, one_step, probe, read};
 
 on_every_backend!(
     values_and_slopes_are_right,
+    each_path_has_its_own_activations,
     a_recurrent_network_runs_past_the_loop_limit,
     weights_are_swapped_between_runs
 );
@@ -82,7 +83,31 @@ fn values_and_slopes_are_right(backend: Backend) {
     }
 }
 
-/// 2,500 steps of 33 loop passes are more than lavapipe allows one dispatch.
+/// On a GPU, the threads of a workgroup compute these layers together, for several paths at once.
+fn each_path_has_its_own_activations(backend: Backend) {
+    for widths in [&[2, 70, 33, 2][..], &[2, 130, 9, 257, 2], &[2, 1024, 2]] {
+        let (large, small) = (random_layers(1, widths), random_layers(2, &[2, 3, 2]));
+        let [first, second] = [("large", &large), ("small", &small)]
+            .map(|(name, layers)| Network::<2, 2>::new(name, layers, Activation::Tanh).unwrap());
+        // One network feeds another, and is used again after it.
+        let model = Model::new(|_: [Expr; 2], u: [Expr; 2], _| u).terminal(|x| {
+            let hidden = first.apply(x);
+            let [a, b] = second.apply(hidden);
+            first.apply([b, a])[0] + hidden[1]
+        });
+        let mut sampler = one_step(&model, backend.clone()).build().unwrap();
+        for score in sampler.scores(&[0.0; 2], 75).unwrap() {
+            let control = &sampler.replay(&[0.0; 2], score.id).unwrap().controls[0];
+            let hidden = forward(&large, f64::tanh, control);
+            let between = forward(&small, f64::tanh, &hidden);
+            let exact = forward(&large, f64::tanh, &[between[1], between[0]])[0] + hidden[1];
+            // Three networks in a row, each within the 10⁻⁵ that one is.
+            assert_close("a path's cost", score.cost, exact, 3e-5);
+        }
+    }
+}
+
+/// 2,500 steps of over 30 loop passes are more than lavapipe allows one dispatch.
 fn a_recurrent_network_runs_past_the_loop_limit(backend: Backend) {
     let layers = random_layers(7, &[2, 40, 128, 2]);
     let network = Network::<2, 2>::new("cell", &layers, Activation::Tanh).unwrap();

@@ -77,8 +77,8 @@ impl Context {
         let size = (bytes.max(16) as u64).next_multiple_of(16);
         #[cfg(test)]
         let size = if bytes > 0 && spy::breaks(Event::Allocation) { 1 << 60 } else { size };
-        let descriptor =
-            wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+        let mapped_at_creation = usage.contains(wgpu::BufferUsages::MAP_WRITE);
+        let descriptor = wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation };
         self.device.create_buffer(&descriptor)
     }
 

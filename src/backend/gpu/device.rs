@@ -101,6 +101,9 @@ impl Adapter {
             max_buffer_size: most.max_buffer_size,
             max_storage_buffer_binding_size: most.max_storage_buffer_binding_size,
             max_uniform_buffer_binding_size: most.max_uniform_buffer_binding_size.min(64 << 10),
+            max_compute_workgroup_storage_size: most
+                .max_compute_workgroup_storage_size
+                .min(32 << 10),
             ..least
         };
         let descriptor = wgpu::DeviceDescriptor {

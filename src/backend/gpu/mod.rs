@@ -2,9 +2,11 @@
 //! and pass it as [`Backend::GpuDevice`](crate::Backend::GpuDevice).
 
 mod context;
+mod dense;
 mod device;
 mod dispatch;
 mod plan;
+mod recording;
 mod resident;
 mod runner;
 mod shader;

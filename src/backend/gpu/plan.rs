@@ -56,11 +56,13 @@ pub enum Command {
     Collect(Range<usize>),
 }
 
-/// What one path costs in one step.
+/// What one path costs in one step, and how many paths run together.
 #[derive(Clone, Copy, Debug)]
 pub struct Load {
     pub operations: usize,
     pub loop_passes: usize,
+    /// It divides [`WORKGROUP`].
+    pub paths_per_workgroup: usize,
 }
 
 /// What a device can take at once.
@@ -95,7 +97,7 @@ pub struct Plan {
     span: usize,
     results: usize,
     outputs: usize,
-    operations: usize,
+    load: Load,
     /// The pieces that must be in one tile, since their weights depend on each other.
     unit: usize,
     stages_before_weighing: &'static [Stage],
@@ -188,7 +190,7 @@ impl Plan {
             span: whole_units(in_time.min(LOOP_PASSES / load.loop_passes)),
             results,
             outputs,
-            operations: load.operations,
+            load,
             unit,
             stages_before_weighing: match &job.weighing {
                 Some(weighing) if weighing.combines() => &[Stage::Combine, Stage::Temper],
@@ -226,9 +228,9 @@ impl Plan {
                 let details = Dispatch { first_step, end_step, outputs_at, ..shared };
                 command(
                     Stage::RollOut,
-                    self.width / WORKGROUP,
+                    self.width / self.load.paths_per_workgroup,
                     details,
-                    span.len() as u64 * self.operations as u64,
+                    span.len() as u64 * self.load.operations as u64,
                 )
             })
         };

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use wgpu::BufferUsages;
 
 use super::context::{self, Context};
+use super::dense;
 use super::shader::Shader;
 use crate::error::{Result, require_within};
 use crate::graph::{Layer, Symbols};
@@ -98,7 +99,8 @@ impl Resident {
         for (&(symbol, first_vector), sent) in shader.layers.iter().zip(&mut self.layers) {
             let layer = symbols.layer(symbol);
             if !sent.as_ref().is_some_and(|sent| Arc::ptr_eq(sent, layer)) {
-                let bytes = bytemuck::cast_slice(&layer.packed);
+                let vectors = dense::weight_vectors(layer);
+                let bytes = bytemuck::cast_slice(&vectors);
                 context.queue.write_buffer(&self.weights, 16 * first_vector as u64, bytes);
                 *sent = Some(layer.clone());
             }

@@ -54,7 +54,7 @@ impl Gpu {
             limits::GPU_NODES,
             kernel.operations(),
         )?;
-        let shader = Shader::new(&kernel, context.limits.max_uniform_buffer_binding_size as usize);
+        let shader = Shader::new(&kernel, &context.limits);
         let weights = 16 * shader.weight_vectors;
         require_within(
             "the size of all networks on this GPU, in bytes",

@@ -1,7 +1,8 @@
 //! The source of the shaders: the files in `shaders/`, joined to the code of a Kernel.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 
+use super::dense::{Product, Workgroup};
 use super::dispatch::{DISPATCH_WGSL, STEP, TSALLIS};
 use super::plan::{HEADER, Load, Stage, TAIL_AT, WORKGROUP};
 use super::writer::{UNIFORM_VECTORS, Writer};
@@ -47,27 +48,42 @@ pub struct Shader {
 }
 
 impl Shader {
-    pub fn new(kernel: &Kernel, largest_uniform: usize) -> Self {
+    pub fn new(kernel: &Kernel, limits: &wgpu::Limits) -> Self {
+        let largest_uniform = limits.max_uniform_buffer_binding_size as usize;
         let (program, graph) = (&kernel.program, &kernel.program.graph);
         let (mut grids, mut layers, mut weight_vectors) = (vec![], BTreeMap::new(), 0);
+        let mut products = vec![];
         for id in kernel.computed(program.roots.all()) {
             match graph[id].op {
                 Op::Lookup(grid, _) if !grids.contains(&grid) => grids.push(grid),
-                Op::Dense(layer, dense) if !layers.contains_key(&layer) => {
-                    layers.insert(layer, weight_vectors);
-                    weight_vectors += dense.outputs.div_ceil(4) * (graph[id].args.len() + 1);
+                Op::Dense(layer, dense) => {
+                    let product = Product { dense, inputs: graph[id].args.len() };
+                    products.push(product);
+                    if let Entry::Vacant(place) = layers.entry(layer) {
+                        place.insert(weight_vectors);
+                        weight_vectors += product.weight_vectors();
+                    }
                 }
                 _ => {}
             }
         }
-        let uniform_weights = 16 * weight_vectors <= largest_uniform;
+        let workgroup =
+            Workgroup::new(&products, limits.max_compute_workgroup_storage_size as usize);
+        // Uniforms are fast only if all threads read the same one.
+        let uniform_weights = !workgroup.shares_layers() && 16 * weight_vectors <= largest_uniform;
         let [per_run, with_rows] =
             [0, program.steps + 1].map(|step| grids.len() + kernel.row_at(step) / 4);
         let uniform_rows = !program.varied && 16 * with_rows <= largest_uniform;
         let uniform_vectors =
             if uniform_rows { with_rows } else { per_run.min(UNIFORM_VECTORS) }.max(1);
-        let mut writer =
-            Writer { kernel, grids: &grids, layers: &layers, text: String::new(), loop_passes: 3 };
+        let mut writer = Writer {
+            kernel,
+            grids: &grids,
+            layers: &layers,
+            workgroup,
+            text: String::new(),
+            loop_passes: 3,
+        };
         writer.constants(uniform_vectors);
         let space = if uniform_weights { "uniform" } else { "storage, read" };
         let count = weight_vectors.max(1);
@@ -80,7 +96,11 @@ impl Shader {
         );
         writer.model();
 
-        let load = Load { operations: kernel.work_per_step(), loop_passes: writer.loop_passes };
+        let load = Load {
+            operations: kernel.work_per_step(),
+            loop_passes: writer.loop_passes,
+            paths_per_workgroup: workgroup.paths,
+        };
         let source = [
             DISPATCH_WGSL,
             include_str!("../../../shaders/elementary.wgsl"),

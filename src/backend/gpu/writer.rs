@@ -5,22 +5,19 @@
 
 use std::collections::BTreeMap;
 
-use super::plan::WORKGROUP;
+use super::dense::{Product, Workgroup};
 use crate::backend::{noise, polynomials as fit};
-use crate::graph::{Activation, Binary, Dense, Id, Op, Symbol, Unary};
+use crate::graph::{Binary, Id, Op, Symbol, Unary};
 use crate::program::{Kernel, Source};
 
 /// The vectors of per-run values that every device holds as uniforms. The rest are read as storage.
 pub const UNIFORM_VECTORS: usize = 1024;
-/// A layer of up to this many weight vectors is unrolled, which keeps its outputs in registers.
-const UNROLLED_VECTORS: usize = 300;
-/// The inputs that one pass of a larger layer's inner loop takes.
-const INPUTS_PER_PASS: usize = 16;
 
 pub struct Writer<'a> {
     pub kernel: &'a Kernel,
     pub grids: &'a [Symbol],
     pub layers: &'a BTreeMap<Symbol, usize>,
+    pub workgroup: Workgroup,
     pub text: String,
     pub loop_passes: usize,
 }
@@ -44,7 +41,9 @@ impl Writer<'_> {
     pub fn constants(&mut self, uniform_vectors: usize) {
         let program = &self.kernel.program;
         for (name, value) in [
-            ("WORKGROUP", WORKGROUP),
+            ("THREADS", self.workgroup.threads),
+            ("PATHS", self.workgroup.paths),
+            ("ACTIVATIONS", (self.workgroup.vectors * self.workgroup.paths).max(1)),
             ("LATTICE", noise::LATTICE as usize),
             ("ON_LATTICE", program.draws.lattice.into()),
             ("PAIRED", program.draws.paired.into()),
@@ -122,36 +121,98 @@ impl Writer<'_> {
 
     pub fn model(&mut self) {
         let (normals, roots) = (self.kernel.program.draws.per_step, &self.kernel.program.roots);
-        let begin = [self.statements(roots.start.iter().copied(), &[]), self.carry(&roots.start)];
-        self.function("begin(row: u32)", begin.concat());
-        let mut step = self.statements(roots.of_step(), &roots.outputs);
-        step.extend(self.carry(&roots.next));
+        let begin = self.body(roots.start.iter().copied(), &[], self.carry(&roots.start));
+        self.function("begin(row: u32)", begin);
+        let mut last = self.carry(&roots.next);
         let later = normals..self.normals_per_batch();
-        step.extend(later.map(|i| format!("draws[{}] = draws[{i}];", i - normals)));
+        last.extend(later.map(|i| format!("draws[{}] = draws[{i}];", i - normals)));
+        let step = self.body(roots.of_step(), &roots.outputs, last);
         self.function("take_step(row: u32, first: u32)", step);
-        let finish = self.statements(roots.ending.iter().copied(), &roots.ending);
+        let finish = self.body(roots.ending.iter().copied(), &roots.ending, vec![]);
         self.function("finish(row: u32, first: u32)", finish);
     }
 
-    /// Computes `roots`, and writes `columns` to the work buffer.
-    fn statements(&mut self, roots: impl Iterator<Item = Id>, columns: &[Id]) -> Vec<String> {
+    /// Computes `roots`, writes `columns` to the work buffer, and ends with the statements `last`.
+    fn body(
+        &mut self,
+        roots: impl Iterator<Item = Id>,
+        columns: &[Id],
+        last: Vec<String>,
+    ) -> Vec<String> {
+        let (graph, shares) = (&self.kernel.program.graph, self.workgroup.shares_layers());
+        let computed = self.kernel.computed(roots);
         let load = |i: usize| format!("let row{i} = row_vector(row + {i}u);");
-        let mut statements: Vec<_> =
-            (0..self.kernel.per_step.len().div_ceil(4)).map(load).collect();
-        for id in self.kernel.computed(roots) {
-            let node = &self.kernel.program.graph[id];
+        let mut head: Vec<_> = (0..self.kernel.per_step.len().div_ceil(4)).map(load).collect();
+        let mut statements = vec!["if has_path() {".to_owned()];
+        // The layer whose outputs are in workgroup memory, and their first vector.
+        let mut held = None;
+        for id in computed {
+            let (name, node) = (self.value(id), &graph[id]);
             let args: Vec<_> = node.args.iter().map(|&arg| self.value(arg)).collect();
             match node.op {
-                Op::Dense(layer, dense) => statements.extend(self.dense(id, layer, dense, &args)),
-                _ => statements.push(format!(
-                    "let {} = {};",
-                    self.value(id),
-                    self.expression(id, &args)
-                )),
+                Op::Dense(layer, dense) => {
+                    let (product, first) =
+                        (Product { dense, inputs: args.len() }, self.layers[&layer]);
+                    if shares {
+                        head.push(format!("var {name}: array<vec4f, {}>;", product.groups()));
+                        statements.extend(self.shared_layer(id, product, first, &mut held));
+                    } else {
+                        statements.extend(product.unrolled(&name, first, &args));
+                    }
+                }
+                _ => {
+                    // A value must outlive its block if a shared layer comes before its use.
+                    head.extend(shares.then(|| format!("var {name}: f32;")));
+                    let declare = if shares { "" } else { "let " };
+                    statements.push(format!("{declare}{name} = {};", self.expression(id, &args)));
+                }
             }
         }
         let write = |(i, &id)| format!("write_column(first, {i}u, {});", self.value(id));
         statements.extend(columns.iter().enumerate().map(write));
+        [head, statements, last, vec!["}".into()]].concat()
+    }
+
+    /// Leaves the block of the threads that have a path, for all to compute a layer, and returns.
+    fn shared_layer(
+        &mut self,
+        id: Id,
+        product: Product,
+        first: usize,
+        held: &mut Option<(Id, usize)>,
+    ) -> Vec<String> {
+        let (graph, workgroup) = (&self.kernel.program.graph, self.workgroup);
+        let is_input = |&(before, _): &(Id, usize)| {
+            matches!(graph[before].op, Op::Dense(_, dense) if dense.outputs == product.inputs)
+                && graph[id].args.iter().enumerate().all(|(index, &arg)| {
+                    graph[arg].op == Op::Element(index) && graph[arg].args[0] == before
+                })
+        };
+        let mut statements = vec![];
+        let from = if let Some((_, from)) = held.filter(is_input) {
+            statements.push("}".into());
+            from
+        } else {
+            for (index, four) in graph[id].args.chunks(4).enumerate() {
+                let parts =
+                    [0, 1, 2, 3].map(|i| four.get(i).map_or("0.0".into(), |&arg| self.value(arg)));
+                statements.push(format!(
+                    "{} = vec4f({});",
+                    workgroup.activation(index),
+                    parts.join(", ")
+                ));
+            }
+            statements.push("}\nworkgroupBarrier();".into());
+            0
+        };
+        let to = if from == 0 { workgroup.vectors - product.groups() } else { 0 };
+        let (together, passes) = product.shared(workgroup, first, [from, to]);
+        (self.loop_passes, *held) = (self.loop_passes + passes, Some((id, to)));
+        statements.extend(together);
+        statements.push("if has_path() {".into());
+        let name = self.value(id);
+        let read = |group| format!("{name}[{group}] = {};", workgroup.activation(to + group));
+        statements.extend((0..product.groups()).map(read));
         statements
     }
 
@@ -193,7 +254,7 @@ impl Writer<'_> {
             Op::Unary(Unary::Round) => format!("round({a})"),
             Op::Unary(Unary::Sqrt) => format!("sqrt({a})"),
             Op::Unary(Unary::Exp) => format!("exp({a})"),
-            Op::Unary(Unary::Log) => format!("log({a})"),
+            Op::Unary(Unary::Log) => format!("logarithm({a})"),
             Op::Unary(Unary::Log1p) => format!("log_1p({a})"),
             Op::Unary(Unary::Sin) => format!("sin_cos({a}).x"),
             Op::Unary(Unary::Cos) => format!("sin_cos({a}).y"),
@@ -234,62 +295,6 @@ impl Writer<'_> {
             }
             other => unreachable!("{other:?} is not computed by a back end"),
         }
-    }
-
-    /// Four outputs at a time, with the inputs in registers and each weight read once by all threads.
-    fn dense(&mut self, id: Id, layer: Symbol, dense: Dense, inputs: &[String]) -> Vec<String> {
-        let (name, groups, stride) = (self.value(id), dense.outputs.div_ceil(4), inputs.len() + 1);
-        let activation = match dense.activation {
-            Activation::Identity => "f32",
-            Activation::Tanh => "tanh_activation",
-            Activation::Relu => "relu",
-            Activation::Sigmoid => "sigmoid",
-            Activation::Silu => "silu",
-        };
-        let (first, unrolled) = (self.layers[&layer], groups * stride <= UNROLLED_VECTORS);
-        let passes = if unrolled { 0 } else { inputs.len() / INPUTS_PER_PASS };
-        let (looped, rest) = inputs.split_at(passes * INPUTS_PER_PASS);
-        let add = |index: String, input: &str| {
-            format!("sum = fma(weights[{index}], vec4f({input}), sum);")
-        };
-
-        let mut statements = vec![format!("var {name}: array<vec4f, {groups}>;")];
-        let mut sum =
-            vec![format!("var sum = {};", if dense.bias { "weights[at]" } else { "vec4f()" })];
-        if passes > 0 {
-            let vectors: Vec<_> =
-                looped.chunks(4).map(|four| format!("vec4f({})", four.join(", "))).collect();
-            statements.push(format!("var {name}_inputs = array({});", vectors.join(", ")));
-            sum.push(format!(
-                "for (var i = 0u; i < {}u; i += {INPUTS_PER_PASS}u) {{",
-                looped.len()
-            ));
-            sum.extend(
-                (0..INPUTS_PER_PASS / 4)
-                    .map(|k| format!("let x{k} = {name}_inputs[i / 4u + {k}u];")),
-            );
-            let term =
-                |k: usize| add(format!("at + i + {}u", k + 1), &format!("x{}[{}]", k / 4, k % 4));
-            sum.extend((0..INPUTS_PER_PASS).map(term).chain(["}".into()]));
-        }
-        sum.extend(
-            (looped.len() + 1..).zip(rest).map(|(k, input)| add(format!("at + {k}u"), input)),
-        );
-        let outputs =
-            ["x", "y", "z", "w"].map(|part| format!("{activation}(sum.{part})")).join(", ");
-        let body = format!(
-            "let at = {first}u + g * {stride}u; {} {name}[g] = vec4f({outputs});",
-            sum.join(" ")
-        );
-        if unrolled {
-            statements.extend((0..groups).map(|g| format!("{{ const g = {g}u; {body} }}")));
-        } else {
-            // A driver that knew the bound might unroll the whole layer, and compile it for minutes.
-            statements
-                .push(format!("for (var g = 0u; g < {groups}u + dispatch.zero; g++) {{ {body} }}"));
-            self.loop_passes += groups * (passes + 2) + 1;
-        }
-        statements
     }
 }
 

@@ -56,15 +56,14 @@ fn translate(source: &str) {
 }
 
 fn translate_program(program: &Program) {
-    let largest_uniform = wgpu::Limits::default().max_uniform_buffer_binding_size as usize;
-    translate(&Shader::new(&Kernel::new(program).unwrap(), largest_uniform).source);
+    translate(&Shader::new(&Kernel::new(program).unwrap(), &wgpu::Limits::default()).source);
 }
 
 fn translate_every_program(sampler: Sampler) {
     let lower = |purpose| sampler.problem.lower(purpose).unwrap();
     let base = lower(Purpose::Sensitivity);
     let derived = [base.with_tangent().unwrap(), base.with_twin().unwrap()];
-    [Purpose::Estimate, Purpose::Iterate]
+    [Purpose::Estimate, Purpose::Iterate { whole: false }, Purpose::Scout]
         .map(lower)
         .iter()
         .chain(&derived)
