@@ -144,7 +144,7 @@ impl Contest<'_> {
                 self.try_commands(|_, control| Some(ends[control][corner >> control & 1]), false);
             }
         } else {
-            for side in 0..2 {
+            for side in [0, 1] {
                 self.try_commands(|_, control| Some(ends[control][side]), false);
             }
         }

@@ -150,7 +150,8 @@ impl Controller {
             && !self.exchange.is_open()
             && agent.found.is_some();
         if !competes
-            || method.objective(rollout, &agent.root) + margin < method.objective(&agent.best, &agent.root)
+            || method.objective(rollout, &agent.root) + margin
+                < method.objective(&agent.best, &agent.root)
         {
             agent.best.copy_from(rollout);
             agent.found = Some(status);

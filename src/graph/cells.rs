@@ -90,7 +90,15 @@ impl Cells {
         reserve("the grid", &mut values, padded - count)?;
         values.resize(padded, 0.0);
         let storage = Storage::Single(values);
-        Ok(Self { size, axes, storage, has_walls, least, version: new_version(), patches: [].into() })
+        Ok(Self {
+            size,
+            axes,
+            storage,
+            has_walls,
+            least,
+            version: new_version(),
+            patches: [].into(),
+        })
     }
 
     pub fn to_half(&self) -> Result<Self> {

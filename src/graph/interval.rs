@@ -215,10 +215,28 @@ mod tests {
     fn an_interval_holds_every_result() {
         use {Binary::*, Unary::*};
         for (a, x) in members() {
-            for op in [Neg, Abs, Floor, Round, Sqrt, Exp, Log, Sin, Cos, Tanh, Atan, IsFinite, Log1p, Expm1, Log2, Log10, Cbrt, Sigmoid, Asinh, Acosh, Atanh] {
+            for op in [
+                Neg, Abs, Floor, Round, Sqrt, Exp, Log, Sin, Cos, Tanh, Atan, IsFinite, Log1p,
+                Expm1, Log2, Log10, Cbrt, Sigmoid, Asinh, Acosh, Atanh,
+            ] {
                 assert!(holds(Interval::of_unary(op, a), op.apply(x)), "{op:?} of {x} in {a:?}");
             }
-            for op in [Add, Sub, Mul, Div, Min, Max, Less, LessOrEqual, Equal, Hypot, CopySign, Modulo, Pow, Atan2] {
+            for op in [
+                Add,
+                Sub,
+                Mul,
+                Div,
+                Min,
+                Max,
+                Less,
+                LessOrEqual,
+                Equal,
+                Hypot,
+                CopySign,
+                Modulo,
+                Pow,
+                Atan2,
+            ] {
                 assert!(holds(Interval::of_binary(op, a, a, true), op.apply(x, x)), "{op:?} {a:?}");
                 for (b, y) in members() {
                     let bounds = Interval::of_binary(op, a, b, false);

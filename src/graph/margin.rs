@@ -169,9 +169,7 @@ impl Study<'_> {
         let operands = &all[usize::from(op == Op::Select)..];
         let [low, high] = match &table {
             Some(table) => extremes(&table.values),
-            None if (0..2).any(|side| self.weighs_condition(id, side)) => {
-                [0.0, f64::INFINITY]
-            }
+            None if (0..2).any(|side| self.weighs_condition(id, side)) => [0.0, f64::INFINITY],
             None => bounds(op, operands, args.first() == args.last()),
         };
         let is_stepped = operands.iter().all(|facts| facts.is_stepped);

@@ -56,7 +56,8 @@ impl Evidence {
         }
         // The log-weights are then costs alone. A few unusual paths move only the highest maxima.
         let maxima = self.tail.sorted().map(f64::from);
-        let [top, middle, low] = [0, maxima.len() / 2, maxima.len() * 7 / 8].map(|rank| maxima[rank]);
+        let [top, middle, low] =
+            [0, maxima.len() / 2, maxima.len() * 7 / 8].map(|rank| maxima[rank]);
         (low > f32::MIN.into() && middle - low > ALIKE) || (is_varied && top - middle < ALIKE)
     }
 }

@@ -113,8 +113,9 @@ impl FreeEnergy {
         let (log_z, from_weights) = (partial.log_z(), (1.0 / partial.ess() - 1.0 / paths).max(0.0));
         // Where all paths weigh alike, the rounding of their log-weight is the only error.
         let bars = ErrorBars::new(partial);
-        let mean = |value, variance| {
-            Mean { value, error: bars.of(variance).hypot(2.0 * F32_ROUNDING * cost.hypot(value)) }
+        let mean = |value, variance| Mean {
+            value,
+            error: bars.of(variance).hypot(2.0 * F32_ROUNDING * cost.hypot(value)),
         };
 
         // When it is very hot, the weights differ by less than their rounding, but the costs still

@@ -62,7 +62,8 @@ pub(super) fn has_many_heavy_paths(partial: &Partial) -> bool {
 fn has_heavy_tail(partial: &Partial) -> bool {
     let limit = (0.5 + 0.1 * (partial.ess() / TRUSTED_ESS).log10()).min(0.6);
     !has_many_heavy_paths(partial)
-        && (has_outliers(partial.tail) || tail_index(partial.tail).is_none_or(|index| index > limit))
+        && (has_outliers(partial.tail)
+            || tail_index(partial.tail).is_none_or(|index| index > limit))
 }
 
 /// Whether a few paths stand far above the rest, as the first to find a narrow well do. Under a tail

@@ -104,8 +104,11 @@ fn each_operation_meets_its_stated_accuracy() {
         let points: Vec<_> = (0..2000).map(&mut point).collect();
         for backend in f32_backends().into_iter().chain([Backend::Reference]) {
             // In f64, a value near 1 on the way is rounded as it is in any other program.
-            let (share, rounding) =
-                if matches!(backend, Backend::Reference) { (1e-7, f64::EPSILON) } else { (1.0, 0.0) };
+            let (share, rounding) = if matches!(backend, Backend::Reference) {
+                (1e-7, f64::EPSILON)
+            } else {
+                (1.0, 0.0)
+            };
             let mut probe = probe(backend, |[x, y]| traced(x, y));
             for (&[x, y], found) in points.iter().zip(read(&mut probe, &points)) {
                 let what = format!("{name} at ({x}, {y}) on {}", probe.backend());

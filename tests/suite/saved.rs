@@ -147,12 +147,7 @@ fn a_file_of_format_1_opens_whole() {
     assert!(mean.len() == 8 && mean.iter().all(|row| row[0] != 0.0));
     let mut built = sampler(Backend::Reference);
     built.set_proposal_mean(&mean).unwrap();
-    assert_close(
-        "log Z",
-        log_z(saved.sampler(Backend::Reference).unwrap()),
-        log_z(built),
-        1e-12,
-    );
+    assert_close("log Z", log_z(saved.sampler(Backend::Reference).unwrap()), log_z(built), 1e-12);
 }
 
 #[test]

@@ -150,7 +150,7 @@ pub trait Read<'py> {
             true => array.into_any(),
             false => array.call_method1("astype", (dtype, "C"))?,
         };
-        Ok(array.extract().map_err(PyErr::from)?)
+        Ok(array.extract()?)
     }
 
     fn table<T: Entry>(&self, name: &str, limit: usize) -> Result<Table<T>> {

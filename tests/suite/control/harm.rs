@@ -37,7 +37,8 @@ impl Unsafe {
     fn random(kind: usize, random: &mut Xoshiro256PlusPlus) -> Self {
         let mut draw = |range| -> f64 { random.random_range::<f64, std::ops::Range<f64>>(range) };
         let (size, strength, drag) = (draw(0.1..50.0), draw(1.1..2.5), draw(0.0..0.5));
-        let (bounds, full_effort, push): (_, _, fn(Expr, Expr, f64, f64) -> Expr) = match kind {
+        type Push = fn(Expr, Expr, f64, f64) -> Expr;
+        let (bounds, full_effort, push): (_, _, Push) = match kind {
             // Falling, as depth and speed under a thrust.
             0 => (0.0..=size, size, |v, u, strength, drag| 9.81 * (1.0 - strength * u) - drag * v),
             // Coasting down a slope, with a brake that is stronger than the motor.
