@@ -56,7 +56,7 @@ pub(super) struct Exchange {
     pub told: Vec<f64>,
     pub least_told: f64,
     /// Whether any cost of this cycle was not finite.
-    pub has_walls: bool,
+    has_walls: bool,
     /// The best sequence that this cycle has asked about, and the objective, told cost included,
     /// above which the mean gives way to it.
     best_sample: Rollout,

@@ -190,13 +190,14 @@ impl Controller {
     }
 
     /// Ends a round for the agents that have no feasible plan.
-    pub(super) fn escape(&mut self) -> Result<()> {
+    pub(super) fn escape(&mut self, told: &[f64]) -> Result<()> {
         // A tube that fails from its nominal state searches again from the measured one.
         let is_stuck = |agent: &Agent| agent.found.is_none() && agent.start == agent.measured;
         self.stuck.clear();
         self.stuck.extend(self.active.iter().filter(|&&index| is_stuck(&self.agents[index])));
         // Only the caller's simulator could say which way leads out of its own walls.
-        if self.stuck.is_empty() || self.exchange.has_walls {
+        let is_walled_in = !told.is_empty() && !told.iter().any(|cost| cost.is_finite());
+        if self.stuck.is_empty() || is_walled_in {
             return Ok(());
         }
         let mut escaper = match self.escaper.take() {

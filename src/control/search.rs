@@ -117,7 +117,7 @@ impl Controller {
             self.take_stock(slot, index, round);
             self.select_plan(slot, index, round, told);
         }
-        self.escape()
+        self.escape(told)
     }
 
     /// Notes a search's figures, and adapts the noise to it.

@@ -64,6 +64,12 @@ impl Controller {
         }
         let diagonal = |control: usize| control * (controls + 1);
         for (control, range) in bounds.iter().enumerate() {
+            let can_move =
+                noise_of_range(range).is_some() || self.method.root[diagonal(control)] > 0.0;
+            let rule = "set before a fixed control gets an infinite bound";
+            require(can_move, "the noise", rule, "0")?;
+        }
+        for (control, range) in bounds.iter().enumerate() {
             let Some(new) = noise_of_range(range) else { continue };
             let old = std::mem::replace(&mut self.method.root[diagonal(control)], new);
             for agent in &mut self.agents {

@@ -162,9 +162,14 @@ impl<'a> StateDict<'a> {
     fn may_be_side_by_side(&self, layers: &[Numbered], places: &[usize]) -> bool {
         let Some(&outermost) = places.first() else { return false };
         let before = &layers[0].letters[..outermost];
+        // `head.0` is a layer of one head, but `head1` is one of several.
+        let is_numbered_head = before.trim_end_matches('_').to_lowercase().ends_with("head");
         let before = before.strip_suffix(['.', '_']).unwrap_or(before);
         let module = split(before).1.to_lowercase();
-        if places.len() == 1 && !SIDE_BY_SIDE.iter().any(|word| module.contains(word)) {
+        if places.len() == 1
+            && !is_numbered_head
+            && !SIDE_BY_SIDE.iter().any(|word| module.contains(word))
+        {
             return false;
         }
         let inputs = |layer: &Numbered| self.part(layer.name, "weight")?.shape().last().copied();

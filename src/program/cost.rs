@@ -1,6 +1,6 @@
 //! Walls that need no arithmetic on infinity.
 
-use crate::graph::{Binary, Condition, Expr, Function, Op};
+use crate::graph::{Binary, Condition, Expr, Function, Id, Op, Unary};
 
 /// A cost as a finite part and a flag for +∞. Shader compilers may assume that infinity never
 /// occurs, so a wall is best kept out of the arithmetic.
@@ -8,6 +8,20 @@ use crate::graph::{Binary, Condition, Expr, Function, Op};
 pub(super) struct Cost {
     pub finite: Expr,
     pub wall: Expr,
+}
+
+/// Whether a cost may be infinite other than by an infinite constant: by a barrier, or by data that
+/// can be replaced.
+pub(super) fn may_compute_infinity(function: &Function) -> bool {
+    use Unary::{Atanh, Log, Log1p, Log2, Log10};
+    let graph = &function.graph;
+    let is_data = |&id: &Id| !graph.varies_by_path(id) && graph.constant(id).is_none();
+    graph.live(function.outputs.iter().copied()).into_iter().any(|id| match graph[id].op {
+        Op::Lookup(..) | Op::Unary(Log | Log1p | Log2 | Log10 | Atanh) => true,
+        Op::Binary(Binary::Div) => graph.varies_by_path(graph[id].args[1]),
+        Op::Select => graph[id].args[1..].iter().any(is_data),
+        _ => false,
+    })
 }
 
 impl Cost {

@@ -1,8 +1,8 @@
 //! A model's course under given controls: its motion, its end, its costs and its constraints.
 
 use super::carried::Carried;
-use super::cost::Cost;
-use crate::graph::{Condition, Expr, Op, Role};
+use super::cost::{Cost, may_compute_infinity};
+use crate::graph::{Condition, Expr, Op};
 use crate::model::{Named, Point, Step, System};
 
 /// One step of a model, from which sums over the whole path can be drawn. Each sum is for the
@@ -181,13 +181,11 @@ fn shortfalls<'a>(system: &'a System, step: &Step, at: Point) -> Vec<Shortfall<'
 
 /// The walls of a cost that a step meets between its substeps. Finite costs are not charged there.
 fn walls_inside<'a>(part: &'a Named, step: &Step, at: Point) -> Vec<(&'a str, Cost)> {
-    // A grid's cells may be infinite, now or after it has been replaced.
-    let symbols = &part.function.symbols;
-    let reads_grid = symbols.all().any(|symbol| symbols.definition(symbol).0 == Role::Grid);
+    let has_hidden_walls = may_compute_infinity(&part.function);
     let mut walls = vec![];
     for point in step.inner_points(at) {
         for (name, cost) in part.names.iter().zip(Cost::call(&part.function, &point.arguments())) {
-            let wall = if reads_grid { cost.any_wall() } else { cost.wall };
+            let wall = if has_hidden_walls { cost.any_wall() } else { cost.wall };
             if !wall.is_zero() {
                 walls.push((name.as_str(), Cost { finite: Expr::ZERO, wall }));
             }

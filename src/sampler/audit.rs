@@ -6,6 +6,7 @@ use super::unseen::unseen_error;
 use super::{Doubt, Mean, Sampler};
 use crate::backend::{Key, Partial, Tail};
 use crate::error::Result;
+use crate::program::Program;
 
 /// A cost is not flat if its squared deviations, in units of α, add up to this over many paths.
 const VARIED: f64 = 100.0;
@@ -30,6 +31,9 @@ pub(super) struct Evidence {
     /// Whether most live paths have a share in the weight.
     is_even: bool,
     has_many_heavy: bool,
+    has_dead: bool,
+    /// The total weight, in units of the heaviest path's.
+    pub total_weight: f64,
     doubt: Option<Doubt>,
 }
 
@@ -44,6 +48,8 @@ impl Evidence {
             paths: partial.weights.paths as usize,
             is_even: partial.ess() > 0.5 * partial.live() as f64,
             has_many_heavy: has_many_heavy_paths(partial),
+            has_dead: partial.weights.dead > 0,
+            total_weight: partial.weights.sum,
             doubt: doubt_of_weights(partial, partial.mean(0) / temperature),
         }
     }
@@ -62,7 +68,7 @@ impl Evidence {
     }
 }
 
-/// The errors that paths which were not drawn add, if the cost was flat.
+/// The errors that paths which were not drawn add, if the cost was flat or has walls.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Unseen {
     pub log_z: f64,
@@ -88,8 +94,12 @@ impl Sampler {
         if evidence.doubt.is_some() {
             return Ok(Verdict { doubt: evidence.doubt, unseen: Unseen::default() });
         }
-        let (unseen, FreeEnergy { log_z, kl }) =
+        let (mut unseen, FreeEnergy { log_z, kl }) =
             (self.unseen_paths(evidence, start)?, evidence.free_energy);
+        // However the cost varies, a few more paths could have met a wall.
+        if evidence.has_dead || self.has_walls() {
+            unseen.log_z = unseen.log_z.max(unseen_error(1.0, evidence.ess).ln_1p());
+        }
         let doubt = if unseen.log_z > MOST_UNSEEN {
             Some(Doubt::FlatCost)
         } else if !(self.reshapes_prior() || (kl.value > NEAR_PRIOR && self.shifts_prior())) {
@@ -125,6 +135,13 @@ impl Sampler {
         let dearer = if may_die { f64::INFINITY } else { varies(range.high - cost.value) };
         let share = unseen_error(cheaper.exp_m1().max(-(-dearer).exp_m1()), ess);
         Ok(Unseen { log_z: share.ln_1p(), nats: share.min(1.0) * cheaper.max(1.0) })
+    }
+
+    fn has_walls(&mut self) -> bool {
+        let Program { graph, roots, .. } = &self.engines.last().program;
+        let is_wall = |id| graph.constant(id) == Some(f64::NEG_INFINITY);
+        let find = || graph.live([roots.ending[0]]).into_iter().any(is_wall);
+        *self.aids.has_walls.get_or_insert_with(find)
     }
 
     fn reshapes_prior(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Slopes of log Z from pairs of nearby starts under the same noise.
 
-use super::directions::Directions;
+use super::directions::{Directions, Smoothness};
 use super::engines::Kind;
 use super::estimate::F32_ROUNDING;
 use super::gradient::{Slope, Task};
@@ -169,7 +169,8 @@ impl Sampler {
 
         let mut slopes = vec![];
         for (index, Difference { mut slope, rounding, is_rare }) in whole.into_iter().enumerate() {
-            let straddling = if is_rare { unseen_error(1.0, slope.ess) } else { 0.0 };
+            let may_hide_jumps = is_rare || task.directions.smoothness == Smoothness::Jumps;
+            let straddling = if may_hide_jumps { unseen_error(1.0, slope.ess) } else { 0.0 };
             let unseen = straddling.max(task.verdict.unseen.log_z);
             slope.mean.widen(rounding.hypot(unseen / (2.0 * steps[index].length)));
             if let (Ok(coarse), Ok(fine)) = (&coarse[index], &fine[index]) {

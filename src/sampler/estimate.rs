@@ -207,7 +207,7 @@ impl Sampler {
                 self.allow_for_unseen_controls(into);
             }
             if !into.observed.is_empty() {
-                into.doubt = self.allow_for_unseen_events(start, into)?;
+                into.doubt = self.allow_for_unseen_events(start, evidence.total_weight, into)?;
             }
         }
         // A quantity that is far from 0 may be rounded by more than it varies.

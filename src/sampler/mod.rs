@@ -60,6 +60,7 @@ pub struct Sampler {
 #[derive(Default)]
 struct Aids {
     groundwork: Option<directions::Groundwork>,
+    has_walls: Option<bool>,
     ranges: Option<Ranges>,
     scouts: Option<scouts::Scouts>,
 }

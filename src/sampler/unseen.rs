@@ -74,10 +74,12 @@ impl Sampler {
         into.control_error.clone_from(&into.plan_error[0]);
     }
 
-    /// Widens the errors of observed quantities that few paths moved.
+    /// Widens the errors of observed quantities that few paths moved. An unseen path may weigh as
+    /// much as the heaviest, of which all together make `total_weight`.
     pub(super) fn allow_for_unseen_events(
         &mut self,
         start: &[f64],
+        total_weight: f64,
         into: &mut Estimate,
     ) -> Result<Option<Doubt>> {
         self.ranges(start)?;
@@ -88,13 +90,12 @@ impl Sampler {
             for (mean, range) in means.iter_mut().zip(places.map(|place| columns[place])) {
                 // A smooth quantity that is far from 0 may be constant through rounding alone.
                 let is_still = (range.is_stepwise || mean.value == 0.0) && mean.is_constant(ess);
-                // A rare event may also take a quantity either way from 0.
+                // A count of events may have a rare one of any size beside the common ones.
                 let distance = mean.farthest_in(range);
-                let is_signed_event =
-                    range.is_stepwise && distance.is_finite() && mean.rests_on_few_beside(0.0);
-                let is_rare = is_still || is_signed_event || mean.rests_on_few_within(range);
+                let is_count = range.is_stepwise && distance.is_finite();
+                let is_rare = is_still || is_count || mean.rests_on_few_within(range);
                 if is_rare && !range.is_point() {
-                    mean.widen(unseen_error(distance, ess));
+                    mean.widen(unseen_error(distance, total_weight));
                 }
             }
             // The first steps seldom reach an event, which casts no doubt on those that do.

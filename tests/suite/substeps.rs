@@ -18,6 +18,11 @@ fn models() -> Vec<Model<1, 1>> {
         let wall = |x: Expr| margin(x).lt(0.0).select(f64::INFINITY, 0.0);
         models.push(free.clone().constraints(|[x], _| margin(x)));
         models.push(free.clone().cost(|[x], _, _| wall(x)).arrival_cost(|[x], _| 0.0 * x));
+        let penalty = pathsum::Parameter::new("penalty", f64::INFINITY);
+        let tuned = |x: Expr| margin(x).lt(0.0).select(penalty.get(), 0.0);
+        models.push(free.clone().arrival_cost(|[x], _| tuned(x)));
+        models.push(free.clone().arrival_cost(|[x], _| 1e-4 / margin(x).max(0.0)));
+        models.push(free.clone().arrival_cost(|[x], _| -1e-3 * margin(x).max(0.0).ln()));
         models.push(free.arrival_cost(|[x], _| wall(x)));
     }
     models

@@ -224,8 +224,10 @@ class Controller(Runner, _Instances):
         """Sets the paths in each round."""
         self._native.set("samples", samples)
 
-    def set_ensemble(self, members: Sequence[Member], risk: Risk = Risk.mean()) -> None:
-        """Sets the versions of the model that every path is rolled out under."""
-        self._native.set(
-            "ensemble", (_members(members, self.data._shapes), expect("risk", risk, Risk))
-        )
+    def set_ensemble(self, members: Sequence[Member], risk: Risk | None = None) -> None:
+        """Sets the versions of the model that every path is rolled out under.
+
+        Without a `risk`, it keeps the last one, or else takes the mean.
+        """
+        own = None if risk is None else expect("risk", risk, Risk)
+        self._native.set("ensemble", (_members(members, self.data._shapes), own))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _native, probe, tracing
+from . import _native, blind_calls, probe, tracing
 from .errors import InvalidError, PathsumError, TraceError
 
 Function = Callable[..., Any]
@@ -46,7 +46,8 @@ class Recording:
             raise InvalidError(f"{self._form}, but is {function!r}")
         random_state = probe.RandomState(function)
         try:
-            self.native = _native.Function(self._size, self._trace)
+            with blind_calls.refused_in(function):
+                self.native = _native.Function(self._size, self._trace)
         except PathsumError:
             raise
         except Exception as error:

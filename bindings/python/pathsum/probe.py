@@ -30,6 +30,8 @@ _TRIES = 8
 _TRIES_IF_RANDOM = 200
 #: The spreads of the points, in turn. The first also stands for a point with positive entries.
 _SPREADS = (0.5, 1.0, 3.0, 20.0)
+#: A random number may matter only far out, so the later tries of such a function go there too.
+_WIDE_SPREADS = (*_SPREADS, 300.0, 1e4)
 #: Relative differences below these are rounding: in float64, and in code that uses float32.
 _DOUBLE_ROUNDING, _SINGLE_ROUNDING = 1e-12, 1e-5
 #: Seconds after which a slow function is tried at no further point.
@@ -38,7 +40,7 @@ _PATIENCE = 0.2
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 
 
-def _named_by(function: Any) -> list[Any]:
+def named_by(function: Any) -> list[Any]:
     """The objects that a function can name, and their attributes."""
     defaults = getattr(function, "__defaults__", None) or ()
     found = [getattr(function, "__self__", function), *defaults]
@@ -69,7 +71,7 @@ class RandomState:
     """The present state of the global generators, and of those that a function can name."""
 
     def __init__(self, function: Any) -> None:
-        named = [each for each in _named_by(function) if type(each) in _GENERATORS]
+        named = [each for each in named_by(function) if type(each) in _GENERATORS]
         self._states = [(each, _state_of(each)) for each in [np.random, random, *named]]
 
     def has_moved(self) -> bool:
@@ -93,7 +95,8 @@ def _quietly() -> Iterator[None]:
 def _points(size: int, count: int) -> Iterator[Floats]:
     generator = np.random.default_rng(0)
     for index in range(count):
-        spread = _SPREADS[index % len(_SPREADS)]
+        spreads = _SPREADS if index < _TRIES else _WIDE_SPREADS
+        spread = spreads[index % len(spreads)]
         point = spread * generator.standard_normal(size)
         point[-1] = abs(point[-1])
         yield abs(point) if spread == _SPREADS[0] else point

@@ -107,7 +107,9 @@ class Sampler(Runner):
                     raise InvalidError(f"{name} must be a dict of functions by their names")
                 settings[name] = [(k, trace(k, f, takes, sizes, ())) for k, f in functions.items()]
         if callable(prior_mean):
-            saved = saved.with_prior_mean(settings.pop("prior_mean"))
+            saved = saved.with_prior_mean(settings["prior_mean"])
+            # A saved sequence would be added to the law.
+            settings["prior_mean"] = [[0.0] * self.controls]
         settings["backend"] = self._hardware = backend, threads, adapter
         self._native = _native.Sampler(saved, settings)
         self.steps, self.dt = self._native.sizes()

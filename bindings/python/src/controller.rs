@@ -154,7 +154,10 @@ impl Controller {
             "backend" => self.0.set(py, Own::set_backend, hardware::backend(value)?),
             "ensemble" => {
                 let (members, risk) = settings::ensemble(value)?;
-                self.0.with(py, |own| own.set_ensemble(&members, risk))
+                self.0.with(py, |own| {
+                    let last = own.settings().ensemble.as_ref().map(|(_, risk)| *risk);
+                    own.set_ensemble(&members, risk.or(last).unwrap_or(pathsum::Risk::Mean))
+                })
             }
             _ => Err(invalid(format!("a controller has no setting {name}"))),
         }

@@ -104,9 +104,10 @@ fn members(value: Given) -> Result<Vec<Member>> {
     value.try_iter()?.map(|own| member(&own?)).collect()
 }
 
-/// From a pair of the members and the risk.
-pub fn ensemble(value: Given) -> Result<(Vec<Member>, Risk)> {
-    Ok((members(&value.get_item(0)?)?, risk(&value.get_item(1)?)?))
+/// From a pair of the members and the risk, which may be `None`.
+pub fn ensemble(value: Given) -> Result<(Vec<Member>, Option<Risk>)> {
+    let own = value.get_item(1)?;
+    Ok((members(&value.get_item(0)?)?, (!own.is_none()).then(|| risk(&own)).transpose()?))
 }
 
 fn risk(value: Given) -> Result<Risk> {

@@ -80,3 +80,8 @@ def test_a_bias_and_an_input_may_be_columns_but_not_matrices():
     assert list(network(np.arange(4)[:, None])) == [1, 2, 3, 4]
     with pytest.raises(ps.InvalidError, match=r"the shape \(2, 2\)"):
         network(np.eye(2))
+
+
+def test_numbered_heads_are_not_chained():
+    with pytest.raises(ps.InvalidError, match="several networks"):
+        ps.Network("net", linear("head1", "head2"), "tanh")

@@ -133,3 +133,17 @@ def test_the_check_takes_few_calls_and_no_random_numbers():
     ps.Model(1, 1, lambda x, u, t: calls.append(t) or x + u)
     assert np.random.random() == np.random.RandomState(5).random()
     assert len(calls) <= 9
+
+
+def test_a_random_number_that_matters_only_far_out_is_refused():
+    with pytest.raises(ps.TraceError, match="random numbers"):
+        ps.Model(1, 1, lambda x, u, t: x + u + np.where(x[0] > 100, np.random.normal(), 0))
+
+
+@pytest.mark.parametrize("container", [list, np.array])
+def test_a_guard_that_numpy_would_skip_is_refused(container):
+    def guarded(values):
+        return np.nan_to_num(container(values))
+
+    with pytest.raises(ps.TraceError, match="nan_to_num does nothing"):
+        ps.Model(2, 1, lambda x, u, t: guarded([x[0] / x[1], x[1]]))

@@ -96,3 +96,19 @@ def test_a_model_that_knows_its_step_refuses_another():
             ps.Simulator(model, [0, 0, 0], dt=0.2)
         with pytest.raises(ps.InvalidError, match="0.05"):
             ps.Controller(model, dt=0.2, horizon=5, noise=1)
+
+
+def test_a_new_ensemble_keeps_the_risk(slider):
+    members = [ps.Member(), ps.Member(offset=[1, 0])]
+    first, second = (
+        ps.Controller(slider, **SETTINGS, ensemble=members, risk=ps.Risk.worst()) for _ in "12"
+    )
+    second.set_ensemble(members)
+    assert first.step([1, 0]).cost == second.step([1, 0]).cost
+
+
+def test_a_law_replaces_a_saved_prior_mean(particle, tmp_path):
+    particle(prior_mean=[[1]]).save(tmp_path / "saved")
+    law = {"prior_mean": lambda x, t: [-x[0]]}
+    loaded = ps.load(tmp_path / "saved").sampler(**law)
+    assert loaded.estimate([1], 100).log_z == particle(**law).estimate([1], 100).log_z

@@ -208,7 +208,10 @@ fn is_same(heading: &str, wanted: &str) -> bool {
 /// The columns that a header names.
 fn recognise(headings: &[String]) -> Result<Places, String> {
     // Beside vy, vx is a part of a velocity and no speed.
-    let has_vy = headings.iter().any(|heading| plain(heading).starts_with("vy"));
+    let has_vy = headings
+        .iter()
+        .map(|heading| plain(heading))
+        .any(|own| own.starts_with("vy") && !own.starts_with("vyaw"));
     let mut places = [None; 5];
     for quantity in Quantity::ALL {
         let mut found: Vec<_> = (0..headings.len())

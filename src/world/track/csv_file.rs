@@ -62,7 +62,10 @@ impl Top {
             if request.is_header(&names) {
                 (head.headings, first) = (owned(&names), None);
             } else if first.is_none() && headings::is_row_of_units(&names) {
-                head.units = owned(&names);
+                // A comment may begin with a label, as in `# units: m,m,km/h`.
+                let units: Vec<_> =
+                    names.iter().filter_map(|cell| cell.rsplit(':').next()).collect();
+                head.units = owned(&units);
             } else if is_comment(row) {
                 if first.is_none() && numbers == 0 && !row.is_empty() {
                     comment = owned(&names);
@@ -173,6 +176,22 @@ fn read_rows(text: &str, separator: char, top: &Top, layout: &Layout) -> Result<
     Ok(rows)
 }
 
+/// Beside a position in another unit than metres, a column without a unit could be in either.
+fn check_one_scale(layout: &Layout) -> Result<(), String> {
+    let is_scaled = layout.units[..2].iter().flatten().any(|&size| size != 1.0);
+    let is_bare = |&own: &Quantity| {
+        layout.places[own as usize].is_some() && layout.units[own as usize].is_none()
+    };
+    match Quantity::ALL.into_iter().find(is_bare).filter(|_| is_scaled) {
+        Some(bare) => Err(format!(
+            "the position is not in metres, and {} has no unit; give it one of {}",
+            bare.name(),
+            bare.unit_names()
+        )),
+        None => Ok(()),
+    }
+}
+
 pub fn parse(text: &str, format: &TrackFormat) -> Result<Rows, String> {
     let request = Request::new(format)?;
     cells::check_sizes(text)?;
@@ -182,6 +201,7 @@ pub fn parse(text: &str, format: &TrackFormat) -> Result<Rows, String> {
     if top.head.is_of_autoware() {
         layout.units[SPEED] = layout.units[SPEED].or(Quantity::Speed.size_of("km/h"));
     }
+    check_one_scale(&layout)?;
     let mut rows = read_rows(text, separator, &top, &layout)?;
     let sizes = layout.units.map(|size| size.unwrap_or(1.0));
     rows.iter_mut().for_each(|row| row.iter_mut().zip(sizes).for_each(|(own, size)| *own *= size));

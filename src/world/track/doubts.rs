@@ -17,9 +17,12 @@ pub fn position(rows: &[[f64; 3]]) -> Result<Vec<Point>, String> {
     let [[rises, falls], second, third] =
         [0, 1, 2].map(|column| rises_and_falls(rows.iter().map(move |row| row[column])));
     // An arc length may start again with each lap.
-    let keeps_rising = rises >= 2 && 50 * falls <= rises;
+    let keeps_rising = rises >= 2 && 10 * falls <= rises;
     // A lap's or a vehicle's number hardly changes, while the two columns after it go to and fro.
-    let is_label = rises + falls < 2 && !second.contains(&0) && !third.contains(&0);
+    // So does one before a time.
+    let is_before_time = second[0] > 0 && second[1] == 0;
+    let is_label =
+        rises + falls < 2 && (!second.contains(&0) || is_before_time) && !third.contains(&0);
     if !(keeps_rising || is_label) || rows.iter().any(|row| !row[2].is_finite()) {
         return Ok(points(0));
     }
@@ -53,13 +56,15 @@ pub fn position(rows: &[[f64; 3]]) -> Result<Vec<Point>, String> {
         .into())
 }
 
-/// Refuses what looks like degrees: many points within a few hundredths, away from both axes.
+/// Refuses what looks like degrees: many points that are close together, and far from the origin.
 pub fn check_not_degrees(points: &[Point]) -> Result<(), String> {
     let [low, high] = bounds(points);
-    let is_on_globe = low.iter().all(|angle| (0.5..=180.0).contains(&angle.abs()));
-    if points.len() >= 4 && is_on_globe && (1e-6..0.1).contains(&distance(low, high)) {
+    let furthest = low[0].abs().max(low[1].abs());
+    let reach = if furthest < 20.0 { 0.1 } else { 1.0 };
+    let is_on_globe = (0.5..=180.0).contains(&furthest);
+    if points.len() >= 4 && is_on_globe && (1e-6..reach).contains(&distance(low, high)) {
         return Err(format!(
-            "all points are within 0.1 of {low:?}, so they look like latitudes and longitudes; \
+            "all points are within {reach} of {low:?}, so they look like latitudes and longitudes; \
              project them to metres, or name the columns x_m and y_m if they are metres"
         ));
     }
@@ -75,7 +80,8 @@ fn overstatement(points: &[Point], speeds: &[f64], times: &[f64]) -> Option<f64>
     let strides = points.iter().step_by(points.len().div_ceil(200)).chain(points.last());
     let by_points: f64 = strides.clone().zip(strides.skip(1)).map(|(&a, &b)| distance(a, b)).sum();
     let ratios = [1.0, 1e-3, 1e-6, 1e-9].map(|second| by_speeds * second / by_points);
-    ratios.into_iter().find(|ratio| (0.8..4.5).contains(ratio))
+    // The second range is that of cm/s.
+    ratios.into_iter().find(|ratio| (0.8..4.5).contains(ratio) || (80.0..125.0).contains(ratio))
 }
 
 /// Checks that speeds with no stated unit can be taken as m/s. Times that are missing are NaN.

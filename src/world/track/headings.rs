@@ -137,14 +137,16 @@ pub fn is_velocity(heading: &str) -> bool {
 }
 
 pub fn is_time(heading: &str) -> bool {
-    words(heading).next().is_some_and(|word| ["t", "time", "timestamp", "stamp"].contains(&&*word))
+    words(heading).next().is_some_and(|word| word == "t")
+        || words(heading).any(|word| ["time", "timestamp", "stamp"].contains(&&*word))
 }
 
-/// Whether a row gives units in place of numbers: at least two of a length or an angle.
+/// Whether a row gives units in place of numbers: one of speed, or two of a length or an angle.
 pub fn is_row_of_units(row: &[&str]) -> bool {
     let is_unit = |cell: &str| {
         Quantity::X.size_of(cell).is_some() || cell.contains('°') || plain(cell).starts_with("deg")
     };
-    row.iter().filter(|cell| is_unit(cell)).count() >= 2
+    let is_speed = |cell: &&str| cell.contains('/') && Quantity::Speed.size_of(cell).is_some();
+    (row.iter().any(is_speed) || row.iter().filter(|cell| is_unit(cell)).count() >= 2)
         && !row.iter().any(|cell| cell.parse::<f64>().is_ok_and(|number| number != 1.0))
 }

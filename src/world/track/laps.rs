@@ -15,6 +15,8 @@ const SAME_LINE: f64 = 0.5;
 const LANE: f64 = 2.0;
 /// Only this many returns to the start are tried, as each takes a pass over the points.
 const MOST_RETURNS: usize = 16;
+/// The share of a line that may lead in to its laps.
+const WAY_IN: f64 = 0.15;
 
 /// A line's points, and its length up to each.
 struct Route<'a> {
@@ -47,10 +49,17 @@ pub fn find(points: &[Point], is_closed: Option<bool>) -> Result<Option<Range<us
     if is_closed == Some(false) {
         return Ok(None);
     }
-    let (lap, doubt) = match Route::new(points).verdict() {
-        Verdict::Loop(count) => return Ok(Some(0..count)),
-        Verdict::Doubt(count, doubt) => (0..count, doubt),
-        Verdict::Open => {
+    let route = Route::new(points);
+    let verdict = route.verdict();
+    let count = match verdict {
+        Verdict::Loop(count) | Verdict::Doubt(count, _) => count,
+        Verdict::Open => points.len(),
+    };
+    let (lap, doubt) = match (route.shorter_lap(count), verdict) {
+        (Some(lap), _) => (lap, "has laps that its start is not on".into()),
+        (None, Verdict::Loop(count)) => return Ok(Some(0..count)),
+        (None, Verdict::Doubt(count, doubt)) => (0..count, doubt),
+        (None, Verdict::Open) => {
             // A log may start in the pits. Read backward, it then laps and leaves the lap.
             let backward: Vec<_> = points.iter().rev().copied().collect();
             match Route::new(&backward).verdict() {
@@ -122,6 +131,16 @@ impl<'a> Route<'a> {
             }
         }
         if self.closes_in_one_step() { Verdict::Loop(self.points.len()) } else { otherwise }
+    }
+
+    /// A lap that the first `count` points hold about twice or more. A way in from the pits hides
+    /// it from the start, so it is looked for from a little further on.
+    fn shorter_lap(&self, count: usize) -> Option<Range<usize>> {
+        let length = *self.arcs.get(count.checked_sub(1)?)?;
+        let first = self.place(WAY_IN * length);
+        let rest = Route::new(&self.points[first..]);
+        let (Verdict::Loop(count) | Verdict::Doubt(count, _)) = rest.verdict() else { return None };
+        (rest.arcs[count.max(1) - 1] < 0.55 * length).then_some(first..first + count)
     }
 
     /// The nearest approach of each pass by the start.

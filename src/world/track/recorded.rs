@@ -6,13 +6,28 @@ use crate::world::polygon::{Point, distance, extent};
 
 /// A vehicle that stays within this many metres, going to and fro, is standing.
 const STANDING: f64 = 0.1;
+/// So is one that stays within this many typical steps of its jitter, which is 7 standard deviations.
+const JITTER_STEPS: f64 = 4.0;
+/// Fewer turns back than this are no measure of jitter.
+const FEWEST_TURNS: usize = 10;
+
+fn turns_back([a, b, c]: &&[Point; 3]) -> bool {
+    (b[0] - a[0]) * (c[0] - b[0]) + (b[1] - a[1]) * (c[1] - b[1]) < 0.0
+}
+
+/// The median length of the steps that turn back, or 0 if there are few.
+fn jitter(points: &[Point]) -> f64 {
+    let mut points = points.to_vec();
+    points.dedup();
+    let turns = points.array_windows().filter(turns_back);
+    let mut steps: Vec<_> = turns.map(|[_, from, to]| distance(*from, *to)).collect();
+    steps.sort_by(f64::total_cmp);
+    if steps.len() < FEWEST_TURNS { 0.0 } else { steps[steps.len() / 2] }
+}
 
 /// The indices of the points that are left when each standstill is cut down to its first point.
 pub fn moving(points: &[Point]) -> Vec<usize> {
-    let radius = STANDING.min(extent(points) / 50.0);
-    let turns_back = |[a, b, c]: &&[Point; 3]| {
-        (b[0] - a[0]) * (c[0] - b[0]) + (b[1] - a[1]) * (c[1] - b[1]) < 0.0
-    };
+    let radius = STANDING.max(JITTER_STEPS * jitter(points)).min(extent(points) / 50.0);
     let (mut kept, mut first) = (Vec::with_capacity(points.len()), 0);
     while first < points.len() {
         let is_near = |point: &&Point| distance(**point, points[first]) <= radius;

@@ -97,3 +97,15 @@ fn misuse_is_named(backend: Backend) {
     assert_fails(controller.tell(&costs), "ask first");
     assert!(controller.ask(&[], None).unwrap().as_slice().iter().all(|u| u.abs() <= 0.1));
 }
+
+#[test]
+fn a_ruled_out_sequence_does_not_cut_a_falling_hoist_loose() {
+    let hoist = pathsum::Model::new(|[v], [lift], _| [v + DT * (lift - 9.81)])
+        .constraints(|[v], _| 1.0 - v.abs());
+    let builder = Controller::builder(&hoist).dt(DT).horizon(30).bounds([0.0..=20.0]);
+    let mut controller = builder.backend(Backend::Cpu).build().unwrap();
+    let mut costs = vec![0.0; controller.ask(&[-1.8], None).unwrap().shape()[0]];
+    costs[7] = f64::INFINITY;
+    let command = controller.tell(&costs).unwrap().unwrap();
+    assert_eq!((command.status, command.control[0]), (Status::Infeasible, 20.0));
+}

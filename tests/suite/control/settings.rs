@@ -78,3 +78,10 @@ fn a_model_that_knows_its_step_refuses_another() {
     check(&integrator().dt(0.05));
     assert_fails(Simulator::new(&integrator().dt(-1.0), &[0.0], 1.0), "the model's dt");
 }
+
+#[test]
+fn a_fixed_control_is_not_released_without_noise() {
+    let builder = Controller::builder(&super::integrator()).dt(1.0).horizon(1);
+    let mut controller = builder.bounds([0.0..=0.0]).backend(Backend::Cpu).build().unwrap();
+    assert_fails(controller.set_bounds(&[0.0..=f64::INFINITY]), "the noise");
+}

@@ -139,6 +139,7 @@ pub fn all() -> Vec<Problem> {
         hard("a smooth well", |x| 20.0 - 20.0 * (-8.0 * (x - 4.5).square()).exp()),
         hard("a far reward", |x| -(20.0 * (x - 3.8)).clamp(0.0, 12.0)),
         light("a far wall", |x| only_where(x.lt(3.5))),
+        light("a far wall and a weak cost", |x| 0.001 * x * x + only_where(x.lt(3.2))),
         light("a far penalty", |x| 10.0 * (x - 3.2).max(0.0).square()),
         light("a rare event", |x| only_where(x.gt(2.5))),
         light("a rare event, aimed at", |x| only_where(x.gt(6.0))).from(Shifted(6.0)),
@@ -154,6 +155,11 @@ pub fn all() -> Vec<Problem> {
         light("a wide proposal", |x| 0.1 * x * x).from(Scaled(1.5)),
         hard("a proposal the wrong way", |x| 0.1 * (x - 1.0).square()).from(Shifted(-2.0)),
         light("a rare crash", |x| 0.02 * x * x).observing(|x| x.gt(3.7).into()),
+        light("a crash behind the proposal", |x| 0.02 * x * x)
+            .from(Shifted(1.0))
+            .observing(|x| x.lt(-2.5).into()),
+        light("a common loss and a rare one", |x| 0.02 * x * x)
+            .observing(|x| Expr::from(x.gt(0.0)) + 1000.0 * Expr::from(x.gt(3.8))),
         hard("a rare overshoot", |x| 0.02 * x * x).observing(|x| (x - 3.3).max(0.0)),
         light("a hidden jump", |x| x / x.abs()),
         light("a small jump on a slope", |x| 0.1 * (1e6 * (x - 1.0)).tanh() + 0.5 * x * x),

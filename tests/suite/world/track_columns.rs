@@ -128,3 +128,21 @@ fn the_files_of_autoware_and_of_tums_planner_are_known() {
     let text = circle(head, |[.., x, y]| [x, y, 1.0, 2.0, x / 6.0, y / 6.0, SPEED]);
     assert_is_the_circle(load(text), true, true);
 }
+
+#[test]
+fn a_unit_is_never_assumed_against_the_evidence() {
+    let in_mm = |[_, _, x, y]: [f64; 4]| [1e3 * x, 1e3 * y, 1e3 * SPEED];
+    assert_fails(load(circle("x_mm,y_mm,speed\n", in_mm)), "the speed has no unit");
+    assert_fails(load(circle("x_mm,y,speed\n", in_mm)), "y has no unit");
+    let in_cm = circle("elapsed_time,x,y,speed\n", |[t, _, x, y]| [t, x, y, 100.0 * SPEED]);
+    assert_fails(load(in_cm), "times what the times give");
+    for head in ["x,y,speed\n# units: m,m,km/h\n", "x,y,speed\n,,km/h\n"] {
+        assert_is_the_circle(load(circle(head, |[_, _, x, y]| [x, y, 3.6 * SPEED])), false, true);
+    }
+    let with_yaw_rate = circle("x,y,vx,vyaw\n", |[_, _, x, y]| [x, y, SPEED, 1.0]);
+    assert_is_the_circle(load(with_yaw_rate), false, true);
+    assert_fails(load(circle("", |[t, _, x, y]| [1.0, t, x, y])), "label");
+    assert_fails(load(circle("", |[t, _, x, y]| [t % 1.0, x, y])), "keeps rising");
+    let london = circle("", |[_, _, x, y]| [51.5 + x / 1e3, y / 1e3 - 0.12]);
+    assert_fails(load(london), "latitudes");
+}

@@ -106,3 +106,35 @@ fn a_log_that_was_cut_off_loses_only_its_last_row() {
     let rows: String = (0..30).map(|x| format!("{x},0,1\n")).collect();
     assert_eq!(load(format!("x,y,v\n{rows}3")).unwrap().length(), 29.0);
 }
+
+/// Laps of a circle of 10 m, with a point every 0.2 m.
+fn circling(laps: f64) -> impl Iterator<Item = [f64; 2]> {
+    let angles = (0..(laps * TAU / 0.02) as u32).map(|step| 0.02 * f64::from(step));
+    angles.map(|angle| [10.0 * angle.cos(), 10.0 * angle.sin()])
+}
+
+#[test]
+fn a_noisy_wait_is_no_part_of_a_lap() {
+    for seed in 0..10 {
+        let mut random = random(seed);
+        let wait = (0..300).map(|_| [10.0, 0.0].map(|x| x + random.random_range(-0.09..0.09)));
+        let track = load(text(&wait.chain(circling(2.0)).collect::<Vec<_>>())).unwrap();
+        // The one point that is kept of the wait is up to 0.13 m off the line, there and back.
+        assert_close("the lap", track.length(), 10.0 * TAU, 0.26);
+        assert!(track.is_closed() && track.reversals().next().is_none());
+    }
+}
+
+#[test]
+fn a_way_in_and_out_does_not_double_a_lap() {
+    for laps in [2.5, 3.5, 5.5] {
+        let way =
+            |x: f64, from: f64, step: f64| (0..100).map(move |i| [x, from + step * f64::from(i)]);
+        let points = way(10.0, -10.0, 0.1).chain(circling(laps)).chain(way(-10.0, 0.0, -0.1));
+        let log = text(&points.collect::<Vec<_>>());
+        assert_fails(load(&log), "say whether it is closed");
+        let track = load_with(&log, &TrackFormat::default().closed(true)).unwrap();
+        // The lap's ends are two points of the circle, which a chord joins.
+        assert_close("the lap", track.length(), 10.0 * TAU, 0.01);
+    }
+}
