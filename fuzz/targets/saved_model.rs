@@ -8,17 +8,18 @@ use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
-const FILES: [&[u8]; 3] = [
+const FILES: [&[u8]; 4] = [
     include_bytes!("../../tests/saved/format_1.pathsum"),
     include_bytes!("../../tests/saved/format_1_diffusion.pathsum"),
     include_bytes!("../../tests/saved/format_1_discrete.pathsum"),
+    include_bytes!("../../tests/saved/format_2.pathsum"),
 ];
 /// A longer run is a true wish, and a long wait.
 const MOST_STEPS: usize = 64;
 
 fuzz_target!(init: pathsum_fuzz::sow("saved_model", FILES.map(|file| &file[24..])), |body: &[u8]| {
     let (length, sum) = ((body.len() as u64).to_le_bytes(), crc32fast::hash(body).to_le_bytes());
-    if let Ok(saved) = SavedModel::from_bytes(&[&FILES[0][..12], &length, &sum, body].concat()) {
+    if let Ok(saved) = SavedModel::from_bytes(&[&FILES[3][..12], &length, &sum, body].concat()) {
         SavedModel::from_bytes(&saved.to_bytes().unwrap()).unwrap();
         let state = vec![0.2; saved.system.states];
         _ = (simulate(&saved, &state), sample(&saved, &state), control(saved, &state));

@@ -122,6 +122,7 @@ pub fn check() -> Result<()> {
 }
 
 /// [`check`], for each turn of a loop whose turns are too short to read a clock in.
+#[cfg(feature = "decision")]
 pub fn check_at(turn: usize) -> Result<()> {
     if turn.is_multiple_of(4096) { check() } else { Ok(()) }
 }

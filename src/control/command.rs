@@ -46,7 +46,8 @@ pub struct Command {
     pub cost: f64,
     /// Each named cost term, summed along `path`. One that is NaN shows as infinite.
     pub costs: Vec<(String, f64)>,
-    /// By how much each named constraint is broken along `path`, or along a member's if that is more.
+    /// By how much each named constraint is broken along `path`, or along a member's if that is
+    /// more.
     pub violations: Vec<(String, f64)>,
     /// How the last round of the search went.
     pub search: Search,

@@ -9,7 +9,8 @@ use crate::program::Perturbation;
 
 /// The kind of noise that perturbs a plan. Start from [`white`](Self::white),
 /// [`correlated`](Self::correlated), [`knots`](Self::knots) or the default, and add any of the rest.
-/// Its size is set apart from this, by [`ControllerBuilder::noise`](super::ControllerBuilder::noise).
+/// Its size is set apart from this, by
+/// [`ControllerBuilder::noise`](super::ControllerBuilder::noise).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct Sampling {
@@ -40,7 +41,8 @@ impl Default for Sampling {
 
 impl Sampling {
     /// Independent normal noise at each step. This is plain MPPI, which sends the weighted mean
-    /// whenever that is feasible. Every other kind sends the mean only if nothing clearly cheaper is at hand.
+    /// whenever that is feasible. Every other kind sends the mean only if nothing clearly cheaper
+    /// is at hand.
     pub fn white() -> Self {
         Self {
             base: Base::White,

@@ -202,7 +202,8 @@ impl Choice {
         (0..points).map(|point| at(point).map(|beta| self.decide(beta))).collect()
     }
 
-    /// A function that draws an option from the prior, with its cost, for [`Rejection`](super::Rejection).
+    /// A function that draws an option from the prior, with its cost, for
+    /// [`Rejection`](super::Rejection).
     pub fn proposals(&self) -> impl Fn(&mut Random) -> (usize, f64) + Sync {
         let running = |sum: &mut f64, share: &f64| Some(*sum + share).inspect(|next| *sum = *next);
         let sums: Vec<_> = self.prior.iter().scan(0.0, running).collect();

@@ -110,7 +110,8 @@ impl Simulator {
             system.ends_when.as_ref().map_or(Expr::ZERO, |ends| at.call(ends)[0]),
         ]);
         let function = trace.finish(outputs)?;
-        // A step also asks whether the path ends where it starts, since `set_state` may put it there.
+        // A step also asks whether the path ends where it starts, since `set_state` may put it
+        // there.
         let (of_step, of_state) = function.outputs.split_at(function.outputs.len() - OF_STATE);
         Ok(Self {
             of_step: Evaluator::new(

@@ -1,8 +1,8 @@
 //! A search for paths that hold part of Z, but that the proposal does not draw.
 //!
-//! A run's weights say nothing of what it never drew, so scouts go out with the prior's noise: once from the
-//! prior's mean, and once from the side that the proposal turned its back on. They climb to the
-//! nearest mode, and there estimate the part of Z that the run has not counted.
+//! A run's weights say nothing of what it never drew, so scouts go out with the prior's noise: once
+//! from the prior's mean, and once from the side that the proposal turned its back on. They climb
+//! to the nearest mode, and there estimate the part of Z that the run has not counted.
 
 use super::Sampler;
 use crate::backend::{Curve, Engine, Goal, Job, Key, Risk, Weighing};

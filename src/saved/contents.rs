@@ -127,7 +127,8 @@ impl Contents {
     pub fn restore(mut self) -> Result<SavedModel> {
         let all = data::restore(self.data)?;
         let restore = |listing: &Listing| listing.restore(&all, Symbols::default());
-        // The dynamics keep all data, since some is only ever read when a grid or a network is replaced.
+        // The dynamics keep all data, since some is only ever read when a grid or a network is
+        // replaced.
         let with_all = |listing: &Listing| listing.restore(&all, all.clone());
         let motion = match &self.motion {
             StoredMotion::Diffusion(drift, gain, integrator) => Motion::Diffusion {

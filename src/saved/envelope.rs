@@ -25,7 +25,8 @@ pub fn seal(contents: &impl Serialize) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Gives the format and the contents. Where the `size` of the source is known, a wrong one is refused before the body is read.
+/// Gives the format and the contents. Where the `size` of the source is known, a wrong one is
+/// refused before the body is read.
 pub fn open<T: DeserializeOwned>(
     mut source: impl Read,
     size: Option<u64>,

@@ -20,8 +20,8 @@ type Which = (usize, usize);
 #[pyclass(frozen)]
 pub struct Controller(pub Shared<pathsum::Controller>);
 
-/// A command with each table as one block. It is copied while the controller is held, and a list for each
-/// row would take longer than a small cycle.
+/// A command with each table as one block. It is copied while the controller is held, and a list
+/// for each row would take longer than a small cycle.
 struct Packed {
     command: Command,
     plan: Array2<f64>,

@@ -26,7 +26,8 @@ pub struct Inputs {
     /// navigate and race: a ROS map_server map
     #[arg(long, value_name = "M.yaml")]
     map: Option<PathBuf>,
-    /// navigate: the pose to start at, in metres and radians. With --model: the state [default: zeros]
+    /// navigate: the pose to start at, in metres and radians. With --model: the state [default:
+    /// zeros]
     #[arg(long, value_name = "X,Y,YAW", allow_hyphen_values = true)]
     start: Option<Numbers>,
     /// navigate: the point to reach, in metres
@@ -103,7 +104,8 @@ impl Inputs {
         Ok(())
     }
 
-    /// Refuses to write over the model, the line, the map or its image, as `race.png` might by default.
+    /// Refuses to write over the model, the line, the map or its image, as `race.png` might by
+    /// default.
     pub fn protect_inputs<'a>(&self, outputs: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
         let image = self.map.as_ref().map(Map::image_of).transpose()?;
         let inputs = [&self.map, &image, &self.line, &self.model].into_iter().flatten();

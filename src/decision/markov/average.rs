@@ -1,7 +1,7 @@
 //! The cost per step of going on for ever.
 //!
-//! Damped sweeps settle a problem that mixes quickly. In any other, Newton's method brings the values
-//! near, and inverse iteration finishes them.
+//! Damped sweeps settle a problem that mixes quickly. In any other, Newton's method brings the
+//! values near, and inverse iteration finishes them.
 
 use std::ops::Range;
 

@@ -60,7 +60,8 @@ impl<'a> System<'a> {
         Ok(symbolic.map(|symbolic| Self { problem, states, pattern, symbolic }))
     }
 
-    /// Factors the system with the entries `weight(state, next, probability)`, unless it is singular.
+    /// Factors the system with the entries `weight(state, next, probability)`, unless it is
+    /// singular.
     pub fn factor(&self, weight: impl Fn(usize, usize, f64) -> f64) -> Option<Factors> {
         let mut entries = Vec::with_capacity(self.pattern.row_idx().len());
         for (place, &state) in self.states.iter().enumerate() {

@@ -117,8 +117,8 @@ impl<'a> MarkovProblem<'a> {
         Ok(values)
     }
 
-    /// The first of the lists that [`finite_horizon`](Self::finite_horizon) gives, in memory that does
-    /// not grow with the steps.
+    /// The first of the lists that [`finite_horizon`](Self::finite_horizon) gives, in memory that
+    /// does not grow with the steps.
     pub fn first_values(&self, terminal: &[f64], steps: usize) -> Result<Vec<f64>> {
         self.check("terminal cost", terminal)?;
         require_within("the number of steps", limits::STEPS, steps)?;

@@ -33,8 +33,8 @@ impl<T: Tree> Visit<'_, T> {
         }
     }
 
-    /// Calls `body` with a child, unless its value is known, and with the probability of passing its edge.
-    /// The bounds must leave `margin` to spare.
+    /// Calls `body` with a child, unless its value is known, and with the probability of passing
+    /// its edge. The bounds must leave `margin` to spare.
     #[inline]
     fn with_child(
         &self,
@@ -100,7 +100,8 @@ impl<T: Tree> Visit<'_, T> {
         equalise(dice, &mut |dice| Ok(self.trial(dice, place)?.is_some()), [own, beta], width)
     }
 
-    /// The distance between the bounds, of which that for a β of the other sign must have its margin.
+    /// The distance between the bounds, of which that for a β of the other sign must have its
+    /// margin.
     #[inline(never)]
     fn width(&self, place: &mut Place, beta: f64) -> Result<f64> {
         for (edge, _) in self.fork.possible() {

@@ -107,8 +107,8 @@ impl Map {
         self.frame.to_world(cells)
     }
 
-    /// The same map with each cell cut into `parts` × `parts`. Distances and a cost-to-go are only as
-    /// fine as the cells, so cut those that are wider than a quarter of the robot's radius.
+    /// The same map with each cell cut into `parts` × `parts`. Distances and a cost-to-go are only
+    /// as fine as the cells, so cut those that are wider than a quarter of the robot's radius.
     pub fn subdivided(&self, parts: usize) -> Result<Self> {
         let size = self.size().map(|side| side.saturating_mul(parts));
         check_size(size)?;

@@ -52,7 +52,8 @@ fn grey(colour: [u8; 3]) -> u8 {
     (((299 * red + 587 * green + 114 * blue) * 257 + 500) / 1000 / 257) as u8
 }
 
-/// Whether a JPEG's last scan is followed by its end mark. The decoder would make up what is missing.
+/// Whether a JPEG's last scan is followed by its end mark. The decoder would make up what is
+/// missing.
 fn is_whole_jpeg(bytes: &[u8]) -> bool {
     let last = |mark: u8| bytes.array_windows().rposition(|&pair| pair == [0xff, mark]);
     last(0xd9) > last(0xda)

@@ -51,8 +51,9 @@ fn tidy(line: &str) -> Cow<'_, str> {
     if line.contains(",\t") { line.replace(",\t", ",").into() } else { line }
 }
 
-/// Gives `visit` the index and the cells of each line from `first` on, until it says that it is done.
-/// Lines are split one by one, so that a quote that is left open cannot swallow the rows after it.
+/// Gives `visit` the index and the cells of each line from `first` on, until it says that it is
+/// done. Lines are split one by one, so that a quote that is left open cannot swallow the rows
+/// after it.
 pub fn each_line(
     text: &str,
     separator: char,

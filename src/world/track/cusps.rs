@@ -24,7 +24,8 @@ pub struct Cusp {
     pub is_reversal: bool,
 }
 
-/// The cusps between legs of at least `shortest` metres, in order. A loop's points end with its first.
+/// The cusps between legs of at least `shortest` metres, in order. A loop's points end with its
+/// first.
 pub fn find(points: &[Point], is_closed: bool, shortest: f64) -> Vec<Cusp> {
     let last = points.len() - 1;
     // A loop's first point is looked at as its last, and the second comes after that.

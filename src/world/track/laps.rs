@@ -88,7 +88,8 @@ fn runs_on(from: f64, to: f64) -> bool {
 }
 
 /// Whether a later pass, with these offsets to the left of the first, is the same line. Laps that
-/// were driven cross each other, while the turns of a spiral or the rows of a field keep to one side.
+/// were driven cross each other, while the turns of a spiral or the rows of a field keep to one
+/// side.
 fn is_same_line(offsets: &[f64], size: f64, is_long: bool) -> bool {
     let [left, right] =
         [1.0, -1.0].map(|side| offsets.iter().map(|offset| side * offset).fold(0.0, f64::max));
@@ -237,7 +238,8 @@ impl<'a> Route<'a> {
         }
     }
 
-    /// Whether the start is one more ordinary step from the end, as in a list of a polygon's corners.
+    /// Whether the start is one more ordinary step from the end, as in a list of a polygon's
+    /// corners.
     fn closes_in_one_step(&self) -> bool {
         let (ends, length) = (self.ends(self.length()), self.length());
         let [leaving, arriving] = ends.map(|[from, to]| direction(from, to));

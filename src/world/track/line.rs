@@ -133,8 +133,8 @@ impl Line {
         heading
     }
 
-    /// The distance to the nearest point of a stretch of the line, and the progress there. On a loop,
-    /// the stretch may start before 0 and end past the length.
+    /// The distance to the nearest point of a stretch of the line, and the progress there. On a
+    /// loop, the stretch may start before 0 and end past the length.
     pub fn nearest(&self, point: Point, stretch: RangeInclusive<f64>) -> (f64, f64) {
         let (length, (first, last)) = (self.length(), stretch.into_inner());
         let laps: &[f64] = if self.is_closed { &[0.0, -length, length] } else { &[0.0] };

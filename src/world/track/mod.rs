@@ -116,9 +116,9 @@ impl Track {
         Ok(track)
     }
 
-    /// Reads a CSV file: a centre line, a race line, waypoints or a log. It is closed if its end runs
-    /// on into its start, and of several laps it keeps the first. Where the file could be read in two
-    /// ways, the error says which, and [`load_with`](Self::load_with) settles it.
+    /// Reads a CSV file: a centre line, a race line, waypoints or a log. It is closed if its end
+    /// runs on into its start, and of several laps it keeps the first. Where the file could be read
+    /// in two ways, the error says which, and [`load_with`](Self::load_with) settles it.
     pub fn load(name: &str, path: impl AsRef<Path>) -> Result<Self> {
         Self::load_with(name, path, &TrackFormat::default())
     }

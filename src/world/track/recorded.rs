@@ -6,7 +6,8 @@ use crate::world::polygon::{Point, distance, extent};
 
 /// A vehicle that stays within this many metres, going to and fro, is standing.
 const STANDING: f64 = 0.1;
-/// So is one that stays within this many typical steps of its jitter, which is 7 standard deviations.
+/// So is one that stays within this many typical steps of its jitter, which is 7 standard
+/// deviations.
 const JITTER_STEPS: f64 = 4.0;
 /// Fewer turns back than this are no measure of jitter.
 const FEWEST_TURNS: usize = 10;

@@ -74,8 +74,8 @@ impl Station {
         (self.progress + step).clamp(self.ends[0], self.ends[1])
     }
 
-    /// The gap between a footprint near this place and the nearer edge of the track. It shrinks by as
-    /// much as the pose is past an open path's end.
+    /// The gap between a footprint near this place and the nearer edge of the track. It shrinks by
+    /// as much as the pose is past an open path's end.
     pub fn clearance(&self, footprint: &Footprint, pose: [Expr; 3]) -> Expr {
         let gap = |(centre, radius): ([Expr; 2], f64)| {
             let [ahead, left] = self.offset(centre);

@@ -51,7 +51,8 @@ fn a_map_is_sent_once_and_then_only_the_rows_of_a_patch() {
     large.send(&mut controller.data()).unwrap();
     assert_eq!(bytes_of_cycle(&mut controller), 0);
 
-    // The patch changes distances within the reach of 60 cells. A row has a border of 32 on each side.
+    // The patch changes distances within the reach of 60 cells. A row has a border of 32 on each
+    // side.
     large.patch(&mut controller.data(), [900, 900], [2, 2], &[100; 4]).unwrap();
     assert!((1..=4 * 2064 * 122).contains(&bytes_of_cycle(&mut controller)));
     assert_eq!(spy::count(Event::ShaderBuild, 0), pipelines);
