@@ -134,10 +134,15 @@ pub(crate) struct IntervalEvaluator {
 }
 
 impl IntervalEvaluator {
-    pub fn new(graph: &Graph, roots: impl IntoIterator<Item = Id>) -> Self {
+    pub fn new(graph: &Graph, roots: impl IntoIterator<Item = Id>, arguments: usize) -> Self {
         let order = graph.live(roots);
         let evaluator = Evaluator::new(graph, order.iter().copied());
-        Self { order, intervals: vec![Interval::ALL; graph.len()], evaluator, choice: vec![] }
+        Self {
+            order,
+            intervals: vec![Interval::ALL; graph.len()],
+            evaluator,
+            choice: Vec::with_capacity(arguments),
+        }
     }
 
     /// Call it again whenever the symbols change.

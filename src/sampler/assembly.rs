@@ -156,7 +156,7 @@ impl SamplerSettings {
         symbols.set_numbers(problem.settings.sharpness, &[1.0 + self.posteriors as f64])?;
 
         let engines = Engines::new(Purpose::Estimate.into(), program, self.backend.clone())?;
-        require_memory("the sampler", values, 4 * size_of::<f64>())?;
+        require_memory("the sampler", values, 8 * size_of::<f64>())?;
         let (key, errors) = (Key { seed: self.seed, round: self.round }, self.standard_errors);
         let mut sampler = Sampler {
             problem,

@@ -6,7 +6,6 @@ use super::unseen::unseen_error;
 use super::{Doubt, Mean, Sampler};
 use crate::backend::{Key, Partial, Tail};
 use crate::error::Result;
-use crate::program::Program;
 
 /// A cost is not flat if its squared deviations, in units of α, add up to this over many paths.
 const VARIED: f64 = 100.0;
@@ -91,13 +90,15 @@ impl Sampler {
         key: Key,
         may_scout: bool,
     ) -> Result<Verdict> {
+        // The first run makes the ranges, so that no later one allocates for them.
+        let has_walls = self.aids.ranges(&self.problem)?.has_walls;
         if evidence.doubt.is_some() {
             return Ok(Verdict { doubt: evidence.doubt, unseen: Unseen::default() });
         }
         let (mut unseen, FreeEnergy { log_z, kl }) =
             (self.unseen_paths(evidence, start)?, evidence.free_energy);
         // However the cost varies, a few more paths could have met a wall.
-        if evidence.has_dead || self.has_walls() {
+        if evidence.has_dead || has_walls {
             unseen.log_z = unseen.log_z.max(unseen_error(1.0, evidence.ess).ln_1p());
         }
         let doubt = if unseen.log_z > MOST_UNSEEN {
@@ -135,13 +136,6 @@ impl Sampler {
         let dearer = if may_die { f64::INFINITY } else { varies(range.high - cost.value) };
         let share = unseen_error(cheaper.exp_m1().max(-(-dearer).exp_m1()), ess);
         Ok(Unseen { log_z: share.ln_1p(), nats: share.min(1.0) * cheaper.max(1.0) })
-    }
-
-    fn has_walls(&mut self) -> bool {
-        let Program { graph, roots, .. } = &self.engines.last().program;
-        let is_wall = |id| graph.constant(id) == Some(f64::NEG_INFINITY);
-        let find = || graph.live([roots.ending[0]]).into_iter().any(is_wall);
-        *self.aids.has_walls.get_or_insert_with(find)
     }
 
     fn reshapes_prior(&self) -> bool {

@@ -60,9 +60,17 @@ pub struct Sampler {
 #[derive(Default)]
 struct Aids {
     groundwork: Option<directions::Groundwork>,
-    has_walls: Option<bool>,
     ranges: Option<Ranges>,
     scouts: Option<scouts::Scouts>,
+}
+
+impl Aids {
+    fn ranges(&mut self, problem: &Problem) -> Result<&mut Ranges> {
+        Ok(match &mut self.ranges {
+            Some(ranges) => ranges,
+            empty => empty.insert(Ranges::new(problem.lower(Purpose::Estimate)?)),
+        })
+    }
 }
 
 impl fmt::Debug for Sampler {
@@ -290,7 +298,7 @@ impl Sampler {
         require_memory(
             "the estimates",
             starts.len(),
-            4096 + 128 * engine.program.columns() + 128 * self.problem.steps,
+            4096 + 160 * engine.program.columns() + 128 * self.problem.steps,
         )?;
         engine.set_starts(
             (first as u32..).zip(starts.iter().map(|start| start.as_ref().iter().copied())),

@@ -46,10 +46,7 @@ pub(super) fn unseen_error(distance: f64, ess: f64) -> f64 {
 impl Sampler {
     /// Bounds the paths from a start.
     pub(super) fn ranges(&mut self, start: &[f64]) -> Result<&Ranges> {
-        let ranges = match &mut self.aids.ranges {
-            Some(ranges) => ranges,
-            empty => empty.insert(Ranges::new(self.problem.lower(Purpose::Estimate)?)),
-        };
+        let ranges = self.aids.ranges(&self.problem)?;
         ranges.walk(self.symbols.scope(), start);
         Ok(ranges)
     }

@@ -9,6 +9,8 @@ pub(crate) struct Ranges {
     /// The start, the step and the ending.
     stages: [IntervalEvaluator; 3],
     arguments: Vec<Interval>,
+    /// Whether the Program has an infinite cost or a constraint.
+    pub has_walls: bool,
     pub log_weight: Interval,
     /// The results, then the outputs step by step.
     pub columns: Vec<Interval>,
@@ -17,9 +19,18 @@ pub(crate) struct Ranges {
 impl Ranges {
     pub fn new(program: Program) -> Self {
         let Program { graph, roots, .. } = &program;
+        let arguments = program.draws.arguments() + program.carried();
         let stages = [roots.start.clone(), roots.of_step().collect(), roots.ending.clone()]
-            .map(|roots| IntervalEvaluator::new(graph, roots));
-        Self { program, stages, arguments: vec![], log_weight: Interval::ALL, columns: vec![] }
+            .map(|roots| IntervalEvaluator::new(graph, roots, arguments));
+        let is_wall = |id| graph.constant(id) == Some(f64::NEG_INFINITY);
+        Self {
+            has_walls: graph.live([roots.ending[0]]).into_iter().any(is_wall),
+            arguments: Vec::with_capacity(arguments),
+            log_weight: Interval::ALL,
+            columns: Vec::with_capacity(program.columns()),
+            program,
+            stages,
+        }
     }
 
     /// Bounds all paths that leave a state.
