@@ -26,6 +26,14 @@ pub(super) fn all_finite(values: &[f64]) -> bool {
     values.iter().fold(true, |all, value| all & value.is_finite())
 }
 
+/// A replayed path has one result more than a plan, and may first come in any later cycle.
+fn refill_results(results: &mut Vec<f64>, values: &[f64]) {
+    if results.is_empty() {
+        results.reserve(values.len() + 1);
+    }
+    refill(results, values);
+}
+
 /// Splits `values` into `count` rows, in the memory of those that are there.
 pub(super) fn fill_rows(rows: &mut Vec<Vec<f64>>, values: &[f64], width: usize, count: usize) {
     rows.resize_with(count, Vec::new);
@@ -42,7 +50,7 @@ impl Rollout {
     /// As `clone_from`, but in the memory that is there.
     pub fn copy_from(&mut self, other: &Self) {
         self.cost = other.cost;
-        refill(&mut self.results, &other.results);
+        refill_results(&mut self.results, &other.results);
         refill(&mut self.commands, &other.commands);
         refill(&mut self.sequence, &other.sequence);
         refill(&mut self.states, &other.states);
@@ -64,7 +72,7 @@ impl Rollout {
 
         let (ending, outputs) =
             walker.columns.split_at(walker.columns.len() - 2 * steps * controls);
-        refill(results, ending);
+        refill_results(results, ending);
         for (list, first) in [(commands, 0), (sequence, controls)] {
             list.resize(steps * controls, 0.0);
             for (row, outputs) in
