@@ -22,7 +22,8 @@ pub fn require_memory(name: impl Display, count: usize, bytes_each: usize) -> Re
     const SMALL: usize = 4 << 20;
     let (bytes, mut room) = (count.saturating_mul(bytes_each), Vec::<u8>::new());
     if bytes >= SMALL {
-        reserve(name, &mut room, bytes)?;
+        // The work also takes a little that its caller has not counted.
+        reserve(name, &mut room, bytes.saturating_add(SMALL / 2))?;
         // The compiler may otherwise take out an allocation that nothing uses.
         std::hint::black_box(room);
     }

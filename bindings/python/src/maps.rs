@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use numpy::{PyArray1, PyArrayMethods};
+use pathsum::dynamic::require_memory;
 use pathsum::limits;
 use pathsum::world::{self, Obstacles};
 use pyo3::prelude::*;
@@ -22,6 +23,7 @@ fn occupancies(cells: Given) -> Result<([usize; 2], Vec<i8>)> {
 
 /// What makes the same map in Python.
 fn map_arguments<'py>(py: Python<'py>, map: &world::Map) -> Result<Record<'py>> {
+    require_memory("a copy of the map", map.cells().len(), 1)?;
     let cells = PyArray1::from_slice(py, map.cells()).reshape([map.size()[1], map.size()[0]])?;
     Ok(record!(py, cells: cells, resolution: map.resolution(), origin: map.origin()))
 }
