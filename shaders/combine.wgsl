@@ -1,5 +1,5 @@
-// A path's one log-weight from those under each member of an ensemble, as in src/backend/risk.rs,
-// less any cost that the user told. It replaces the first member's. One thread takes one path.
+// A path's one log-weight from those of each member of its group, as in src/backend/risk.rs,
+// less any offset. It replaces the first member's. One thread takes one path.
 
 @group(0) @binding(2) var<storage, read> tables: array<u32>;
 @group(0) @binding(3) var<storage, read_write> work: array<u32>;
@@ -15,8 +15,8 @@ fn bits_of(first: u32, member: u32) -> u32 {
     return work[first + member * dispatch.pieces_per_problem * dispatch.width];
 }
 
-fn share_of(member: u32) -> f32 {
-    return bitcast<f32>(tables[dispatch.shares_at + member]);
+fn probability_of(member: u32) -> f32 {
+    return bitcast<f32>(tables[dispatch.probabilities_at + member]);
 }
 
 // The mean distance from the pivot of the worst members that together have the share `tail`.
@@ -27,9 +27,9 @@ fn tail_mean(first: u32, pivot: f32, tail: f32) -> f32 {
         var before = 0.0;
         for (var j = 0u; j < dispatch.members; j++) {
             let other = bitcast<f32>(bits_of(first, j));
-            before += select(0.0, share_of(j), other < own || (other == own && j < i));
+            before += select(0.0, probability_of(j), other < own || (other == own && j < i));
         }
-        sum += clamp(tail - before, 0.0, share_of(i)) * (own - pivot);
+        sum += clamp(tail - before, 0.0, probability_of(i)) * (own - pivot);
     }
     return sum / tail;
 }
@@ -64,7 +64,7 @@ fn risk(first: u32) -> u32 {
         if is_finite(bits) {
             let d = bitcast<f32>(bits) - pivot;
             let bent = beta * clamp(d, -reach, reach);
-            sums += share_of(i) * vec3f(d, bent * d, exp(bent));
+            sums += probability_of(i) * vec3f(d, bent * d, exp(bent));
         }
     }
     // A logarithm near 1 loses its digits, and the series needs only two terms there.
@@ -85,10 +85,10 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     if dispatch.members > 1u {
         bits = risk(first);
     }
-    if dispatch.told_at != 0u && is_finite(bits) {
+    if dispatch.offsets_at != 0u && is_finite(bits) {
         // The host has changed the sign.
-        let told = tables[dispatch.told_at + id.x];
-        bits = select(told, bitcast<u32>(bitcast<f32>(bits) + bitcast<f32>(told)), is_finite(told));
+        let offset = tables[dispatch.offsets_at + id.x];
+        bits = select(offset, bitcast<u32>(bitcast<f32>(bits) + bitcast<f32>(offset)), is_finite(offset));
     }
     work[first] = bits;
 }

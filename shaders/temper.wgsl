@@ -1,4 +1,4 @@
-// The tempering of src/backend/weighing.rs. One workgroup takes all paths of one group, and tries
+// The tempering of src/backend/reweighting.rs. One workgroup takes all paths of one group, and tries
 // four temperatures in each pass over them.
 
 var<workgroup> shared_total: vec4f;
@@ -20,11 +20,11 @@ fn tempered(bits: vec4u, alive: vec4f, peak: f32, temperature: f32) -> vec4f {
     let gaps = peak - select(vec4f(peak), bitcast<vec4f>(bits), alive > vec4f());
     let x = min(gaps, vec4f(min(temperature, 1e8) * 1e30)) * (1.0 / temperature);
     var logs = -x;
-    if dispatch.curve == TSALLIS {
+    if dispatch.weight_function == TSALLIS {
         let bend = bitcast<f32>(dispatch.bend);
         let base = 1.0 - bend * x;
         logs = select(vec4f(WEIGHTLESS), log(max(base, vec4f(1e-30))) / bend, base > vec4f());
-    } else if dispatch.curve == STEP {
+    } else if dispatch.weight_function == STEP {
         logs = select(vec4f(WEIGHTLESS), vec4f(), x <= vec4f(1.0));
     }
     return max(logs, vec4f(WEIGHTLESS));
@@ -49,7 +49,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     }
     let living = dot(total(thread, counts), vec4f(1.0));
     let count = bitcast<f32>(dispatch.count);
-    let goal = min(count, max(living / 2.0, count * living / f32(paths)));
+    let wanted = min(count, max(living / 2.0, count * living / f32(paths)));
     let by_entropy = dispatch.by_entropy == 1u;
 
     // Positive floats are ordered as their bits, which are close to their logarithm.
@@ -73,7 +73,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
         a = max(total(thread, a), vec4f(1.0));
         b = total(thread, b);
         let found = select(a * a / max(b, vec4f(1.0)), a * exp(-b / a), by_entropy);
-        let below = u32(dot(vec4f(found < vec4f(goal)), vec4f(1.0)));
+        let below = u32(dot(vec4f(found < vec4f(wanted)), vec4f(1.0)));
         low += below * stride;
         high = select(low + stride, high, below == 4u);
     }

@@ -16,6 +16,7 @@
 //! # Ok::<(), pathsum::Error>(())
 //! ```
 
+pub use crate::common::settings::{Scalar, ScalarKind, ScalarSettings};
 pub use crate::control::ControllerSettings;
 pub use crate::error::require_memory;
 pub use crate::graph::{Function, evaluate, is_tracing};

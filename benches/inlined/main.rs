@@ -6,11 +6,14 @@ mod backend;
 #[allow(unused, reason = "only parts of the library's files are used here")]
 #[path = "../../src/error/mod.rs"]
 mod error;
+#[allow(unused, reason = "only parts of the library's files are used here")]
+#[path = "../../src/program/columns.rs"]
+mod program;
 
 use criterion::{Criterion, Throughput};
 use fearless_simd::{Level, dispatch};
 use pathsum::tasks::WORKLOADS;
-use pathsum::{Backend, CpuOptions, Estimate};
+use pathsum::{Backend, CpuOptions, Estimate, limits};
 
 const PATHS: usize = 16_384;
 

@@ -6,7 +6,7 @@
 
 use std::time::Instant;
 
-use super::{CpuOptions, Job, Partial, Runner, Weighing, cpu};
+use super::{CpuOptions, Job, Partial, Runner, cpu};
 use crate::error::{Error, Result};
 use crate::program::{Kernel, Program};
 
@@ -19,12 +19,12 @@ const LONG_ENOUGH: (f64, usize) = (0.005, 1 << 20);
 
 /// A run's time in seconds, as a line through two timings.
 #[derive(Clone, Copy, Debug)]
-struct Pace {
+struct TimeModel {
     fixed: f64,
     per_path: f64,
 }
 
-impl Pace {
+impl TimeModel {
     fn fit(mut time: impl FnMut(usize) -> Result<f64>) -> Result<Self> {
         let few = 256;
         let short = time(few)?;
@@ -43,22 +43,22 @@ impl Pace {
     }
 }
 
-struct Rival {
+struct GpuOption {
     runner: Box<dyn Runner>,
     /// Its own and the CPU's. Without them, it always leads.
-    paces: Option<[Pace; 2]>,
+    time_models: Option<[TimeModel; 2]>,
 }
 
 /// Gives nothing if there is no hardware.
-type OpenRival = Box<dyn Fn() -> Option<Result<Box<dyn Runner>>> + Send>;
+type OpenGpu = Box<dyn Fn() -> Option<Result<Box<dyn Runner>>> + Send>;
 
 pub(super) struct Auto {
     cpu: Box<dyn Runner>,
     work_per_path: usize,
     columns: usize,
     /// Kept until a run is large enough, and has timed both back ends.
-    open_gpu: Option<OpenRival>,
-    gpu: Option<Rival>,
+    open_gpu: Option<OpenGpu>,
+    gpu: Option<GpuOption>,
     gpu_leads: bool,
     /// Once the GPU has failed, the description that says why.
     failure: Option<String>,
@@ -83,25 +83,25 @@ impl Auto {
     #[cfg(feature = "gpu")]
     pub fn preferring(mut self, gpu: Result<Box<dyn Runner>>) -> Self {
         (self.open_gpu, self.gpu_leads) = (None, true);
-        self.admit(gpu.map(|runner| Rival { runner, paces: None }));
+        self.admit(gpu.map(|runner| GpuOption { runner, time_models: None }));
         self
     }
 
-    fn admit(&mut self, rival: Result<Rival>) {
-        self.gpu = rival.inspect_err(|error| self.note(error)).ok();
+    fn admit(&mut self, option: Result<GpuOption>) {
+        self.gpu = option.inspect_err(|error| self.note(error)).ok();
     }
 
     fn note(&mut self, error: &Error) {
         self.failure = Some(format!("{}, in place of the GPU: {error}", self.cpu.description()));
     }
 
-    fn pace(runner: &mut dyn Runner, run: &Job, columns: usize) -> Result<Pace> {
+    fn time(runner: &mut dyn Runner, run: &Job, columns: usize) -> Result<TimeModel> {
         let starts = &run.starts[..run.starts.len() / run.noise_ids.len()];
         let mut partial = [Partial::default()];
-        Pace::fit(|paths| {
+        TimeModel::fit(|paths| {
             let job = Job { paths: 0..paths, starts, noise_ids: &[0], kept: 0, ..run.clone() };
-            let weighing = run.weighing.map(|own| Weighing { shares: &[], told: &[], ..own });
-            let job = Job { members: &[], weighing, ..job };
+            let reweighting = run.reweighting.map(|own| own.tempering.into());
+            let job = Job { members: &[], reweighting, ..job };
             // The best of three leaves out first allocations and a sleeping device.
             (0..3).try_fold(f64::INFINITY, |best, _| {
                 partial[0].reset(columns);
@@ -114,7 +114,7 @@ impl Auto {
 }
 
 #[cfg(feature = "gpu")]
-fn hardware_gpu(program: &Program) -> Option<OpenRival> {
+fn hardware_gpu(program: &Program) -> Option<OpenGpu> {
     let program = program.clone();
     Some(Box::new(move || {
         Some(super::gpu::Device::hardware()?.and_then(|device| device.compile(&program)))
@@ -122,7 +122,7 @@ fn hardware_gpu(program: &Program) -> Option<OpenRival> {
 }
 
 #[cfg(not(feature = "gpu"))]
-fn hardware_gpu(_: &Program) -> Option<OpenRival> {
+fn hardware_gpu(_: &Program) -> Option<OpenGpu> {
     None
 }
 
@@ -133,20 +133,21 @@ impl Runner for Auto {
         if let Some(open) = self.open_gpu.as_ref().filter(|_| is_large) {
             let timed = open().map(|opened| {
                 let mut runner = opened?;
-                let own = Self::pace(&mut *runner, run, self.columns)?;
-                let cpu = Self::pace(&mut *self.cpu, run, self.columns)?;
-                Ok(Rival { runner, paces: Some([own, cpu]) })
+                let own = Self::time(&mut *runner, run, self.columns)?;
+                let cpu = Self::time(&mut *self.cpu, run, self.columns)?;
+                Ok(GpuOption { runner, time_models: Some([own, cpu]) })
             });
             match timed {
                 // That is no fault of the GPU's, so the next run times it again.
                 Some(Err(Error::Interrupted)) => return Err(Error::Interrupted),
-                Some(rival) => self.admit(rival),
+                Some(option) => self.admit(option),
                 None => {}
             }
             self.open_gpu = None;
         }
-        let is_faster = |[gpu, cpu]: [Pace; 2]| is_large && gpu.seconds(paths) < cpu.seconds(paths);
-        self.gpu_leads = self.gpu.as_ref().is_some_and(|gpu| gpu.paces.is_none_or(is_faster));
+        let is_faster =
+            |[gpu, cpu]: [TimeModel; 2]| is_large && gpu.seconds(paths) < cpu.seconds(paths);
+        self.gpu_leads = self.gpu.as_ref().is_some_and(|gpu| gpu.time_models.is_none_or(is_faster));
         Ok(())
     }
 
@@ -190,7 +191,7 @@ mod tests {
         }
     }
 
-    fn auto(gpu: Option<Rival>, open_gpu: Option<OpenRival>) -> Auto {
+    fn auto(gpu: Option<GpuOption>, open_gpu: Option<OpenGpu>) -> Auto {
         let cpu = Box::new(Mock("cpu", true));
         Auto {
             cpu,
@@ -204,10 +205,10 @@ mod tests {
     }
 
     /// A GPU with a 200 µs round trip that is full at 32,768 paths, against 0.1 µs a path.
-    fn rival(works: bool) -> Rival {
-        let pace = Pace::fit(|paths| Ok(2e-4 + 2e-9 * paths.max(32_768) as f64)).unwrap();
-        let cpu_pace = Pace::fit(|paths| Ok(5e-6 + 1e-7 * paths as f64)).unwrap();
-        Rival { runner: Box::new(Mock("gpu", works)), paces: Some([pace, cpu_pace]) }
+    fn option(works: bool) -> GpuOption {
+        let gpu_time = TimeModel::fit(|paths| Ok(2e-4 + 2e-9 * paths.max(32_768) as f64)).unwrap();
+        let cpu_time = TimeModel::fit(|paths| Ok(5e-6 + 1e-7 * paths as f64)).unwrap();
+        GpuOption { runner: Box::new(Mock("gpu", works)), time_models: Some([gpu_time, cpu_time]) }
     }
 
     fn run(auto: &mut Auto, paths: usize) -> Result<&str> {
@@ -220,7 +221,7 @@ mod tests {
 
     #[test]
     fn each_size_goes_to_the_back_end_that_is_faster_for_it() {
-        let mut auto = auto(Some(rival(true)), None);
+        let mut auto = auto(Some(option(true)), None);
         for (paths, faster) in [(64, "cpu"), (2400, "cpu"), (2900, "gpu"), (1 << 24, "gpu")] {
             assert_eq!(run(&mut auto, paths), Ok(faster), "{paths} paths");
         }
@@ -255,7 +256,7 @@ mod tests {
             auto(None, Some(Box::new(|| Some(Ok(Box::new(Mock("gpu", false)))))));
         assert_eq!(run(&mut never_worked, 1 << 20), Ok(after));
 
-        let mut lost_later = auto(Some(rival(false)), None);
+        let mut lost_later = auto(Some(option(false)), None);
         let error = run(&mut lost_later, 1 << 20).unwrap_err();
         assert!(!lost_later.gives_up_gpu(&Error::Interrupted) && !lost_later.gpu_failed());
         assert!(lost_later.gives_up_gpu(&error) && lost_later.gpu_failed());

@@ -77,6 +77,17 @@ impl Backend {
         }
     }
 
+    /// The back end that this one would be on a machine with no GPU.
+    pub(crate) fn without_gpu(&self) -> Self {
+        match *self {
+            Self::AutoWith(options) | Self::CpuWith(options) => Self::CpuWith(options),
+            #[cfg(feature = "gpu")]
+            Self::GpuThenCpu(_, options) => Self::CpuWith(options),
+            Self::Reference => Self::Reference,
+            _ => Self::Cpu,
+        }
+    }
+
     pub(crate) fn compile(&self, program: &Program) -> Result<Box<dyn Runner>> {
         match self {
             Self::Auto => Self::AutoWith(CpuOptions::default()).compile(program),

@@ -1,11 +1,11 @@
 //! A Program with its back end, and the cutting of a long run into slices.
 
 use super::partial::Moments;
-use super::{Backend, Job, Partial, Risk, Runner, Weighing};
+use super::{Backend, Job, Partial, Reweighting, Risk, Runner};
 use crate::common::{interrupt, spans};
 use crate::error::{Granted, Result, reserve};
 use crate::limits;
-use crate::program::{Places, Program};
+use crate::program::{Anchors, Program};
 
 /// A slice is about this many path steps: a fraction of a second on a CPU.
 const SLICE_STEPS: usize = 1 << 28;
@@ -14,9 +14,35 @@ const SLICE_PATHS: (usize, usize) = (1 << 14, 1 << 22);
 
 pub(crate) type Progress = Box<dyn FnMut(f64) + Send>;
 
+/// An engine, with the handles to its Program's columns.
+pub(crate) struct Compiled<C> {
+    pub engine: Engine,
+    pub columns: C,
+}
+
+impl<C> Compiled<C> {
+    /// From what lowering returns.
+    pub fn new(lowered: (Program, C), backend: &Backend) -> Result<Self> {
+        let (program, columns) = lowered;
+        Ok(Self { engine: Engine::new(program, backend)?, columns })
+    }
+
+    /// What is in `slot`, which is lowered and compiled first if it is empty.
+    pub fn once<'a>(
+        slot: &'a mut Option<Self>,
+        backend: &Backend,
+        lower: impl FnOnce() -> Result<(Program, C)>,
+    ) -> Result<&'a mut Self> {
+        Ok(match slot {
+            Some(compiled) => compiled,
+            empty => empty.insert(Self::new(lower()?, backend)?),
+        })
+    }
+}
+
 pub(crate) struct Engine {
     pub program: Program,
-    places: Places,
+    anchors: Anchors,
     runner: Box<dyn Runner>,
     starts: Vec<f64>,
     noise_ids: Vec<u32>,
@@ -29,7 +55,7 @@ impl Engine {
     pub fn new(program: Program, backend: &Backend) -> Result<Self> {
         let runner = backend.compile(&program)?;
         Ok(Self {
-            places: Places::of(&program),
+            anchors: Anchors::of(&program),
             program,
             runner,
             starts: vec![],
@@ -92,15 +118,15 @@ impl Engine {
             partial.baseline = own;
         }
         let Some(excess) = baseline.excess.filter(|_| job.group() > 1) else { return };
-        let mean = job.weighing.filter(|weighing| weighing.risk == Risk::Mean);
+        let mean = job.reweighting.filter(|reweighting| reweighting.risk == Risk::Mean);
         for (group, starts) in
             partials.chunks_mut(job.group()).zip(self.starts.chunks_mut(job.group() * carried))
         {
             let each = group.iter().map(|member| member.baseline);
             // A mean needs no excess, and a cautious risk needs the digits of the costliest member.
             let common = match mean {
-                Some(Weighing { shares, .. }) => {
-                    each.zip(shares).map(|(own, share)| own * share).sum()
+                Some(Reweighting { probabilities, .. }) => {
+                    each.zip(probabilities).map(|(own, probability)| own * probability).sum()
                 }
                 None => each.fold(f64::MIN, f64::max),
             };
@@ -112,7 +138,7 @@ impl Engine {
     }
 
     fn attempt(&mut self, job: Job, mut progress: Option<&mut Progress>) -> Result<()> {
-        let Self { program, places, runner, starts, noise_ids, partials, .. } = self;
+        let Self { program, anchors, runner, starts, noise_ids, partials, .. } = self;
         let partials = &mut partials[..noise_ids.len()];
         partials.iter_mut().for_each(|partial| partial.reset(program.columns()));
         let kept = job.paths.len().saturating_mul(job.kept);
@@ -125,7 +151,7 @@ impl Engine {
         // A power of two keeps the slices' edges on those of the back ends' own pieces.
         let mut length =
             (SLICE_STEPS / program.steps).next_power_of_two().clamp(SLICE_PATHS.0, SLICE_PATHS.1);
-        if whole.weighing.is_some() {
+        if whole.reweighting.is_some() {
             length = limits::CONTROLLER_SAMPLES;
         }
         let values = program.carried() + if program.varied { 4 * program.steps } else { 0 };
@@ -136,7 +162,7 @@ impl Engine {
         while first < noise_ids.len() {
             // Problems that share a table share their anchors too.
             let starts = &starts[first * carried..];
-            let joins = |start: &&[f64]| program.varied || places.are_near(starts, start);
+            let joins = |start: &&[f64]| program.varied || anchors.are_near(starts, start);
             let count = 1 + starts.chunks(carried).take(together).skip(1).take_while(joins).count();
             let (starts, noise_ids) = (&starts[..count * carried], &noise_ids[first..][..count]);
             let partials = &mut partials[first..][..count];

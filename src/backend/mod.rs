@@ -1,5 +1,8 @@
-//! Running Programs. A back end draws noise, rolls out paths, weighs them and averages, and gives
-//! a [`Partial`] for each problem. It knows nothing about control.
+//! Running Programs. A back end works in two stages, and knows nothing about control.
+//!
+//! 1. **Roll out**: it draws the noise, and computes each path's log-weight and columns.
+//! 2. **Reduce**: it weighs the paths, after any [`Reweighting`], and sums their columns into a
+//!    [`Partial`] for each problem.
 
 mod auto;
 mod choice;
@@ -11,27 +14,27 @@ mod noise;
 mod partial;
 mod polynomials;
 mod reference;
+mod reweighting;
 mod risk;
 mod tail;
-mod weighing;
 
 pub use choice::Backend;
 pub use cpu::{CpuOptions, VectorLevel};
 pub use risk::Risk;
 
-pub(crate) use engine::{Engine, Progress};
+pub(crate) use engine::{Compiled, Engine, Progress};
 pub(crate) use noise::Key;
-pub(crate) use partial::{Moments, Partial, Weights as WeightSums};
-pub(crate) use reference::Walker;
+pub(crate) use partial::{Moments, Partial, WeightSums};
+pub(crate) use reference::PathInterpreter;
+pub(crate) use reweighting::{Reweighting, TemperatureTarget, Tempering, WeightFunction};
 pub(crate) use tail::Tail;
-pub(crate) use weighing::{Curve, Goal, Weighing};
 
 use std::ops::Range;
 
 use self::noise::Stream;
 use crate::error::{Error, Result};
 use crate::graph::{Overrides, Scope, Symbols};
-use crate::program::Draws;
+use crate::program::{Column, Draws};
 
 /// One run of a Program: the same range of paths for each of several problems.
 #[derive(Clone, Debug)]
@@ -39,7 +42,7 @@ pub(crate) struct Job<'a> {
     pub symbols: &'a Symbols,
     /// The data of each noise id, if they have their own.
     pub instances: &'a [Overrides],
-    /// The data of each member of an ensemble. Problems then come in groups, one for each member.
+    /// The data of each member of a group. Problems come in such groups, which share their noise.
     pub members: &'a [Overrides],
     pub key: Key,
     pub paths: Range<usize>,
@@ -47,13 +50,13 @@ pub(crate) struct Job<'a> {
     pub starts: &'a [f64],
     /// For each problem, the word of the noise counter that sets it apart from the others.
     pub noise_ids: &'a [u32],
-    /// Whether to keep the sums that standard errors need. Without a weighing, those of the first
+    /// Whether to keep the sums that standard errors need. Without a reweighting, those of the first
     /// result are always kept.
     pub errors: bool,
     /// How many values of each path to keep, from among its log-weight and then its columns.
     pub kept: usize,
     /// Weights that depend on all of a group's paths. Only a group's first Partial has a meaning.
-    pub weighing: Option<Weighing<'a>>,
+    pub reweighting: Option<Reweighting<'a>>,
 }
 
 impl<'a> Job<'a> {
@@ -69,8 +72,13 @@ impl<'a> Job<'a> {
             noise_ids: &[],
             errors: false,
             kept: 0,
-            weighing: None,
+            reweighting: None,
         }
+    }
+
+    /// The same job, keeping each path's log-weight and its columns up to `last`.
+    pub fn keeping(self, last: Column) -> Self {
+        Self { kept: 1 + last.count_through(), ..self }
     }
 
     pub fn total_paths(&self) -> usize {

@@ -17,7 +17,7 @@ pub(super) const PER_PATH: u32 = 2;
 /// factor 1.8 of the best for each size, by the criterion P₂ with weights of 0.3.
 pub(super) const LATTICE: u32 = 675;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Key {
     pub seed: u64,
     pub round: u64,

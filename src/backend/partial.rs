@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Tail;
 use crate::error::{Error, Result};
+use crate::program::Column;
 
 /// A path whose log-weight is this far below the largest weighs nothing in f32. That loses under
 /// 2·10⁻⁸ of Z at the largest K, and keeps squared weights clear of the slow subnormal numbers.
@@ -25,7 +26,7 @@ pub(crate) struct Tempered {
 
 /// Sums of e = exp(ℓ − peak) over some paths.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Weights {
+pub(crate) struct WeightSums {
     pub paths: u64,
     /// Paths with ℓ = −∞.
     pub dead: u64,
@@ -37,13 +38,13 @@ pub(crate) struct Weights {
     pub sum_of_squares: f64,
 }
 
-impl Weights {
+impl WeightSums {
     pub fn live(&self) -> u64 {
         self.paths - self.dead - self.invalid
     }
 }
 
-impl Default for Weights {
+impl Default for WeightSums {
     fn default() -> Self {
         let peak = f64::NEG_INFINITY;
         Self { paths: 0, dead: 0, invalid: 0, peak, sum: 0.0, sum_of_squares: 0.0 }
@@ -67,7 +68,7 @@ impl Moments {
     /// From a centre, two sums of h − centre, and the root of the third. An f32 back end centres on
     /// its heaviest path, or a large mean would cancel the variance away.
     #[inline]
-    pub fn from_centred(sums: [f32; 4], weights: &Weights) -> Self {
+    pub fn from_centred(sums: [f32; 4], weights: &WeightSums) -> Self {
         let [centre, first, cross, root] = sums.map(f64::from);
         Self {
             first: first + centre * weights.sum,
@@ -79,22 +80,29 @@ impl Moments {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Partial {
-    pub weights: Weights,
-    /// It has no meaning if the job has a weighing.
+    pub weights: WeightSums,
+    /// It has no meaning if the job has a reweighting.
     pub tail: Tail,
     /// One entry for each of the Program's columns.
     pub moments: Vec<Moments>,
     /// The values that the job keeps of each path, one path after another.
     pub kept: Vec<f64>,
-    /// Set if the job has a weighing.
+    /// Set if the job has a reweighting.
     pub tempered: Tempered,
     /// The cost that all of the above leave out. The [`Engine`](super::Engine) sets it.
     pub baseline: f64,
 }
 
+/// What a job kept of one path.
+pub(crate) struct KeptPath<'a> {
+    pub log_weight: f64,
+    /// The first of its columns.
+    pub columns: &'a [f64],
+}
+
 impl Partial {
     pub fn reset(&mut self, columns: usize) {
-        self.weights = Weights::default();
+        self.weights = WeightSums::default();
         self.tail = Tail::default();
         self.moments.clear();
         self.moments.resize(columns, Moments::default());
@@ -103,7 +111,7 @@ impl Partial {
 
     /// Adds more paths. If none of them is live, their moments are not read.
     #[inline]
-    pub fn add(&mut self, more: &Weights, moments: impl IntoIterator<Item = Moments>) {
+    pub fn add(&mut self, more: &WeightSums, moments: impl IntoIterator<Item = Moments>) {
         let own = &mut self.weights;
         own.paths += more.paths;
         own.dead += more.dead;
@@ -135,15 +143,21 @@ impl Partial {
     }
 
     pub fn require_live(&self) -> Result<()> {
-        let Weights { dead, invalid, .. } = self.weights;
+        let WeightSums { dead, invalid, .. } = self.weights;
         if self.live() == 0 { Err(Error::NoLivePath { dead, invalid }) } else { Ok(()) }
     }
 
-    /// Checks that there are means, and that they are numbers. `name` says what a column holds.
-    pub fn require_usable(&self, name: impl Fn(usize) -> String) -> Result<()> {
+    /// Checks that there are means, and that they are numbers. `name` says what they are.
+    pub fn require_usable(&self, name: impl FnOnce() -> String) -> Result<()> {
         self.require_live()?;
-        let broken = self.moments.iter().position(|moments| !moments.first.is_finite());
-        broken.map_or(Ok(()), |column| Err(Error::NotFinite(name(column))))
+        let are_finite = self.moments.iter().all(|moments| moments.first.is_finite());
+        if are_finite { Ok(()) } else { Err(Error::NotFinite(name())) }
+    }
+
+    /// Each path of a job that was [keeping](super::Job::keeping) them.
+    pub fn kept_paths(&self) -> impl Iterator<Item = KeptPath<'_>> {
+        let paths = self.kept.chunks_exact(self.kept.len() / self.weights.paths as usize);
+        paths.map(|values| KeptPath { log_weight: values[0], columns: &values[1..] })
     }
 
     pub fn log_z(&self) -> f64 {
@@ -154,21 +168,26 @@ impl Partial {
         self.weights.sum.powi(2) / self.weights.sum_of_squares
     }
 
-    pub fn mean(&self, column: usize) -> f64 {
-        self.moments[column].first / self.weights.sum
+    pub fn mean(&self, column: Column) -> f64 {
+        column.of(&self.moments).first / self.weights.sum
+    }
+
+    pub fn means(&self, columns: impl Iterator<Item = Column>) -> impl Iterator<Item = f64> {
+        let per_weight = self.weights.sum.recip();
+        columns.map(move |column| column.of(&self.moments).first * per_weight)
     }
 
     /// ∑w²(h − ĥ)², the squared standard error of a mean.
-    pub fn variance(&self, column: usize) -> f64 {
-        let (Moments { cross, second, .. }, mean) = (self.moments[column], self.mean(column));
+    pub fn variance(&self, column: Column) -> f64 {
+        let (Moments { cross, second, .. }, mean) = (column.of(&self.moments), self.mean(column));
         let sum = second - 2.0 * mean * cross + mean * mean * self.weights.sum_of_squares;
         // Rounding can leave a small negative, and squares that overflow f32 leave no bound at all.
         if sum.is_nan() { f64::INFINITY } else { sum.max(0.0) / self.weights.sum.powi(2) }
     }
 
     /// ∑w²(h − ĥ), the covariance of a mean with log Z.
-    pub fn covariance(&self, column: usize) -> f64 {
-        let sum = self.moments[column].cross - self.mean(column) * self.weights.sum_of_squares;
+    pub fn covariance(&self, column: Column) -> f64 {
+        let sum = column.of(&self.moments).cross - self.mean(column) * self.weights.sum_of_squares;
         sum / self.weights.sum.powi(2)
     }
 }

@@ -1,53 +1,54 @@
 //! The reference back end: one path at a time, in f64, on the graph as it was traced.
 
-use super::partial::{Moments, Weights};
+use super::partial::{Moments, WeightSums};
 use super::{Job, Partial, Runner};
 use crate::common::interrupt;
 use crate::error::Result;
-use crate::graph::{Evaluator, Id};
+use crate::graph::{Id, Interpreter};
 use crate::program::{Baseline, Draws, Program, Roots};
 
-/// Walks single paths.
-pub(crate) struct Walker {
+/// Rolls out single paths in f64.
+pub(crate) struct PathInterpreter {
     roots: Roots<Id>,
     draws: Draws,
     steps: usize,
-    start: Evaluator,
-    step: Evaluator,
-    ending: Evaluator,
+    start: Interpreter,
+    step: Interpreter,
+    ending: Interpreter,
     baseline: Option<Baseline>,
     arguments: Vec<f64>,
     /// The last path's results, then its outputs step by step.
     pub columns: Vec<f64>,
 }
 
-impl Walker {
+impl PathInterpreter {
     pub fn new(program: &Program) -> Self {
         let Program { graph, roots, draws, steps, .. } = program;
         Self {
             roots: roots.clone(),
             draws: *draws,
             steps: *steps,
-            start: Evaluator::new(graph, roots.start.iter().copied()),
-            step: Evaluator::new(graph, roots.of_step()),
-            ending: Evaluator::new(graph, roots.ending.iter().copied()),
+            start: Interpreter::new(graph, roots.start.iter().copied()),
+            step: Interpreter::new(graph, roots.of_step()),
+            ending: Interpreter::new(graph, roots.ending.iter().copied()),
             baseline: program.baseline.clone(),
             arguments: vec![0.0; draws.arguments() + program.carried()],
             columns: Vec::with_capacity(program.columns()),
         }
     }
 
-    /// The cost that the walks of a job's first problem leave out.
+    /// The cost that the paths of a job's first problem leave out.
     pub fn baseline(&mut self, job: &Job) -> f64 {
         self.baseline.as_mut().map_or(0.0, |baseline| baseline.total(job.scope(0)))
     }
 
-    /// Walks a path of one of the job's problems from a state, and returns its log-weight. `visit`
-    /// is shown the carried values from first to last.
-    pub fn walk(
+    /// Rolls out a path of one of the job's problems from a state, and returns its log-weight.
+    /// `visit` is shown the carried values from first to last.
+    pub fn roll_out(
         &mut self,
         job: &Job,
-        (problem, path): (usize, usize),
+        problem: usize,
+        path: usize,
         state: impl IntoIterator<Item = f64>,
         mut visit: impl FnMut(&[f64]),
     ) -> f64 {
@@ -85,43 +86,43 @@ impl Walker {
     }
 }
 
-pub(super) struct Reference(Walker);
+pub(super) struct Reference(PathInterpreter);
 
 impl Reference {
     pub fn new(program: &Program) -> Self {
-        Self(Walker::new(program))
+        Self(PathInterpreter::new(program))
     }
 
-    fn walk(&mut self, job: &Job, problem: usize, path: usize) -> f64 {
+    fn roll_out(&mut self, job: &Job, problem: usize, path: usize) -> f64 {
         let carried = self.0.roots.next.len();
         let start = job.starts[problem * carried..][..carried].iter().copied();
-        self.0.walk(job, (problem, path), start, |_| {})
+        self.0.roll_out(job, problem, path, start, |_| {})
     }
 }
 
 impl Runner for Reference {
     fn run(&mut self, job: &Job, partials: &mut [Partial]) -> Result<()> {
-        let group = if job.weighing.is_some() { job.group() } else { 1 };
+        let group = if job.reweighting.is_some() { job.group() } else { 1 };
         for (problem, partial) in partials.iter_mut().enumerate().step_by(group) {
             let mut tempered = vec![];
-            if let Some(weighing) = &job.weighing {
+            if let Some(reweighting) = &job.reweighting {
                 for path in job.paths.clone() {
                     interrupt::check()?;
                     let members =
-                        (problem..problem + group).map(|member| self.walk(job, member, path));
-                    tempered.push(weighing.combine(path, &members.collect::<Vec<_>>()));
+                        (problem..problem + group).map(|member| self.roll_out(job, member, path));
+                    tempered.push(reweighting.combine(path, &members.collect::<Vec<_>>()));
                 }
-                partial.tempered = weighing.temper(&mut tempered);
+                partial.tempered = reweighting.tempering.temper(&mut tempered);
             }
             for path in job.paths.clone() {
                 interrupt::check()?;
-                let own = self.walk(job, problem, path);
+                let own = self.roll_out(job, problem, path);
                 let log_weight = tempered.get(path).copied().unwrap_or(own);
-                let one = Weights { paths: 1, ..Weights::default() };
+                let one = WeightSums { paths: 1, ..WeightSums::default() };
                 let weights = match log_weight {
-                    f64::NEG_INFINITY => Weights { dead: 1, ..one },
-                    _ if !log_weight.is_finite() => Weights { invalid: 1, ..one },
-                    peak => Weights { peak, sum: 1.0, sum_of_squares: 1.0, ..one },
+                    f64::NEG_INFINITY => WeightSums { dead: 1, ..one },
+                    _ if !log_weight.is_finite() => WeightSums { invalid: 1, ..one },
+                    peak => WeightSums { peak, sum: 1.0, sum_of_squares: 1.0, ..one },
                 };
                 let moments = |&h: &f64| Moments { first: h, cross: h, second: h * h };
                 partial.add(&weights, self.0.columns.iter().map(moments));

@@ -41,9 +41,13 @@ impl Risk {
         }
     }
 
-    /// Combines log-weights, which are costs with their sign changed. `shares` sum to 1.
-    pub(crate) fn combine(self, log_weights: &[f64], shares: &[f64]) -> f64 {
-        let (beta, members) = (self.beta(), || log_weights.iter().copied().zip(shares));
+    /// Combines log-weights, which are costs with their sign changed. The `probabilities`
+    /// sum to 1, and a lone log-weight needs none.
+    pub(crate) fn combine(self, log_weights: &[f64], probabilities: &[f64]) -> f64 {
+        if let [only] = log_weights {
+            return *only;
+        }
+        let (beta, members) = (self.beta(), || log_weights.iter().copied().zip(probabilities));
         if log_weights.iter().any(|&own| own.is_nan() || own == f64::INFINITY) {
             return f64::NAN;
         }

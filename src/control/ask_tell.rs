@@ -1,15 +1,10 @@
 //! A cycle in which the caller's own simulator gives the costs.
 
-use super::agent::refill;
-use super::trial::{Rollout, all_finite};
-use super::{Command, Controller, Status, Weights, World};
-use crate::common::spans;
-use crate::error::{Error, Result, require_size, require_within, reserve};
-use crate::limits;
-use crate::program::Perturbation;
-
-/// Sequences are rolled out about this many values at a time, so that no second copy is needed.
-const VALUES_AT_ONCE: usize = 1 << 20;
+use super::buffers::{all_finite, refill};
+use super::evaluator::{Proposal, Rollout};
+use super::optimiser::Update;
+use super::{Command, Controller, Status};
+use crate::error::{Error, Result, require_size};
 
 /// Control sequences for a simulator to score, each within the limits.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -47,38 +42,36 @@ enum Phase {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Exchange {
+pub(super) struct AskTell {
     phase: Phase,
     /// Whether `sequences` await their costs.
     is_asked: bool,
     sequences: Sequences,
     /// The last round's costs less the least, which f32 then resolves well.
-    pub told: Vec<f64>,
-    pub least_told: f64,
+    pub costs: Vec<f64>,
+    pub least_cost: f64,
     /// Whether any cost of this cycle was not finite.
     has_walls: bool,
-    /// The best sequence that this cycle has asked about, and the objective, told cost included,
-    /// above which the mean gives way to it.
+    /// The best sequence that this cycle has asked about, and the objective, with the simulator's
+    /// cost, above which the plan gives way to it.
     best_sample: Rollout,
     best_objective: Option<f64>,
 }
 
-impl Exchange {
-    pub fn is_open(&self) -> bool {
-        self.phase != Phase::Closed
-    }
-
+impl AskTell {
     /// Drops a cycle that is under way, whose sequences a new setting has made stale.
     pub fn interrupt(&mut self) {
-        if self.is_open() {
+        if self.phase != Phase::Closed {
             self.abandon();
         }
     }
 
     pub fn abandon(&mut self) {
-        (self.phase, self.is_asked, self.has_walls, self.least_told) =
-            (Phase::Closed, false, false, 0.0);
-        self.told.clear();
+        self.phase = Phase::Closed;
+        self.is_asked = false;
+        self.costs.clear();
+        self.least_cost = 0.0;
+        self.has_walls = false;
         self.best_objective = None;
     }
 }
@@ -93,118 +86,95 @@ impl Controller {
     /// Asking twice without telling gives the same sequences. Changing the
     /// limits, the data, the plan or the time drops the cycle, and it must be asked for again.
     pub fn ask(&mut self, state: &[f64], time: Option<f64>) -> Result<&Sequences> {
-        if self.agents.len() > 1 || self.tube.is_some() || self.method.settings.deadline.is_some() {
+        let settings = &self.settings;
+        if settings.instances > 1 || settings.tube.is_some() || settings.deadline.is_some() {
             return Err(Error::Misuse(
                 "ask and tell work with one instance, no tube and no deadline",
             ));
         }
-        let (steps, controls) = (self.steering.steps, self.controls());
-        let kept = 2 + steps * controls;
-        let values =
-            (self.method.settings.samples * self.world.ensemble.size()).saturating_mul(kept);
-        require_within("the size of the sequences", limits::RESULT_VALUES, values)?;
-        if !self.exchange.is_open() {
-            self.begin(&[state], time)?;
-            self.exchange.phase = Phase::Round(0);
+        self.evaluator.require_commands_fit(settings.samples)?;
+        if self.ask_tell.phase == Phase::Closed {
+            let tick = self.check_cycle(&[state], time)?;
+            self.ask_tell.abandon();
+            self.supervisor.begin_cycle(&mut self.evaluator, &self.optimiser, &[state], tick);
+            self.ask_tell.phase = Phase::Round(0);
         }
-        if !self.exchange.is_asked {
-            let mut values = std::mem::take(&mut self.exchange.sequences.values);
-            if let Phase::Round(round) = self.exchange.phase {
-                self.prepare_round(round);
-                self.draw_sequences(&mut values)?;
-            } else {
-                refill(&mut values, &self.agents[0].best.commands);
-            }
-            self.exchange.sequences = Sequences { values, steps, controls };
-            self.exchange.is_asked = true;
+        if !self.ask_tell.is_asked {
+            self.write_sequences()?;
+            self.ask_tell.is_asked = true;
         }
-        Ok(&self.exchange.sequences)
+        Ok(&self.ask_tell.sequences)
     }
 
-    /// Replaces `values` by the commands of each of the round's paths.
-    fn draw_sequences(&mut self, values: &mut Vec<f64>) -> Result<()> {
-        let length = self.steering.steps * self.controls();
-        values.clear();
-        let size = self.world.paths * length;
-        reserve("the sequences", values, size)?;
-        // Each path's log-weight and its share of clipped controls come first.
-        let kept = 2 + length;
-        let at_once = (VALUES_AT_ONCE / kept / self.world.ensemble.size()).next_power_of_two();
-        for paths in spans(0..self.world.paths, at_once) {
-            for path in self.inspect(0, paths, kept)?[0].kept.chunks_exact(kept) {
-                values.extend_from_slice(&path[2..]);
-            }
-        }
-        self.restore_bounds(values);
-        Ok(())
-    }
-
-    /// Puts the user's bounds in place of their f32 values, which may be a little wider.
-    fn restore_bounds(&self, commands: &mut [f64]) {
-        let World { dials, symbols, .. } = &self.world;
-        for end in [dials.low, dials.high] {
-            for (control, &exact) in symbols.numbers(end).iter().enumerate() {
-                let rounded = f64::from(exact as f32);
-                if rounded != exact {
-                    let column = commands[control..].iter_mut().step_by(self.controls());
-                    column.for_each(|u| *u = if *u == rounded { exact } else { *u });
-                }
-            }
-        }
+    fn write_sequences(&mut self) -> Result<()> {
+        let (steps, controls) = (self.problem().steps, self.controls());
+        let Self { evaluator, optimiser, supervisor, ask_tell, .. } = self;
+        let sequences = &mut ask_tell.sequences;
+        sequences.steps = steps;
+        sequences.controls = controls;
+        let Phase::Round(round) = ask_tell.phase else {
+            refill(&mut sequences.values, &supervisor.searches[0].best.commands);
+            return Ok(());
+        };
+        supervisor.begin_round(optimiser, round);
+        let query = supervisor.searches[0].query(optimiser);
+        evaluator.sampled_commands(supervisor.batch, query, &mut sequences.values)
     }
 
     /// Takes a cost for each sequence that was asked about, to be added to the model's own. An
     /// infinite or NaN cost rules its sequence out. Gives the command once the cycle is done, and
     /// `None` while there is more to ask.
     pub fn tell(&mut self, costs: &[f64]) -> Result<Option<&Command>> {
-        let exchange = &mut self.exchange;
-        if !exchange.is_asked {
+        if !self.ask_tell.is_asked {
             return Err(Error::Misuse(
                 "tell takes the costs of what ask handed out, so call ask first",
             ));
         }
-        require_size("the list of costs", exchange.sequences.shape()[0], costs.len())?;
-        let next = match exchange.phase {
+        require_size("the list of costs", self.ask_tell.sequences.shape()[0], costs.len())?;
+        self.ask_tell.phase = match self.ask_tell.phase {
             Phase::Round(round) => self.tell_round(round, costs)?,
             _ => {
                 self.tell_check(costs[0]);
                 Phase::Closed
             }
         };
-        (self.exchange.phase, self.exchange.is_asked) = (next, false);
-        if next != Phase::Closed {
+        self.ask_tell.is_asked = false;
+        if self.ask_tell.phase != Phase::Closed {
             return Ok(None);
         }
-        self.finish();
+        self.supervisor.end_cycle(&mut self.evaluator, &self.optimiser);
         // The simulator has not scored the fallback, so nothing says that it is safe.
-        let command = &mut self.commands[0];
+        let command = &mut self.supervisor.commands[0];
         if command.status == Status::Fallback {
-            (command.status, command.cost) = (Status::Infeasible, f64::INFINITY);
+            command.status = Status::Infeasible;
+            command.cost = f64::INFINITY;
         }
         Ok(Some(command))
     }
 
     /// Completes a round, and says what comes after it.
     fn tell_round(&mut self, round: usize, costs: &[f64]) -> Result<Phase> {
+        let Self { evaluator, optimiser, supervisor, ask_tell, .. } = self;
         let finite = costs.iter().copied().filter(|cost| cost.is_finite());
         let least = finite.reduce(f64::min).unwrap_or(0.0);
-        let mut told = std::mem::take(&mut self.exchange.told);
-        told.clear();
-        told.extend(costs.iter().map(|cost| cost - least));
-        self.exchange.has_walls |= !all_finite(costs);
-        self.complete_round(round, &told)?;
-        (self.exchange.told, self.exchange.least_told) = (told, least);
-        let search = &mut self.agents[0].search;
-        search.free_energy = search.free_energy.map(|value| value + least);
+        ask_tell.least_cost = least;
+        ask_tell.costs.clear();
+        ask_tell.costs.extend(costs.iter().map(|cost| cost - least));
+        ask_tell.has_walls |= !all_finite(costs);
+        supervisor.end_round(evaluator, optimiser, round, &ask_tell.costs)?;
 
-        let has_mean = self.method.settings.weights != Weights::Best;
-        let checks = self.exchange.has_walls || (self.method.compares_plans() && has_mean);
-        if checks {
-            self.note_best_sample(costs, self.method.clear_saving(&self.engine.partials()[0]));
+        let search = &mut supervisor.searches[0];
+        search.figures.free_energy = search.figures.free_energy.map(|value| value + least);
+        // The simulator has scored a sample already.
+        let is_new_plan = search.update != Some(Update::BestSample);
+        let needs_check = ask_tell.has_walls || (optimiser.compares_plans && is_new_plan);
+        let has_plan = search.found.is_some();
+        if needs_check {
+            self.note_best_sample(costs);
         }
-        Ok(if round + 1 < self.method.settings.rounds.unwrap_or(1) {
+        Ok(if round + 1 < self.supervisor.rounds {
             Phase::Round(round + 1)
-        } else if checks && self.agents[0].found.is_some() {
+        } else if needs_check && has_plan {
             Phase::Check
         } else {
             Phase::Closed
@@ -212,37 +182,41 @@ impl Controller {
     }
 
     /// Keeps the round's best path, or the plan that it perturbed, if no earlier one was better.
-    fn note_best_sample(&mut self, costs: &[f64], clear_saving: f64) {
-        let Self { exchange, method, host, world, .. } = self;
-        let agent = &self.agents[0];
-        for path in agent.best_path.into_iter().chain([Perturbation::UNPERTURBED]) {
-            let Some(told) = costs.get(path) else { continue };
-            let sample = host.replay(world, 0, &agent.start, path);
-            let mut objective = method.objective(sample, &agent.root) + told;
-            if path != Perturbation::UNPERTURBED {
-                objective += clear_saving;
-            }
-            if objective.is_finite() && exchange.best_objective.is_none_or(|best| objective < best)
+    fn note_best_sample(&mut self, costs: &[f64]) {
+        let Self { evaluator, optimiser, supervisor, ask_tell, .. } = self;
+        let search = &supervisor.searches[0];
+        for path in supervisor.sampled[0].best_path.into_iter().chain([Proposal::UNPERTURBED]) {
+            let Some(cost) = costs.get(path) else { continue };
+            let sample = evaluator.check_sample(supervisor.batch, search.query(optimiser), path);
+            let mut objective = optimiser.objective(0, sample) + cost;
+            if let Some(Update::Plan { margin }) = search.update
+                && path != Proposal::UNPERTURBED
             {
-                exchange.best_sample.copy_from(sample);
-                exchange.best_objective = Some(objective);
+                objective += margin;
+            }
+            if objective.is_finite() && ask_tell.best_objective.is_none_or(|best| objective < best)
+            {
+                ask_tell.best_sample.copy_from(sample);
+                ask_tell.best_objective = Some(objective);
             }
         }
     }
 
-    /// Takes the cost of the plan, and puts the best sample in its place if need be.
-    fn tell_check(&mut self, told: f64) {
-        let Self { exchange, method, .. } = self;
-        let agent = &mut self.agents[0];
-        let objective = method.objective(&agent.best, &agent.root) + told;
-        let is_beaten = exchange.best_objective.is_some_and(|best| best < objective);
-        if !objective.is_finite() {
-            agent.found = exchange.best_objective.map(|_| Status::BestSample);
-        } else if !(method.compares_plans() && is_beaten) {
-            return;
-        }
-        if agent.found.is_some() {
-            agent.best.copy_from(&exchange.best_sample);
+    /// Takes the simulator's cost of the plan, and puts the best sample in its place if need be.
+    fn tell_check(&mut self, cost: f64) {
+        let Self { optimiser, supervisor, ask_tell, .. } = self;
+        let search = &mut supervisor.searches[0];
+        let objective = optimiser.objective(0, &search.best) + cost;
+        match ask_tell.best_objective {
+            Some(_) if !objective.is_finite() => {
+                search.best.copy_from(&ask_tell.best_sample);
+                search.found = Some(Status::BestSample);
+            }
+            None if !objective.is_finite() => search.found = None,
+            Some(best) if optimiser.compares_plans && best < objective => {
+                search.best.copy_from(&ask_tell.best_sample);
+            }
+            _ => {}
         }
     }
 }

@@ -1,55 +1,46 @@
-//! Receding-horizon control. A cycle moves the last plan on in time, improves it in rounds of
-//! search on a back end, checks the result on the host, and commands its first control.
+//! Receding-horizon control, in three parts.
+//!
+//! - The [`evaluator`] turns plans and proposals into costs.
+//! - The [`optimiser`] proposes plans to sample, and updates the plan from the weighted samples.
+//! - The [`supervisor`] runs a cycle with those two: it shifts the last plan, searches in rounds,
+//!   checks the result, and falls back if none is feasible.
+//!
+//! The files beside this one are the public face, which checks arguments and hands them to a part.
 
-mod agent;
 mod ask_tell;
-mod assembly;
+mod buffers;
 mod builder;
 mod command;
-mod covariance;
-mod cycle;
 mod diagnostics;
-mod ensemble;
-mod escape;
-mod gain;
-mod harm;
-mod history;
+mod evaluator;
+pub(crate) mod given;
 mod instance;
-mod sampling;
-mod search;
-mod selection;
+mod optimiser;
+pub(crate) mod sampling;
+mod setters;
 mod settings;
-mod start;
-mod trial;
-mod tube;
-mod weights;
+mod supervisor;
 
 pub use ask_tell::Sequences;
-pub use assembly::ControllerSettings;
 pub use builder::ControllerBuilder;
 pub use command::{Command, Search, Status};
 pub use diagnostics::{Diagnostics, SampledPath};
-pub use ensemble::Member;
+pub use evaluator::Member;
 pub use instance::Instance;
+pub use optimiser::{Temperature, Weights};
 pub use sampling::Sampling;
-pub use weights::{Temperature, Weights};
+pub use settings::ControllerSettings;
 
 use std::fmt;
-use std::time::Duration;
 
-use self::agent::Agent;
-use self::ask_tell::Exchange;
-use self::cycle::Clock;
-use self::ensemble::Ensemble;
-use self::escape::Escaper;
-use self::sampling::Shape;
-use self::trial::Host;
-use self::tube::Tube;
-use crate::backend::{Engine, Job, Key};
-use crate::error::{Result, require_size};
-use crate::graph::{Overrides, Symbols};
+use self::ask_tell::AskTell;
+use self::evaluator::Evaluator;
+use self::optimiser::Optimiser;
+use self::supervisor::{Supervisor, Tick};
+use crate::error::{Result, require_size, require_vector};
+use crate::graph::Symbols;
 use crate::model::{Dynamics, Model, System};
-use crate::program::{Dials, Steering};
+use crate::program::control::ControlProblem;
 
 /// A sampling-based model-predictive controller, of which MPPI (Williams et al., 2017) is one
 /// setting.
@@ -57,71 +48,53 @@ use crate::program::{Dials, Steering};
 /// Every command is finite and within its limits, and comes with a [`Status`] that says whether
 /// its plan, rolled out, meets the model's constraints.
 pub struct Controller {
-    pub(crate) steering: Steering,
-    engine: Engine,
-    /// Rolls out the same paths to be looked at. It is compiled when first needed.
-    inspector: Option<Engine>,
-    /// It is compiled at once for a model with constraints, and otherwise when first needed.
-    escaper: Option<Escaper>,
-    host: Host,
-    world: World,
-    method: Method,
-    tube: Option<Tube>,
-    clock: Clock,
-    agents: Vec<Agent>,
-    commands: Vec<Command>,
-    /// The agents that the next search is for, and room for those that it leaves stuck.
-    active: Vec<usize>,
-    stuck: Vec<usize>,
-    exchange: Exchange,
-}
-
-/// All that the Programs read.
-struct World {
-    dials: Dials,
-    symbols: Symbols,
-    /// Each agent's own dials and data.
-    own: Vec<Overrides>,
-    ensemble: Ensemble,
-    /// The noise and the number of paths of the last round.
-    key: Key,
-    paths: usize,
-}
-
-impl World {
-    /// The last round's paths, under every member.
-    fn job(&self) -> Job<'_> {
-        let job = Job::new(&self.symbols, self.key, 0..self.paths);
-        Job { instances: &self.own, members: &self.ensemble.members, ..job }
-    }
-}
-
-/// How a cycle searches.
-#[derive(Clone, Debug)]
-struct Method {
-    /// As they are now.
+    /// A record, for users and for saving. Each part has taken what it needs from it.
     settings: ControllerSettings,
-    shape: Shape,
-    /// A lower triangular root of the noise's covariance, before it adapts.
-    root: Vec<f64>,
-    /// The paths that one round has time for.
-    affordable: usize,
-    /// What the tube took after the last search, which a deadline must leave room for.
-    tracking_time: Duration,
-    /// Room for one row of controls.
-    scratch: Vec<f64>,
+    evaluator: Evaluator,
+    optimiser: Optimiser,
+    supervisor: Supervisor,
+    ask_tell: AskTell,
 }
 
 impl fmt::Debug for Controller {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         (formatter.debug_struct("Controller").field("backend", &self.backend()))
-            .field("horizon", &self.steering.steps)
-            .field("instances", &self.agents.len())
+            .field("horizon", &self.problem().steps)
+            .field("instances", &self.settings.instances)
             .finish_non_exhaustive()
     }
 }
 
 impl Controller {
+    fn new(settings: &ControllerSettings, system: &System) -> Result<Self> {
+        let (problem, dt) = settings.problem(system)?;
+        let shape = settings.sampling.shape(problem.steps, dt);
+        let optimiser = Optimiser::new(settings, system.controls, shape.variances)?;
+        let backend = settings.backend.clone();
+        let mut evaluator = Evaluator::new(problem, backend, dt, shape.rows, settings.instances)?;
+        if let Some(bounds) = &settings.bounds {
+            evaluator.data.set_bounds(bounds);
+        }
+        let mut controller = Self {
+            settings: ControllerSettings { given: Default::default(), ..settings.clone() },
+            supervisor: Supervisor::new(settings, &evaluator, dt)?,
+            evaluator,
+            optimiser,
+            ask_tell: AskTell::default(),
+        };
+        // What can change later is checked in one place, by its setter.
+        controller.set_samples(settings.samples)?;
+        controller.use_noise(&settings.noise_or_default()?)?;
+        if let Some(rates) = &settings.rate_limits {
+            controller.set_rate_limits(rates)?;
+        }
+        if let Some((members, risk)) = &settings.ensemble {
+            controller.set_ensemble(members, *risk)?;
+        }
+        settings.given.apply(&mut controller)?;
+        Ok(controller)
+    }
+
     /// Starts setting up a controller for a model.
     pub fn builder<const N: usize, const M: usize>(
         model: &impl Dynamics<N, M>,
@@ -154,31 +127,45 @@ impl Controller {
         states: &[impl AsRef<[f64]>],
         time: Option<f64>,
     ) -> Result<&[Command]> {
-        require_size("the list of the instances' states", self.agents.len(), states.len())?;
-        self.cycle(states, time)?;
-        Ok(&self.commands)
+        require_size("the list of the instances' states", self.settings.instances, states.len())?;
+        let tick = self.check_cycle(states, time)?;
+        self.ask_tell.abandon();
+        self.supervisor.run_cycle(&mut self.evaluator, &mut self.optimiser, states, tick)?;
+        Ok(&self.supervisor.commands)
     }
 
     /// The back end and its hardware, for people to read. `auto` decides in the first cycle.
     pub fn backend(&self) -> &str {
-        self.engine.description()
+        self.evaluator.description()
     }
 
     /// The model as it was built, before any change of its data.
     pub fn system(&self) -> &System {
-        &self.steering.system
+        &self.problem().system
     }
 
     /// The settings, with every change that has been made to them.
     pub fn settings(&self) -> &ControllerSettings {
-        &self.method.settings
+        &self.settings
     }
 
     pub(crate) fn symbols(&self) -> &Symbols {
-        &self.world.symbols
+        self.evaluator.data.model()
+    }
+
+    pub(crate) fn problem(&self) -> &ControlProblem {
+        self.evaluator.problem()
     }
 
     fn controls(&self) -> usize {
-        self.steering.system.controls
+        self.system().controls
+    }
+
+    /// Checks the arguments of a cycle, and gives its time.
+    fn check_cycle(&self, states: &[impl AsRef<[f64]>], time: Option<f64>) -> Result<Tick> {
+        for state in states {
+            require_vector("the state", self.system().states, state.as_ref())?;
+        }
+        self.supervisor.clock.next_tick(time)
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Result, require, require_count, require_positive};
 use crate::graph::Rows;
 use crate::limits;
-use crate::program::Perturbation;
+use crate::program::control::Perturbation;
 
 /// The kind of noise that perturbs a plan. Start from [`white`](Self::white),
 /// [`correlated`](Self::correlated), [`knots`](Self::knots) or the default, and add any of the rest.
@@ -14,18 +14,18 @@ use crate::program::Perturbation;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct Sampling {
-    base: Base,
-    on_rate: bool,
-    tails: f64,
-    antithetic: bool,
-    low_discrepancy: bool,
-    taper: f64,
-    pub(super) anneal: f64,
-    pub(super) adapt: f64,
+    pub(crate) base: Base,
+    pub(crate) on_rate: bool,
+    pub(crate) tails: f64,
+    pub(crate) antithetic: bool,
+    pub(crate) low_discrepancy: bool,
+    pub(crate) taper: f64,
+    pub(crate) anneal: f64,
+    pub(crate) adapt: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-enum Base {
+pub(crate) enum Base {
     White,
     Correlated(f64),
     Knots(usize),
@@ -135,7 +135,8 @@ impl Sampling {
         let knots = match self.base {
             Base::White => None,
             Base::Correlated(seconds) => {
-                require_positive("the correlation time", seconds).map(|()| None)?
+                require_positive("the correlation time", seconds)?;
+                None
             }
             Base::Knots(count) => {
                 require_count("the number of knots", limits::KNOTS, count)?;
@@ -195,7 +196,7 @@ impl Sampling {
 /// How noise is spread along the horizon.
 #[derive(Clone, Debug)]
 pub(super) struct Shape {
-    /// The rows of the `shape` dial.
+    /// The rows of the `noise_shape` symbol.
     pub rows: Rows,
     /// Each step's variance, relative to the set one.
     pub variances: Vec<f64>,

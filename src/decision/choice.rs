@@ -4,7 +4,7 @@ use rand::RngExt;
 
 use super::Random;
 use super::checks::{check_beta, check_cost, check_prior};
-use crate::common::{free_energy, interrupt, root};
+use crate::common::{find_root, free_energy, interrupt};
 use crate::error::{Result, require, require_memory, require_size, require_within};
 use crate::limits;
 
@@ -179,7 +179,7 @@ impl Choice {
             false => self.decide(sign * log_beta.exp()).kl - budget,
         };
         let guess = -spread.ln().clamp(-700.0, 700.0);
-        let log_beta = root(&mut excess, guess, [-700.0, 700.0], 0.0..1e-13 * budget, 1e-13);
+        let log_beta = find_root(&mut excess, guess, [-700.0, 700.0], 0.0..1e-13 * budget, 1e-13);
         interrupt::check().map(|()| sign * log_beta.exp())
     }
 

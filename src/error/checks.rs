@@ -34,7 +34,8 @@ pub(crate) fn require_finite(name: impl Display, values: &[f64]) -> Result<()> {
 /// Checks the size of each value against a bound, which comes with its wording.
 pub(crate) fn require_at_most(
     name: &str,
-    (bound, rule): (f64, &'static str),
+    bound: f64,
+    rule: &'static str,
     values: &[f64],
 ) -> Result<()> {
     values.iter().try_for_each(|value| require(value.abs() <= bound, name, rule, value))

@@ -2,10 +2,11 @@
 
 use std::fmt::Display;
 
-use super::{Error, Result};
+use super::{Error, Result, require_within};
+use crate::limits;
 
 /// What a number in a set of paths takes, with its share of the lists and of a caller's copy.
-pub(crate) const BYTES_PER_PATH_VALUE: usize = 48;
+const BYTES_PER_PATH_VALUE: usize = 48;
 
 /// Makes room for exactly `more` items.
 pub(crate) fn reserve<T>(name: impl Display, items: &mut Vec<T>, more: usize) -> Result<()> {
@@ -28,6 +29,13 @@ pub fn require_memory(name: impl Display, count: usize, bytes_each: usize) -> Re
         std::hint::black_box(room);
     }
     Ok(())
+}
+
+/// Checks that whole paths, with `width` numbers for each step, can be given to a caller.
+pub(crate) fn require_room_for_paths(paths: usize, steps: usize, width: usize) -> Result<()> {
+    let values = paths.saturating_mul((steps + 1) * (width + 8));
+    require_within("the size of the paths", limits::RESULT_VALUES, values)?;
+    require_memory("the paths", values, BYTES_PER_PATH_VALUE)
 }
 
 /// The bytes of some buffers that are kept between runs. Only their growth is asked for, since a

@@ -5,7 +5,7 @@ mod memory;
 
 pub(crate) use checks::*;
 pub use memory::require_memory;
-pub(crate) use memory::{BYTES_PER_PATH_VALUE, Granted, reserve};
+pub(crate) use memory::{Granted, require_room_for_paths, reserve};
 
 use std::path::PathBuf;
 

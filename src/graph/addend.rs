@@ -15,12 +15,12 @@ fn add(a: Expr, b: Expr) -> Expr {
 
 /// How far a value may go either side of 0, if each of its terms is of size 1 before it is scaled.
 #[derive(Clone, Copy, Default)]
-struct Weights {
+struct Magnitudes {
     below: Expr,
     above: Expr,
 }
 
-impl Weights {
+impl Magnitudes {
     const UNKNOWN: Self = Self { below: Expr::ONE, above: Expr::ONE };
 
     fn of_shared(value: Expr) -> Self {
@@ -53,28 +53,28 @@ struct Parts {
     rest: Expr,
     shared: Expr,
     /// Those of the rest.
-    weights: Weights,
+    magnitudes: Magnitudes,
 }
 
 impl Parts {
     /// Of a value that has no shared part. The caller fills in the rest, which is the value itself.
-    fn whole(weights: Weights) -> Self {
-        Self { weights, ..Self::default() }
+    fn whole(magnitudes: Magnitudes) -> Self {
+        Self { magnitudes, ..Self::default() }
     }
 
-    fn all_weights(self) -> Weights {
-        self.weights.plus(Weights::of_shared(self.shared))
+    fn all_weights(self) -> Magnitudes {
+        self.magnitudes.plus(Magnitudes::of_shared(self.shared))
     }
 
     fn times(self, factor: Expr) -> Self {
         let [rest, shared] = [self.rest, self.shared].map(|part| dot(&[part], &[factor]));
-        Self { rest, shared, weights: self.weights.times(Weights::of_shared(factor)) }
+        Self { rest, shared, magnitudes: self.magnitudes.times(Magnitudes::of_shared(factor)) }
     }
 
     fn plus(self, other: Self) -> Self {
         let (rest, shared) = (add(self.rest, other.rest), add(self.shared, other.shared));
-        let Weights { below, above } = self.weights.plus(other.weights);
-        let sum = Self { rest, shared, weights: Weights { below, above } };
+        let Magnitudes { below, above } = self.magnitudes.plus(other.magnitudes);
+        let sum = Self { rest, shared, magnitudes: Magnitudes { below, above } };
         if shared.is_zero() {
             return sum;
         }
@@ -91,7 +91,7 @@ impl Parts {
         let choose = |a: Expr, b: Expr| Condition(condition).select(a, b);
         if is_shared(condition) && !(a.shared.is_zero() && b.shared.is_zero()) {
             let (rest, shared) = (choose(a.rest, b.rest), choose(a.shared, b.shared));
-            return Self { rest, shared, weights: a.weights.plus(b.weights) };
+            return Self { rest, shared, magnitudes: a.magnitudes.plus(b.magnitudes) };
         }
         if a.shared.is_zero() || b.shared.is_zero() {
             return Self::whole(a.all_weights().plus(b.all_weights()));
@@ -100,7 +100,7 @@ impl Parts {
         let shared = common.is_finite().select(common, 0.0);
         let [a, b] = [a, b].map(|side| Self { shared: side.shared - shared, ..side });
         let rest = choose(a.rest + a.shared, b.rest + b.shared);
-        Self { rest, shared, weights: a.all_weights().plus(b.all_weights()) }
+        Self { rest, shared, magnitudes: a.all_weights().plus(b.all_weights()) }
     }
 }
 
@@ -108,7 +108,7 @@ fn is_shared(value: Expr) -> bool {
     inspect(value).is_none_or(|node| !node.varies_by_path)
 }
 
-/// The operands that bear on a node's shared part, or on its weights.
+/// The operands that bear on a node's shared part, or on its magnitudes.
 fn terms(node: &Traced) -> &[Expr] {
     let is_argument =
         |&arg: &Expr| matches!(inspect(arg), Some(Traced { op: Op::Argument(_), .. }));
@@ -141,22 +141,26 @@ fn parts_of(node: &Traced, terms: &[Parts]) -> Parts {
     }
 }
 
-fn weights_of(node: &Traced, operands: &[Weights]) -> Weights {
+fn weights_of(node: &Traced, operands: &[Magnitudes]) -> Magnitudes {
     let id = |index: usize| inspect(node.args[index]).map(|operand| operand.id);
     match (node.op, operands) {
         (Op::Binary(Binary::Mul), [a, _]) if id(0) == id(1) => {
-            Weights::not_negative(a.size().square())
+            Magnitudes::not_negative(a.size().square())
         }
         (Op::Binary(Binary::Mul), [a, b]) => a.times(*b),
-        (Op::Binary(Binary::Div), [a]) => a.times(Weights::UNKNOWN),
-        (Op::Binary(Binary::Min), [a, b]) => Weights { above: a.above.min(b.above), ..a.plus(*b) },
-        (Op::Binary(Binary::Max), [a, b]) => Weights { below: a.below.min(b.below), ..a.plus(*b) },
-        (Op::Unary(Unary::Abs), [a]) => Weights::not_negative(a.size()),
-        (Op::Unary(Unary::Sqrt), [a]) => Weights::not_negative(a.above.sqrt()),
-        (Op::Binary(Binary::Hypot), [a, b]) => Weights::not_negative(a.size().hypot(b.size())),
-        (Op::Unary(Unary::Exp | Unary::Sigmoid), _) => Weights::not_negative(Expr::ONE),
-        (op, _) if op.is_test() => Weights::not_negative(Expr::ONE),
-        _ => Weights::UNKNOWN,
+        (Op::Binary(Binary::Div), [a]) => a.times(Magnitudes::UNKNOWN),
+        (Op::Binary(Binary::Min), [a, b]) => {
+            Magnitudes { above: a.above.min(b.above), ..a.plus(*b) }
+        }
+        (Op::Binary(Binary::Max), [a, b]) => {
+            Magnitudes { below: a.below.min(b.below), ..a.plus(*b) }
+        }
+        (Op::Unary(Unary::Abs), [a]) => Magnitudes::not_negative(a.size()),
+        (Op::Unary(Unary::Sqrt), [a]) => Magnitudes::not_negative(a.above.sqrt()),
+        (Op::Binary(Binary::Hypot), [a, b]) => Magnitudes::not_negative(a.size().hypot(b.size())),
+        (Op::Unary(Unary::Exp | Unary::Sigmoid), _) => Magnitudes::not_negative(Expr::ONE),
+        (op, _) if op.is_test() => Magnitudes::not_negative(Expr::ONE),
+        _ => Magnitudes::UNKNOWN,
     }
 }
 

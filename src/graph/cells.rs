@@ -4,8 +4,6 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use serde::{Deserialize, Serialize};
-
 use half::f16;
 
 use crate::error::{
@@ -17,7 +15,7 @@ use crate::limits;
 const PATCH_HISTORY: usize = 64;
 
 /// What a back end must know of a table to compile a look-up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Format {
     /// Interpolates between the cells at whole coordinates; otherwise takes the cell at the floor.
     pub linear: bool,

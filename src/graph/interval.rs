@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 use std::ops::Index;
 
-use super::{Binary, Evaluator, Graph, Id, Op, Scope, Unary};
+use super::{Binary, Graph, Id, Interpreter, Op, Scope, Unary};
 
 /// A value lies between these ends, but need not reach them.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -125,35 +125,35 @@ impl Interval {
 
 /// Bounds the nodes that some roots need. Index it by a node for the node's last interval.
 #[derive(Debug)]
-pub(crate) struct IntervalEvaluator {
+pub(crate) struct IntervalInterpreter {
     order: Vec<Id>,
     intervals: Vec<Interval>,
     /// Runs on one choice of arguments, and so gives each node whose operands are all known.
-    evaluator: Evaluator,
+    interpreter: Interpreter,
     choice: Vec<f64>,
 }
 
-impl IntervalEvaluator {
+impl IntervalInterpreter {
     pub fn new(graph: &Graph, roots: impl IntoIterator<Item = Id>, arguments: usize) -> Self {
         let order = graph.live(roots);
-        let evaluator = Evaluator::new(graph, order.iter().copied());
+        let interpreter = Interpreter::new(graph, order.iter().copied());
         Self {
             order,
             intervals: vec![Interval::ALL; graph.len()],
-            evaluator,
+            interpreter,
             choice: Vec::with_capacity(arguments),
         }
     }
 
     /// Call it again whenever the symbols change.
     pub fn prepare(&mut self, scope: Scope) {
-        self.evaluator.prepare(scope);
+        self.interpreter.prepare(scope);
     }
 
     pub fn evaluate(&mut self, graph: &Graph, scope: Scope, step: usize, arguments: &[Interval]) {
         self.choice.clear();
         self.choice.extend(arguments.iter().map(|own| own.low.max(0.0).min(own.high)));
-        self.evaluator.evaluate(scope, step, &self.choice);
+        self.interpreter.evaluate(scope, step, &self.choice);
         for &id in &self.order {
             self.intervals[id.index()] = self.bound(graph, scope, id, arguments);
         }
@@ -165,7 +165,7 @@ impl IntervalEvaluator {
         let (bounds, jumps) = match op {
             Op::Argument(index) => return arguments[index],
             _ if args.iter().all(|&arg| self[arg].is_point()) => {
-                return Interval::point(self.evaluator[id]);
+                return Interval::point(self.interpreter[id]);
             }
             Op::Select if operand(0).is_point() => {
                 return operand(if operand(0).low != 0.0 { 1 } else { 2 });
@@ -191,7 +191,7 @@ impl IntervalEvaluator {
     }
 }
 
-impl Index<Id> for IntervalEvaluator {
+impl Index<Id> for IntervalInterpreter {
     type Output = Interval;
 
     fn index(&self, id: Id) -> &Interval {

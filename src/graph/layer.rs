@@ -34,7 +34,7 @@ impl Activation {
 }
 
 /// What a back end must know of a layer to compile it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Dense {
     pub outputs: usize,
     /// A tangent passes through the weights without the bias.

@@ -2,8 +2,6 @@
 
 use std::ops::Index;
 
-use serde::{Deserialize, Serialize};
-
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -19,7 +17,7 @@ impl Id {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Unary {
     Neg,
     Abs,
@@ -78,7 +76,7 @@ impl Unary {
 }
 
 /// Comparisons give 1 or 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Binary {
     Add,
     Sub,
@@ -140,24 +138,21 @@ impl Binary {
 }
 
 /// One number of a symbol's value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Entry {
     pub symbol: Symbol,
     pub index: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
     /// The bits of an f64.
     Constant(u64),
     Argument(usize),
     /// The index of the time step.
     Step,
-    /// Format 1 marks the coordinates of a map's origin.
-    #[serde(alias = "Origin")]
     Parameter(Entry),
     /// What a Kernel carries this carried value relative to, and whether that is whole turns.
-    #[serde(skip)]
     Anchor(usize, bool),
     /// An entry of this step's row.
     Input(Entry),

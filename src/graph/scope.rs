@@ -14,11 +14,7 @@ impl Overrides {
         self.0[symbol.index()] = Some(value);
     }
 
-    pub fn contains(&self, symbol: Symbol) -> bool {
-        self.get(symbol).is_some()
-    }
-
-    fn get(&self, symbol: Symbol) -> Option<&Value> {
+    pub fn get(&self, symbol: Symbol) -> Option<&Value> {
         self.0.get(symbol.index())?.as_ref()
     }
 

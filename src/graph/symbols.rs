@@ -4,19 +4,15 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::{Cells, Entry, Expr, Layer, Op};
 use crate::error::{Error, Result, require, require_size};
 
 /// A place in a [`Symbols`] table.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Symbol(usize);
 
 /// What a name refers to. Each role has names of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Parameter,
     Input,
@@ -204,6 +200,10 @@ impl Symbols {
 }
 
 impl Symbol {
+    pub fn at(index: usize) -> Self {
+        Self(index)
+    }
+
     pub fn index(self) -> usize {
         self.0
     }

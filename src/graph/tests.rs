@@ -42,11 +42,11 @@ fn random_function(seed: u64, then: impl FnOnce(Vec<Expr>) -> Vec<Expr>) -> Func
 }
 
 fn evaluate(graph: &Graph, roots: &[Id], symbols: &Symbols) -> Vec<f64> {
-    let mut evaluator = Evaluator::new(graph, roots.iter().copied());
-    evaluator.set_anchors(&[TAU, -8.0]);
-    evaluator.prepare(symbols.scope());
-    evaluator.evaluate(symbols.scope(), 3, &[0.83, -1.21]);
-    roots.iter().map(|&root| evaluator[root]).collect()
+    let mut interpreter = Interpreter::new(graph, roots.iter().copied());
+    interpreter.set_anchors(&[TAU, -8.0]);
+    interpreter.prepare(symbols.scope());
+    interpreter.evaluate(symbols.scope(), 3, &[0.83, -1.21]);
+    roots.iter().map(|&root| interpreter[root]).collect()
 }
 
 /// Each of 30 operations rounds by 1e-16 of the largest value, which a later one may multiply.

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use smallvec::SmallVec;
 
 use super::expr::Handle;
-use super::{Evaluator, Expr, Graph, Id, Op, Role, Symbol, Symbols, Value};
+use super::{Expr, Graph, Id, Interpreter, Op, Role, Symbol, Symbols, Value};
 use crate::error::{Error, Result, require_size, require_within};
 use crate::limits;
 
@@ -175,10 +175,10 @@ impl Function {
     /// The closure's results for some numbers, in f64.
     pub fn evaluate(&self, arguments: &[f64]) -> Result<Vec<f64>> {
         self.check("the function", arguments.len(), self.outputs.len())?;
-        let mut evaluator = Evaluator::new(&self.graph, self.outputs.iter().copied());
-        evaluator.prepare(self.symbols.scope());
-        evaluator.evaluate(self.symbols.scope(), 0, arguments);
-        Ok(self.outputs.iter().map(|&id| evaluator[id]).collect())
+        let mut interpreter = Interpreter::new(&self.graph, self.outputs.iter().copied());
+        interpreter.prepare(self.symbols.scope());
+        interpreter.evaluate(self.symbols.scope(), 0, arguments);
+        Ok(self.outputs.iter().map(|&id| interpreter[id]).collect())
     }
 
     /// Checks that it needs no more than these arguments, and has this many results.

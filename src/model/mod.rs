@@ -1,6 +1,7 @@
 //! What users write: dynamics and costs, and the named data that they read.
 
 mod data;
+mod delay;
 mod diffusion;
 mod discrete;
 mod grid;
@@ -24,6 +25,7 @@ pub use simulator::Simulator;
 pub use system::{Dynamics, Motion, System};
 pub use terms::{Named, Term, Terms};
 
+pub(crate) use delay::Delay;
 pub(crate) use grid::placement_length;
 pub(crate) use integrator::Step;
 pub(crate) use system::Point;

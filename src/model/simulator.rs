@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 
-use super::{Data, Dynamics, Named, Point, System};
+use super::{Data, Delay, Dynamics, Named, Point, System};
 use crate::error::{
     Error, Result, require_not_negative, require_size, require_vector, require_within,
 };
-use crate::graph::{Evaluator, Expr, Function, Symbols, Trace};
+use crate::graph::{Expr, Function, Interpreter, Symbols, Trace};
 use crate::limits;
 
 /// A state that moves under a model and the controls that it is given, without noise.
@@ -24,11 +24,11 @@ pub struct Simulator {
     /// From the state, the control that arrives, the change of command and the time to the next
     /// state, what is said of that step, and then what is said of the state itself.
     function: Function,
-    of_step: Evaluator,
-    of_state: Evaluator,
+    of_step: Interpreter,
+    of_state: Interpreter,
     arguments: Vec<f64>,
     state: Vec<f64>,
-    lines: Vec<Line>,
+    lines: Vec<DelayLine>,
     dt: f64,
     steps: usize,
     cost: f64,
@@ -38,23 +38,20 @@ pub struct Simulator {
 
 /// The commands to one control that are on their way.
 #[derive(Clone, Debug)]
-struct Line {
-    /// In steps.
-    delay: f64,
+struct DelayLine {
+    delay: Delay,
     /// Newest first. There is always one.
     sent: VecDeque<f64>,
 }
 
-impl Line {
-    fn new(delay: f64, previous: f64) -> Self {
-        Self { delay, sent: vec![previous; (delay.ceil() as usize).max(1)].into() }
+impl DelayLine {
+    fn new(delay: Delay, previous: f64) -> Self {
+        Self { delay, sent: vec![previous; delay.steps_back().max(1)].into() }
     }
 
     /// The mean of what reaches the plant during the step in which `command` is sent.
     fn arriving(&self, command: f64) -> f64 {
-        let sent = |back: f64| (back as usize).checked_sub(1).map_or(command, |at| self.sent[at]);
-        let [newer, older] = [self.delay.floor(), self.delay.ceil()].map(sent);
-        newer + self.delay.fract() * (older - newer)
+        self.delay.arriving::<f64>(|back| if back == 0 { command } else { self.sent[back - 1] })
     }
 }
 
@@ -114,15 +111,15 @@ impl Simulator {
         // there.
         let (of_step, of_state) = function.outputs.split_at(function.outputs.len() - OF_STATE);
         Ok(Self {
-            of_step: Evaluator::new(
+            of_step: Interpreter::new(
                 &function.graph,
                 of_step.iter().chain(of_state.last()).copied(),
             ),
-            of_state: Evaluator::new(&function.graph, of_state.iter().copied()),
+            of_state: Interpreter::new(&function.graph, of_state.iter().copied()),
             arguments: vec![],
             function,
             state: state.into(),
-            lines: vec![Line::new(0.0, 0.0); m],
+            lines: vec![DelayLine::new(Delay::default(), 0.0); m],
             dt,
             steps: 0,
             cost: 0.0,
@@ -137,10 +134,10 @@ impl Simulator {
         require_vector("the control", self.lines.len(), control)?;
         let Self { function, of_step, of_state, arguments, .. } = self;
         let (scope, states) = (function.symbols.scope(), self.state.len());
-        let evaluate = |evaluator: &mut Evaluator, arguments: &mut [f64], step: usize| {
+        let evaluate = |interpreter: &mut Interpreter, arguments: &mut [f64], step: usize| {
             arguments[states + 2 * control.len()] = step as f64 * self.dt;
-            evaluator.prepare(scope);
-            evaluator.evaluate(scope, step, arguments);
+            interpreter.prepare(scope);
+            interpreter.evaluate(scope, step, arguments);
         };
         arguments.clear();
         arguments.extend(&self.state);
@@ -183,8 +180,8 @@ impl Simulator {
             require_not_negative("each delay", *delay)?;
             require_within("a delay in steps", limits::DELAY_STEPS, (delay / self.dt) as usize)?;
         }
-        self.lines =
-            seconds.iter().zip(previous).map(|(delay, &u)| Line::new(delay / self.dt, u)).collect();
+        let line = |(&seconds, &u)| DelayLine::new(Delay::from_seconds(seconds, self.dt), u);
+        self.lines = seconds.iter().zip(previous).map(line).collect();
         Ok(())
     }
 

@@ -187,15 +187,13 @@ impl System {
         Ok(system)
     }
 
-    /// Passes on a function of a builder, or else its error in place of the model.
-    pub(crate) fn unless_failed<T>(
-        system: Result<Self>,
-        traced: Result<T>,
-    ) -> (Option<T>, Result<Self>) {
-        match traced {
-            Ok(function) => (Some(function), system),
-            Err(error) => (None, system.and(Err(error))),
+    /// Passes on a function of a builder, or else puts its error in place of the model, unless an
+    /// earlier one is there.
+    pub(crate) fn keep_error<T>(system: &mut Result<Self>, traced: Result<T>) -> Option<T> {
+        if let (Ok(_), Err(error)) = (&system, &traced) {
+            *system = Err(error.clone());
         }
+        traced.ok()
     }
 
     pub(crate) fn costs(&self) -> [&Option<Named>; 4] {

@@ -1,8 +1,8 @@
 //! A Program made ready for f32 hardware: simplified, with all that paths share moved to the host.
 
-use super::{Places, Program};
+use super::{Anchors, Program};
 use crate::error::{Result, require_within};
-use crate::graph::{Evaluator, Id, Op, Scope, Variation};
+use crate::graph::{Id, Interpreter, Op, Scope, Variation};
 use crate::limits;
 
 /// Where a back end finds a node's value.
@@ -34,15 +34,15 @@ pub(crate) struct Kernel {
     pub per_step: Vec<Id>,
     sources: Vec<Source>,
     may_be_nan: Vec<bool>,
-    places: Places,
+    places: Anchors,
     /// For each carried value, its anchor in the table in hand.
     anchors: Vec<f64>,
-    host: Evaluator,
+    host: Interpreter,
 }
 
 impl Kernel {
     pub fn new(program: &Program) -> Result<Self> {
-        let places = Places::of(program);
+        let places = Anchors::of(program);
         let program = program.anchored(&places)?.simplified();
         let (graph, roots) = (&program.graph, program.roots.all().collect::<Vec<_>>());
         let draws = program.draws.arguments();
@@ -52,19 +52,22 @@ impl Kernel {
         let live = graph.live(roots.iter().copied());
         let computed = live.iter().filter(|&&id| graph.varies_by_path(id));
         for &id in computed.flat_map(|&id| &graph[id].args).chain(&roots) {
-            let next_of = |list: &mut Vec<Id>| (list.len(), list.push(id)).0;
+            let append_to = |list: &mut Vec<Id>| {
+                list.push(id);
+                list.len() - 1
+            };
             sources[id.index()] = match (graph[id].op, graph.variation(id)) {
                 _ if sources[id.index()] != Source::Computed => continue,
                 (Op::Argument(index), _) if index < draws => Source::Draw(index),
                 (Op::Argument(index), _) => Source::Carried(index - draws),
                 (_, Variation::ByPath) => continue,
-                (_, Variation::ByStep) => Source::PerStep(next_of(&mut per_step)),
-                _ => Source::PerRun(next_of(&mut per_run)),
+                (_, Variation::ByStep) => Source::PerStep(append_to(&mut per_step)),
+                _ => Source::PerRun(append_to(&mut per_run)),
             };
         }
         let values = program.steps * per_step.len();
         require_within("steps × values that depend on time", limits::HORIZON_VALUES, values)?;
-        let host = Evaluator::new(graph, per_run.iter().chain(&per_step).copied());
+        let host = Interpreter::new(graph, per_run.iter().chain(&per_step).copied());
         let anchors = vec![0.0; program.carried()];
         let may_be_nan = graph.may_be_nan(roots);
         Ok(Self { program, per_run, per_step, sources, may_be_nan, places, anchors, host })
@@ -125,7 +128,7 @@ impl Kernel {
         let Self { program, host, anchors, .. } = self;
         tables.values.clear();
         tables.starts.clear();
-        let mut append = |host: &Evaluator, nodes: &[Id]| {
+        let mut append = |host: &Interpreter, nodes: &[Id]| {
             tables.values.extend(nodes.iter().map(|&id| host[id] as f32));
             tables.values.resize(tables.values.len().next_multiple_of(4), 0.0);
         };

@@ -1,24 +1,25 @@
 //! Lowering. A path problem or a controller's search becomes a [`Program`]: one time step as a
 //! graph, with a start and an ending. Back ends run Programs and know nothing about control.
 
-mod anchors;
-mod baseline;
-mod carried;
+mod builder;
+mod columns;
+pub(crate) mod control;
 mod cost;
-mod course;
 mod kernel;
+mod offsets;
 mod sampling;
 mod spread;
-mod steering;
+mod trajectory;
 
 pub use sampling::{Observation, Span};
 pub use spread::Spread;
 
-pub(crate) use anchors::Places;
-pub(crate) use baseline::Baseline;
+pub(crate) use columns::{Column, ColumnList, ColumnTable};
 pub(crate) use kernel::{Kernel, Source, Tables};
-pub(crate) use sampling::{Problem, Purpose, Ranges, ScoutSettings, Settings};
-pub(crate) use steering::{Actuator, Dials, Drive, Perturbation, Steering};
+pub(crate) use offsets::{Anchors, Baseline};
+pub(crate) use sampling::{
+    PathColumns, PathProblem, PathSymbols, Purpose, Ranges, ScoutColumns, ScoutSymbols, TwinColumns,
+};
 
 use crate::error::Result;
 use crate::graph::{Expr, Function, Graph, Id, Replay, Symbols, Trace};
@@ -57,8 +58,8 @@ impl<T: Copy> Roots<T> {
 
     /// Gives this shape to a list in the order of [`Self::all`].
     fn reshape<U: Copy>(&self, all: &[U]) -> Roots<U> {
-        let mut index = 0;
-        self.map(|_| (all[index], index += 1).0)
+        let mut rest = all.iter();
+        self.map(|_| *rest.next().expect("there is an entry for each root"))
     }
 }
 

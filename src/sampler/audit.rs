@@ -6,6 +6,7 @@ use super::unseen::unseen_error;
 use super::{Doubt, Mean, Sampler};
 use crate::backend::{Key, Partial, Tail};
 use crate::error::Result;
+use crate::program::Column;
 
 /// A cost is not flat if its squared deviations, in units of α, add up to this over many paths.
 const VARIED: f64 = 100.0;
@@ -37,10 +38,10 @@ pub(super) struct Evidence {
 }
 
 impl Evidence {
-    pub fn new(partial: &Partial, temperature: f64) -> Self {
+    pub fn new(partial: &Partial, cost: Column, temperature: f64) -> Self {
         Self {
-            free_energy: FreeEnergy::new(partial, temperature),
-            cost: Mean { value: partial.mean(0), error: partial.variance(0).sqrt() },
+            free_energy: FreeEnergy::new(partial, cost, temperature),
+            cost: Mean { value: partial.mean(cost), error: partial.variance(cost).sqrt() },
             ess: partial.ess(),
             peak: partial.weights.peak,
             tail: partial.tail,
@@ -49,7 +50,7 @@ impl Evidence {
             has_many_heavy: has_many_heavy_paths(partial),
             has_dead: partial.weights.dead > 0,
             total_weight: partial.weights.sum,
-            doubt: doubt_of_weights(partial, partial.mean(0) / temperature),
+            doubt: doubt_of_weights(partial, partial.mean(cost) / temperature),
         }
     }
 
@@ -91,12 +92,12 @@ impl Sampler {
         may_scout: bool,
     ) -> Result<Verdict> {
         // The first run makes the ranges, so that no later one allocates for them.
-        let has_walls = self.aids.ranges(&self.problem)?.has_walls;
+        let has_walls = self.has_walls();
         if evidence.doubt.is_some() {
             return Ok(Verdict { doubt: evidence.doubt, unseen: Unseen::default() });
         }
         let (mut unseen, FreeEnergy { log_z, kl }) =
-            (self.unseen_paths(evidence, start)?, evidence.free_energy);
+            (self.unseen_paths(evidence, start), evidence.free_energy);
         // However the cost varies, a few more paths could have met a wall.
         if evidence.has_dead || has_walls {
             unseen.log_z = unseen.log_z.max(unseen_error(1.0, evidence.ess).ln_1p());
@@ -116,26 +117,26 @@ impl Sampler {
         Ok(Verdict { doubt, unseen })
     }
 
-    fn unseen_paths(&mut self, evidence: &Evidence, start: &[f64]) -> Result<Unseen> {
+    fn unseen_paths(&mut self, evidence: &Evidence, start: &[f64]) -> Unseen {
         let (&Evidence { cost, ess, .. }, temperature) = (evidence, self.temperature());
         let is_from_prior = !(self.reshapes_prior() || self.shifts_prior());
         // The ranges take longer than a small run does.
         if evidence.surely_varies(temperature, is_from_prior) {
-            return Ok(Unseen::default());
+            return Unseen::default();
         }
         // Many heavy paths among light ones have found the cheap places, if they are the prior's.
         let may_be_dear = evidence.is_even || !evidence.has_many_heavy || !is_from_prior;
-        let ranges = self.ranges(start)?;
-        let range = ranges.columns[0];
+        let (ranges, columns) = self.ranges_from(start);
+        let range = columns.cost.of(&ranges.columns);
         if !(cost.is_constant(ess) || cost.rests_on_few_within(range)) {
-            return Ok(Unseen::default());
+            return Unseen::default();
         }
         let varies = |gap: f64| if range.is_point() { 0.0 } else { (gap / temperature).max(0.0) };
         let cheaper = if may_be_dear { varies(cost.value - range.low) } else { 0.0 };
         let may_die = ranges.log_weight.low == f64::NEG_INFINITY;
         let dearer = if may_die { f64::INFINITY } else { varies(range.high - cost.value) };
         let share = unseen_error(cheaper.exp_m1().max(-(-dearer).exp_m1()), ess);
-        Ok(Unseen { log_z: share.ln_1p(), nats: share.min(1.0) * cheaper.max(1.0) })
+        Unseen { log_z: share.ln_1p(), nats: share.min(1.0) * cheaper.max(1.0) }
     }
 
     fn reshapes_prior(&self) -> bool {

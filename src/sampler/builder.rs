@@ -1,4 +1,4 @@
-//! Setting up a sampler.
+//! The typed way to set a sampler up. The methods for scalar settings come from `settings.rs`.
 
 use std::ops::RangeInclusive;
 
@@ -15,7 +15,11 @@ use crate::program::{Observation, Span, Spread};
 /// [`noise`](Self::noise) have no default. All errors come out of [`build`](Self::build).
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct SamplerBuilder<const N: usize, const M: usize>(SamplerSettings, Result<System>);
+pub struct SamplerBuilder<const N: usize, const M: usize> {
+    pub(super) settings: SamplerSettings,
+    /// Or the first error of a closure that was traced.
+    system: Result<System>,
+}
 
 fn owned(rows: &[impl AsRef<[f64]>]) -> Option<Vec<Vec<f64>>> {
     Some(rows.iter().map(|row| row.as_ref().to_vec()).collect())
@@ -23,81 +27,70 @@ fn owned(rows: &[impl AsRef<[f64]>]) -> Option<Vec<Vec<f64>>> {
 
 impl<const N: usize, const M: usize> SamplerBuilder<N, M> {
     pub(super) fn new(model: &impl Dynamics<N, M>) -> Self {
-        Self(SamplerSettings::default(), model.system().cloned())
-    }
-
-    /// The temperature α, in units of cost. Lower is greedier. The default is 1.
-    pub fn alpha(self, alpha: f64) -> Self {
-        Self(SamplerSettings { alpha, ..self.0 }, self.1)
+        Self { settings: SamplerSettings::default(), system: model.system().cloned() }
     }
 
     /// The prior's σ: each step's control is μ + √(α/dt) σ ε, with ε standard normal.
-    pub fn sigma(self, sigma: impl Into<Spread>) -> Self {
-        Self(SamplerSettings { sigma: Some(sigma.into()), noise: None, ..self.0 }, self.1)
+    pub fn sigma(mut self, sigma: impl Into<Spread>) -> Self {
+        self.settings.sigma = Some(sigma.into());
+        self.settings.noise = None;
+        self
     }
 
     /// In place of [`sigma`](Self::sigma), the noise as MPPI states it: each step's control is
     /// μ + noise·ε, whatever α and dt are.
-    pub fn noise(self, noise: impl Into<Spread>) -> Self {
-        Self(SamplerSettings { noise: Some(noise.into()), sigma: None, ..self.0 }, self.1)
-    }
-
-    /// The length of a step, in seconds.
-    pub fn dt(self, dt: f64) -> Self {
-        Self(SamplerSettings { dt: Some(dt), ..self.0 }, self.1)
-    }
-
-    /// The number of steps in a path.
-    pub fn steps(self, steps: usize) -> Self {
-        Self(SamplerSettings { steps: Some(steps), ..self.0 }, self.1)
-    }
-
-    /// The time at which paths start, in seconds. The default is 0.
-    pub fn time(self, time: f64) -> Self {
-        Self(SamplerSettings { time, ..self.0 }, self.1)
+    pub fn noise(mut self, noise: impl Into<Spread>) -> Self {
+        self.settings.noise = Some(noise.into());
+        self.settings.sigma = None;
+        self
     }
 
     /// Clamps each control before the model sees it. The mean control is that of the clamped ones.
-    pub fn bounds(self, bounds: [RangeInclusive<f64>; M]) -> Self {
-        Self(SamplerSettings { bounds: Some(bounds.into()), ..self.0 }, self.1)
+    pub fn bounds(mut self, bounds: [RangeInclusive<f64>; M]) -> Self {
+        self.settings.bounds = Some(bounds.into());
+        self
     }
 
     /// See [`Sampler::set_prior_mean`]. The default is 0.
-    pub fn prior_mean(self, rows: &[impl AsRef<[f64]>]) -> Self {
-        Self(SamplerSettings { prior_mean: owned(rows), ..self.0 }, self.1)
+    pub fn prior_mean(mut self, rows: &[impl AsRef<[f64]>]) -> Self {
+        self.settings.prior_mean = owned(rows);
+        self
     }
 
     /// See [`Sampler::set_proposal_mean`]. The default is the prior's.
-    pub fn proposal_mean(self, rows: &[impl AsRef<[f64]>]) -> Self {
-        Self(SamplerSettings { proposal_mean: owned(rows), ..self.0 }, self.1)
+    pub fn proposal_mean(mut self, rows: &[impl AsRef<[f64]>]) -> Self {
+        self.settings.proposal_mean = owned(rows);
+        self
     }
 
     /// Adds a function of the state and the time to the mean that paths are drawn around.
     pub fn proposal_feedback<T: Into<Expr>>(
-        self,
+        mut self,
         law: impl FnOnce([Expr; N], Expr) -> [T; M],
     ) -> Self {
-        let (function, system) =
-            System::unless_failed(self.1, Point::trace(|x, _: [_; M], t| law(x, t)));
-        Self(SamplerSettings { proposal_feedback: function, ..self.0 }, system)
+        let function = self.keep_error(Point::trace(|x, _: [_; M], t| law(x, t)));
+        self.settings.proposal_feedback = function;
+        self
     }
 
     /// Draws paths with this in place of `sigma` or `noise`. Over many steps, even a small
     /// mismatch with the posterior's spread ruins the ESS.
-    pub fn proposal_sigma(self, rho: impl Into<Spread>) -> Self {
-        let (function, system) = System::unless_failed(self.1, rho.into().into_function(M));
-        Self(SamplerSettings { proposal_sigma: function, ..self.0 }, system)
+    pub fn proposal_sigma(mut self, rho: impl Into<Spread>) -> Self {
+        let function = self.keep_error(rho.into().into_function(M));
+        self.settings.proposal_sigma = function;
+        self
     }
 
     /// As [`proposal_sigma`](Self::proposal_sigma), with an invertible matrix that depends on the
     /// state and the time.
     pub fn proposal_sigma_with<T: Into<Expr>>(
-        self,
+        mut self,
         rho: impl FnOnce([Expr; N], Expr) -> [[T; M]; M],
     ) -> Self {
         let function = Point::trace(|x, _: [_; M], t| rho(x, t).into_iter().flatten());
-        let (function, system) = System::unless_failed(self.1, function);
-        Self(SamplerSettings { proposal_sigma: function, ..self.0 }, system)
+        let function = self.keep_error(function);
+        self.settings.proposal_sigma = function;
+        self
     }
 
     /// Asks for the posterior mean of a function of the last state.
@@ -136,36 +129,29 @@ impl<const N: usize, const M: usize> SamplerBuilder<N, M> {
         span: Span,
         quantity: impl FnOnce([Expr; N], [Expr; M], Expr) -> T,
     ) -> Self {
-        let (function, system) =
-            System::unless_failed(self.1, Point::trace(|x, u, t| [quantity(x, u, t)]));
-        self.0.observations.extend(function.map(|function| Observation {
+        let function = self.keep_error(Point::trace(|x, u, t| [quantity(x, u, t)]));
+        self.settings.observations.extend(function.map(|function| Observation {
             name: name.into(),
             span,
             function,
         }));
-        Self(self.0, system)
-    }
-
-    /// Whether to compute the standard errors of means, which costs a few percent. The default is
-    /// to; without them they are reported as infinite, and an estimate from a proposal that is
-    /// far from the prior is [not checked](super::Doubt::UncheckedProposal).
-    pub fn standard_errors(self, errors: bool) -> Self {
-        Self(SamplerSettings { standard_errors: errors, ..self.0 }, self.1)
+        self
     }
 
     /// Where to run. The default is [`Backend::Auto`].
-    pub fn backend(self, backend: Backend) -> Self {
-        Self(SamplerSettings { backend, ..self.0 }, self.1)
+    pub fn backend(mut self, backend: Backend) -> Self {
+        self.settings.backend = backend;
+        self
     }
 
-    /// The seed of all noise. The default is 0.
-    pub fn seed(self, seed: u64) -> Self {
-        Self(SamplerSettings { seed, ..self.0 }, self.1)
+    /// Keeps a failure for [`build`](Self::build) to report.
+    fn keep_error<T>(&mut self, traced: Result<T>) -> Option<T> {
+        System::keep_error(&mut self.system, traced)
     }
 
     /// Checks the settings and compiles the model.
     pub fn build(self) -> Result<Sampler> {
-        self.0.check_all_used()?;
-        self.0.build(&self.1?)
+        self.settings.check_all_used()?;
+        self.settings.build(&self.system?)
     }
 }

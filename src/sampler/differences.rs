@@ -1,22 +1,20 @@
 //! Slopes of log Z from pairs of nearby starts under the same noise.
 
 use super::directions::{Directions, Smoothness};
-use super::engines::Kind;
 use super::estimate::F32_ROUNDING;
 use super::gradient::{Slope, Task};
 use super::trust::ErrorBars;
 use super::unseen::unseen_error;
-use super::{Extra, Mean, PathId, Sampler};
-use crate::backend::{Key, Partial};
+use super::{Mean, PathId, Sampler};
+use crate::backend::{Compiled, Job, Key, Partial};
+use crate::common::differences::{RESOLUTION, SHARE_OF_SPREAD, SPREAD_PATHS, spread};
 use crate::error::{Error, Result};
-use crate::program::Purpose;
+use crate::program::TwinColumns;
 
 /// The noise of the trial runs that choose a step, apart from that of the run that uses it.
 const TRIAL_NOISE: u32 = 1;
 pub(super) const TRIAL_PATHS: usize = 4096;
 const TRIALS: usize = 12;
-/// Paths that measure how far the noise spreads each state.
-const SPREAD_PATHS: u32 = 16;
 
 /// How far either side of the start to go, along one direction.
 #[derive(Clone, Copy)]
@@ -47,19 +45,23 @@ pub(super) struct Difference {
 }
 
 impl Difference {
-    fn new(partial: &Partial, step: f64) -> Result<Self> {
-        partial.require_usable(|_| "the difference of log Z".into())?;
-        let (ahead, behind) = (partial.mean(0), partial.mean(1));
+    fn new(partial: &Partial, columns: TwinColumns, step: f64) -> Result<Self> {
+        partial.require_usable(|| "the difference of log Z".into())?;
+        let (ahead, behind) = (partial.mean(columns.ahead), partial.mean(columns.behind));
         if ahead <= 0.0 || behind <= 0.0 {
             return Err(Error::NoLivePath { dead: partial.weights.paths, invalid: 0 });
         }
         // ∑(w⁺ − w⁻)², with the cross term taken from the variance of the difference.
         let (a, b, bars) = (1.0 / ahead, 1.0 / behind, ErrorBars::new(partial));
-        let sides = (a - b) * (a * partial.variance(0) - b * partial.variance(1));
-        let error = bars.of(sides + a * b * partial.variance(2));
+        let sides =
+            (a - b) * (a * partial.variance(columns.ahead) - b * partial.variance(columns.behind));
+        let error = bars.of(sides + a * b * partial.variance(columns.difference));
         let mean =
             Mean { value: (ahead / behind).ln() / (2.0 * step), error: error / (2.0 * step) };
-        let gap = Mean { value: partial.mean(3), error: bars.of(partial.variance(3)) };
+        let gap = Mean {
+            value: partial.mean(columns.distance),
+            error: bars.of(partial.variance(columns.distance)),
+        };
         Ok(Self {
             slope: Slope::new(mean, partial),
             rounding: 2.0 * F32_ROUNDING * (1.0 + partial.log_z().abs()) / step,
@@ -75,7 +77,7 @@ impl Sampler {
     pub(super) fn choose_steps(&mut self, task: &Task) -> Result<Vec<Step>> {
         let &Task { ref directions, key, samples, .. } = task;
         let shrink = (1e4 / samples as f64).powf(0.2).min(1.0);
-        let scales = self.scales(directions, key)?;
+        let scales = self.scales(directions, key);
         // The step along each direction that moves no value by more than its `size`.
         let reach = |along: &[f64], size: &dyn Fn(usize) -> f64| {
             (0..scales.len())
@@ -83,23 +85,29 @@ impl Sampler {
                 .map(|i| size(i) / along[i].abs())
                 .reduce(f64::min)
         };
-        let first_step =
-            |along: &Vec<f64>| reach(along, &|i| 0.1 * shrink * scales[i]).unwrap_or(1.0);
+        let first_step = |along: &Vec<f64>| {
+            reach(along, &|i| SHARE_OF_SPREAD * shrink * scales[i]).unwrap_or(1.0)
+        };
         let mut steps: Vec<_> = directions.along.iter().map(first_step).collect();
 
         let mut open: Vec<_> = (0..steps.len()).collect();
-        let excess =
-            |trial: &Partial| (trial.mean(2).abs() / (0.3 * shrink)).max(trial.mean(3) / 0.7);
+        let Compiled { engine, columns } = self.engines.twin(&self.problem)?;
+        let excess = |trial: &Partial| {
+            (trial.mean(columns.difference).abs() / (0.3 * shrink))
+                .max(trial.mean(columns.distance) / 0.7)
+        };
         for _ in 0..TRIALS {
             let starts = open.iter().map(|&i| (TRIAL_NOISE, directions.either_side(i, steps[i])));
-            self.engines.get(&self.problem, Kind::Twin)?.set_starts(starts);
-            let paths = 0..samples.min(TRIAL_PATHS);
-            let mut partials = self.dispatch(key, paths, Extra::Nothing)?.partials().iter();
+            engine.set_starts(starts);
+            let job = Job::new(&self.symbols, key, 0..samples.min(TRIAL_PATHS));
+            engine.run(job, self.progress.as_mut())?;
+            let mut partials = engine.partials().iter();
             open.retain(|&i| {
                 let excess = partials.next().map_or(0.0, excess);
                 // Below this, f32 could not tell the two starts apart.
-                let least =
-                    reach(&directions.along[i], &|j| 1e-5 * directions.sizes[j].max(scales[j]));
+                let least = reach(&directions.along[i], &|j| {
+                    RESOLUTION * directions.sizes[j].max(scales[j])
+                });
                 let smaller = steps[i] * excess.recip().min(0.6);
                 let shrinks = excess > 1.0 && Some(smaller) > least;
                 steps[i] = if shrinks { smaller } else { steps[i] };
@@ -114,23 +122,19 @@ impl Sampler {
 
     /// The spread of each state at the end of a path, and of each control in one step. Where the
     /// noise gives none, the size of the start stands in.
-    fn scales(&self, directions: &Directions, key: Key) -> Result<Vec<f64>> {
-        let (program, states) =
-            (self.problem.lower(Purpose::Estimate)?, self.problem.system.states);
-        let ids = (0..SPREAD_PATHS).map(|index| PathId { round: key.round, index });
+    fn scales(&self, directions: &Directions, key: Key) -> Vec<f64> {
+        let states = self.problem.system.states;
+        let ids = (0..SPREAD_PATHS as u32).map(|index| PathId { round: key.round, index });
         let mut ends = vec![];
-        for mut path in self.walk(&program, &directions.start[..states], ids) {
-            ends.push(
-                [path.states.swap_remove(program.steps), path.controls.swap_remove(0)].concat(),
-            );
+        for path in self.replay_each(&directions.start[..states], ids) {
+            ends.push([&path.states[self.problem.steps][..], &path.controls[0]].concat());
         }
         let scale = |i: usize| {
-            let squares = ends.windows(2).map(|pair| (pair[0][i] - pair[1][i]).powi(2) / 2.0);
-            let spread = (squares.sum::<f64>() / f64::from(SPREAD_PATHS - 1)).sqrt();
+            let spread = spread(ends.array_windows().map(|[a, b]| a[i] - b[i]));
             let size = directions.sizes[i];
             if spread.is_finite() && spread > 1e-3 * size { spread } else { (0.01 * size).max(0.1) }
         };
-        Ok((0..states + self.controls()).map(scale).collect())
+        (0..states + self.controls()).map(scale).collect()
     }
 
     /// The difference over each step, on the first `paths` of the task.
@@ -141,13 +145,12 @@ impl Sampler {
         paths: usize,
     ) -> Result<Vec<Result<Difference>>> {
         let sides = |step: &Step| (0, task.directions.either_side(step.direction, step.length));
-        self.engines.get(&self.problem, Kind::Twin)?.set_starts(steps.iter().map(sides));
-        let partials = self.dispatch(task.key, 0..paths, Extra::Errors)?.partials();
-        Ok(partials
-            .iter()
-            .zip(steps)
-            .map(|(own, step)| Difference::new(own, step.length))
-            .collect())
+        let Compiled { engine, columns } = self.engines.twin(&self.problem)?;
+        engine.set_starts(steps.iter().map(sides));
+        let job = Job { errors: true, ..Job::new(&self.symbols, task.key, 0..paths) };
+        engine.run(job, self.progress.as_mut())?;
+        let pairs = engine.partials().iter().zip(steps);
+        Ok(pairs.map(|(partial, step)| Difference::new(partial, *columns, step.length)).collect())
     }
 
     /// The slope over each step, with an error that allows for rounding, for jumps that few paths

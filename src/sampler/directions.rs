@@ -2,8 +2,8 @@
 
 use super::Sampler;
 use crate::error::{Error, Result};
-use crate::graph::{Evaluator, Function, Id};
-use crate::program::{Places, Problem, Program, Purpose};
+use crate::graph::{Function, Id, Interpreter};
+use crate::program::{Anchors, PathProblem, Program};
 
 /// What a model's operations say of its derivatives, whose mean misses every jump.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,24 +27,26 @@ impl Smoothness {
 }
 
 /// What every gradient of one problem starts from.
-pub(super) struct Groundwork {
+pub(super) struct GradientSetup {
     carried: usize,
-    places: Places,
+    anchors: Anchors,
     smoothness: Smoothness,
-    /// The outputs of [`Problem::control_formula`], and their evaluator.
-    formula: (Vec<Id>, Evaluator),
+    /// The outputs of [`PathProblem::control_formula`], and their interpreter.
+    outputs: Vec<Id>,
+    interpreter: Interpreter,
 }
 
-impl Groundwork {
-    fn new(problem: &Problem) -> Result<Self> {
-        let (program, Function { graph, outputs, .. }) =
-            (problem.lower(Purpose::Sensitivity)?, problem.control_formula()?);
-        let evaluator = Evaluator::new(&graph, outputs.iter().copied());
+impl GradientSetup {
+    fn new(problem: &PathProblem) -> Result<Self> {
+        let program = problem.lower_sensitivity()?;
+        let Function { graph, outputs, .. } = problem.control_formula()?;
+        let interpreter = Interpreter::new(&graph, outputs.iter().copied());
         Ok(Self {
             carried: program.carried(),
-            places: Places::of(&program),
+            anchors: Anchors::of(&program),
             smoothness: Smoothness::of(&program),
-            formula: (outputs, evaluator),
+            outputs,
+            interpreter,
         })
     }
 }
@@ -72,23 +74,20 @@ impl Directions {
 
 impl Sampler {
     pub(super) fn directions(&mut self, state: &[f64]) -> Result<Directions> {
-        let &mut Groundwork {
-            carried,
-            ref places,
-            smoothness,
-            formula: (ref outputs, ref mut evaluator),
-        } = match &mut self.aids.groundwork {
-            Some(groundwork) => groundwork,
-            empty => empty.insert(Groundwork::new(&self.problem)?),
+        let setup = match &mut self.cache.gradient_setup {
+            Some(setup) => setup,
+            empty => empty.insert(GradientSetup::new(&self.problem)?),
         };
-        evaluator.prepare(self.symbols.scope());
-        evaluator.evaluate(self.symbols.scope(), 0, state);
-        let values: Vec<_> = outputs.iter().map(|&id| evaluator[id]).collect();
+        let (carried, smoothness) = (setup.carried, setup.smoothness);
+        let GradientSetup { anchors, outputs, interpreter, .. } = setup;
+        interpreter.prepare(self.symbols.scope());
+        interpreter.evaluate(self.symbols.scope(), 0, state);
+        let values: Vec<_> = outputs.iter().map(|&id| interpreter[id]).collect();
         if !values.iter().all(|value| value.is_finite()) {
             return Err(Error::NotFinite("the gain or the prior mean at the start".into()));
         }
         let sizes =
-            (0..carried).map(|i| state.get(i).map_or(0.0, |&x| places.size(i, x))).collect();
+            (0..carried).map(|i| state.get(i).map_or(0.0, |&x| anchors.size(i, x))).collect();
         let place = |first: usize, values: &[f64]| {
             let mut all = vec![0.0; carried];
             all[first..first + values.len()].copy_from_slice(values);

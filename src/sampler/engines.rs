@@ -1,70 +1,82 @@
 //! A sampler's engines, each compiled when it is first needed.
 
-use crate::backend::{Backend, Engine};
-use crate::error::Result;
-use crate::program::{Problem, Program, Purpose};
+use crate::backend::{Backend, Compiled};
+use crate::error::{Result, require_memory, require_within};
+use crate::limits;
+use crate::program::{Column, PathColumns, PathProblem, Purpose, TwinColumns};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
-    Plain(Purpose),
+#[derive(Clone, Copy)]
+enum Kind {
+    Estimate,
+    Iterate { whole: bool },
     Tangent,
     Twin,
 }
 
-impl From<Purpose> for Kind {
-    fn from(purpose: Purpose) -> Self {
-        Self::Plain(purpose)
-    }
-}
-
-impl Kind {
-    fn lower(self, problem: &Problem) -> Result<Program> {
-        match self {
-            Self::Plain(purpose) => problem.lower(purpose),
-            Self::Tangent => problem.lower(Purpose::Sensitivity)?.with_tangent(),
-            Self::Twin => problem.lower(Purpose::Sensitivity)?.with_twin(),
-        }
-    }
-}
-
-/// The last is the one in use.
 pub(super) struct Engines {
     backend: Backend,
-    engines: Vec<(Kind, Engine)>,
+    pub estimate: Compiled<PathColumns>,
+    /// By whether the sequence is whole.
+    iterate: [Option<Compiled<PathColumns>>; 2],
+    tangent: Option<Compiled<Column>>,
+    twin: Option<Compiled<TwinColumns>>,
+    last_used: Kind,
 }
 
 impl Engines {
-    pub fn new(kind: Kind, program: Program, backend: Backend) -> Result<Self> {
-        Ok(Self { engines: vec![(kind, Engine::new(program, &backend)?)], backend })
-    }
-
-    pub fn get(&mut self, problem: &Problem, kind: Kind) -> Result<&mut Engine> {
-        match self.engines.iter().position(|(known, _)| *known == kind) {
-            Some(index) => self.engines[index..].rotate_left(1),
-            None => self.engines.push((kind, Engine::new(kind.lower(problem)?, &self.backend)?)),
-        }
-        Ok(self.last_mut())
+    pub fn new(problem: &PathProblem, backend: Backend) -> Result<Self> {
+        let (program, columns) = problem.lower(Purpose::Estimate)?;
+        let values = program.steps * program.roots.outputs.len();
+        require_within("steps × averaged values", limits::HORIZON_VALUES, values)?;
+        let estimate = Compiled::new((program, columns), &backend)?;
+        require_memory("the sampler", values, 8 * size_of::<f64>())?;
+        let (iterate, tangent, twin) = Default::default();
+        Ok(Self { backend, estimate, iterate, tangent, twin, last_used: Kind::Estimate })
     }
 
     pub fn backend(&self) -> &Backend {
         &self.backend
     }
 
-    pub fn last(&self) -> &Engine {
-        &self.engines[self.engines.len() - 1].1
+    /// The hardware of the engine that was last asked for.
+    pub fn description(&self) -> &str {
+        let engine = match self.last_used {
+            Kind::Estimate => None,
+            Kind::Iterate { whole } => {
+                self.iterate[usize::from(whole)].as_ref().map(|own| &own.engine)
+            }
+            Kind::Tangent => self.tangent.as_ref().map(|own| &own.engine),
+            Kind::Twin => self.twin.as_ref().map(|own| &own.engine),
+        };
+        engine.unwrap_or(&self.estimate.engine).description()
     }
 
-    pub fn last_mut(&mut self) -> &mut Engine {
-        &mut self.engines.last_mut().expect("there is always an engine").1
+    pub fn use_estimate(&mut self) -> &mut Compiled<PathColumns> {
+        self.last_used = Kind::Estimate;
+        &mut self.estimate
     }
 
-    /// Replaces all engines by one for a problem of another structure, or for another back end.
-    pub fn recompile(&mut self, problem: &Problem, backend: Option<Backend>) -> Result<()> {
-        let (kind, backend) = (
-            self.engines[self.engines.len() - 1].0,
-            backend.unwrap_or_else(|| self.backend.clone()),
-        );
-        *self = Self::new(kind, kind.lower(problem)?, backend)?;
-        Ok(())
+    pub fn paths(
+        &mut self,
+        problem: &PathProblem,
+        purpose: Purpose,
+    ) -> Result<&mut Compiled<PathColumns>> {
+        let Purpose::Iterate { whole } = purpose else { return Ok(self.use_estimate()) };
+        self.last_used = Kind::Iterate { whole };
+        Compiled::once(&mut self.iterate[usize::from(whole)], &self.backend, || {
+            problem.lower(purpose)
+        })
+    }
+
+    pub fn tangent(&mut self, problem: &PathProblem) -> Result<&mut Compiled<Column>> {
+        self.last_used = Kind::Tangent;
+        Compiled::once(&mut self.tangent, &self.backend, || {
+            problem.lower_sensitivity()?.with_tangent()
+        })
+    }
+
+    pub fn twin(&mut self, problem: &PathProblem) -> Result<&mut Compiled<TwinColumns>> {
+        self.last_used = Kind::Twin;
+        Compiled::once(&mut self.twin, &self.backend, || problem.lower_sensitivity()?.with_twin())
     }
 }

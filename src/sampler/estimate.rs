@@ -5,7 +5,7 @@ use super::trust::{ErrorBars, WEIGHT_ROUNDING};
 use super::{Doubt, Sampler};
 use crate::backend::{Key, Partial};
 use crate::error::{Error, Result};
-use crate::program::{Purpose, Span};
+use crate::program::{Column, ColumnTable, Observation, PathColumns};
 
 /// Below this variance of the log-weights, a series gives log Z better than their f32 sum does.
 const EVEN: f64 = 1e-4;
@@ -106,10 +106,10 @@ pub(super) struct FreeEnergy {
 }
 
 impl FreeEnergy {
-    pub fn new(partial: &Partial, temperature: f64) -> Self {
+    pub fn new(partial: &Partial, column: Column, temperature: f64) -> Self {
         let (paths, live) = (partial.weights.paths as f64, partial.live() as f64);
         let (cost, variance) =
-            (partial.mean(0) / temperature, partial.variance(0) / temperature.powi(2));
+            (partial.mean(column) / temperature, partial.variance(column) / temperature.powi(2));
         let (log_z, from_weights) = (partial.log_z(), (1.0 / partial.ess() - 1.0 / paths).max(0.0));
         // Where all paths weigh alike, the rounding of their log-weight is the only error.
         let bars = ErrorBars::new(partial);
@@ -128,31 +128,32 @@ impl FreeEnergy {
             let log_z = mean(-cost - kl, from_deaths + variance);
             return Self { log_z, kl: Mean { value: kl, error: bars.of(kl_variance) } };
         }
-        let with_cost = 2.0 * partial.covariance(0) / temperature + variance;
+        let with_cost = 2.0 * partial.covariance(column) / temperature + variance;
         Self { log_z: mean(log_z, from_weights), kl: mean(-cost - log_z, from_weights + with_cost) }
     }
 }
 
-impl Sampler {
-    /// Reads sums that are of the last engine's Program. [`judge`](Self::judge) must follow.
-    pub(super) fn report(
-        &self,
-        purpose: Purpose,
-        partial: &Partial,
-        into: &mut Estimate,
-    ) -> Result<Evidence> {
-        let program = &self.engines.last().program;
-        let (results, width) = (program.results(), program.roots.outputs.len());
-        partial.require_usable(|column| self.column_name(column, results, width))?;
+/// What it takes to read a run's sums as an estimate.
+pub(super) struct Report<'a> {
+    pub columns: &'a PathColumns,
+    pub observations: &'a [Observation],
+    pub temperature: f64,
+    pub errors: bool,
+}
+
+impl Report<'_> {
+    /// [`Sampler::judge`] must follow, with the evidence that this gives.
+    pub fn write(&self, partial: &Partial, into: &mut Estimate) -> Result<Evidence> {
+        let &Self { columns, temperature, .. } = self;
+        partial.require_usable(|| self.name_of_broken_mean(partial))?;
         let bars = ErrorBars::new(partial);
         let mean = |column| Mean {
             value: partial.mean(column),
             error: if self.errors { bars.of(partial.variance(column)) } else { f64::INFINITY },
         };
 
-        let temperature = self.temperature();
-        let (weights, cost, baseline) = (&partial.weights, mean(0), partial.baseline);
-        let evidence = Evidence::new(partial, temperature);
+        let (weights, cost, baseline) = (&partial.weights, mean(columns.cost), partial.baseline);
+        let evidence = Evidence::new(partial, columns.cost, temperature);
         let FreeEnergy { log_z, kl } = evidence.free_energy;
         (into.log_z, into.value) =
             (log_z.value - baseline / temperature, baseline - temperature * log_z.value);
@@ -165,29 +166,45 @@ impl Sampler {
         (into.ess, into.samples) = (partial.ess(), weights.paths);
         (into.dead, into.invalid) = (weights.dead, weights.invalid);
 
-        let steps = (0..program.steps).map(|step| results + step * width);
-        into.plan.resize_with(program.steps, Vec::new);
-        into.plan_error.resize_with(program.steps, Vec::new);
-        for (first, (row, errors)) in steps.zip(into.plan.iter_mut().zip(&mut into.plan_error)) {
-            row.resize(self.controls(), 0.0);
-            errors.resize(self.controls(), 0.0);
-            for control in 0..self.controls() {
-                Mean { value: row[control], error: errors[control] } = mean(first + control);
+        let steps = columns.controls.rows();
+        into.plan.resize_with(steps.len(), Vec::new);
+        into.plan_error.resize_with(steps.len(), Vec::new);
+        for (step, (row, errors)) in steps.zip(into.plan.iter_mut().zip(&mut into.plan_error)) {
+            row.resize(step.iter().len(), 0.0);
+            errors.resize(step.iter().len(), 0.0);
+            for (control, column) in step.iter().enumerate() {
+                Mean { value: row[control], error: errors[control] } = mean(column);
             }
         }
         into.control.clone_from(&into.plan[0]);
         into.control_error.clone_from(&into.plan_error[0]);
 
-        into.observed.resize_with(self.problem.observations.len(), Default::default);
-        let places = self.problem.observations.iter().zip(self.problem.observed_columns(purpose));
-        for ((observation, columns), (name, means)) in places.zip(&mut into.observed) {
+        into.observed.resize_with(self.observations.len(), Default::default);
+        let observed = self.observations.iter().zip(&columns.observed);
+        for ((observation, table), (name, means)) in observed.zip(&mut into.observed) {
             name.clone_from(&observation.name);
             means.clear();
-            means.extend(columns.map(mean));
+            means.extend(table.iter().map(mean));
         }
         Ok(evidence)
     }
 
+    fn name_of_broken_mean(&self, partial: &Partial) -> String {
+        let is_broken = |column| !partial.mean(column).is_finite();
+        let has_broken = |table: &ColumnTable| table.iter().any(is_broken);
+        if is_broken(self.columns.cost) {
+            return "the mean cost".into();
+        }
+        match self.columns.observed.iter().position(has_broken) {
+            Some(index) if !has_broken(&self.columns.controls) => {
+                format!("the mean of {:?}", self.observations[index].name)
+            }
+            _ => "the mean control".into(),
+        }
+    }
+}
+
+impl Sampler {
     /// Gives a report its doubt, and widens its errors for what the paths did not show.
     pub(super) fn judge(
         &mut self,
@@ -207,7 +224,7 @@ impl Sampler {
                 self.allow_for_unseen_controls(into);
             }
             if !into.observed.is_empty() {
-                into.doubt = self.allow_for_unseen_events(start, evidence.total_weight, into)?;
+                into.doubt = self.allow_for_unseen_events(start, evidence.total_weight, into);
             }
         }
         // A quantity that is far from 0 may be rounded by more than it varies.
@@ -215,18 +232,5 @@ impl Sampler {
         let observed = into.observed.iter_mut().flat_map(|(_, means)| means);
         observed.for_each(|mean| mean.widen(F32_ROUNDING * mean.value));
         Ok(())
-    }
-
-    fn column_name(&self, column: usize, results: usize, width: usize) -> String {
-        let (each_step, index) = match column.checked_sub(results) {
-            Some(output) => (true, (output % width).checked_sub(self.controls())),
-            None => (false, column.checked_sub(1)),
-        };
-        let mut alike =
-            self.problem.observations.iter().filter(|o| (o.span == Span::EachStep) == each_step);
-        match index.and_then(|index| alike.nth(index)) {
-            Some(observation) => format!("the mean of {:?}", observation.name),
-            None => format!("the mean {}", if each_step { "control" } else { "cost" }),
-        }
     }
 }

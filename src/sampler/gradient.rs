@@ -6,13 +6,11 @@
 use super::audit::{Evidence, Verdict};
 use super::differences::{Step, TRIAL_PATHS};
 use super::directions::{Directions, Smoothness};
-use super::engines::Kind;
 use super::estimate::F32_ROUNDING;
 use super::trust::{ErrorBars, doubt_of_weights};
-use super::{Doubt, Extra, Mean, Sampler};
-use crate::backend::{Key, Partial};
+use super::{Doubt, Mean, Sampler};
+use crate::backend::{Compiled, Job, Key, Partial};
 use crate::error::{Result, require_positive};
-use crate::program::Purpose;
 
 /// On the same paths, the two methods differ this much in noise only at a jump: differences are
 /// the noisier if no path lands on it, and derivatives if a few do.
@@ -159,28 +157,29 @@ impl Sampler {
 
     fn begin_gradient(&mut self, start: &[f64], samples: usize) -> Result<Task> {
         let directions = self.directions(start)?;
-        self.set_starts(Purpose::Estimate, &[start], 0, samples)?;
         let (key, temperature) = (self.take_round(), self.temperature());
-        let partial = &self.dispatch(key, 0..samples, Extra::Nothing)?.partials()[0];
+        let Compiled { engine, columns } = self.engines.use_estimate();
+        engine.set_starts([(0, start.iter().copied())]);
+        engine.run(Job::new(&self.symbols, key, 0..samples), self.progress.as_mut())?;
+        let partial = &engine.partials()[0];
         partial.require_live()?;
-        let evidence = Evidence::new(partial, temperature);
+        let evidence = Evidence::new(partial, columns.cost, temperature);
         Ok(Task { directions, key, samples, verdict: self.audit(&evidence, start, key, true)? })
     }
 
     fn derivatives(&mut self, task: &Task) -> Result<Vec<Slope>> {
         let Directions { start, along, .. } = &task.directions;
         let starts = along.iter().map(|along| (0, [&start[..], along].concat()));
-        self.engines.get(&self.problem, Kind::Tangent)?.set_starts(starts);
+        let Compiled { engine, columns: derivative } = self.engines.tangent(&self.problem)?;
+        engine.set_starts(starts);
+        let job = Job { errors: true, ..Job::new(&self.symbols, task.key, 0..task.samples) };
+        engine.run(job, self.progress.as_mut())?;
         let slope = |partial: &Partial| {
-            partial.require_usable(|_| "the derivative of the cost".into())?;
-            let error = ErrorBars::new(partial).of(partial.variance(0));
-            Ok(Slope::new(Mean { value: partial.mean(0), error }, partial))
+            partial.require_usable(|| "the derivative of the cost".into())?;
+            let error = ErrorBars::new(partial).of(partial.variance(*derivative));
+            Ok(Slope::new(Mean { value: partial.mean(*derivative), error }, partial))
         };
-        self.dispatch(task.key, 0..task.samples, Extra::Errors)?
-            .partials()
-            .iter()
-            .map(slope)
-            .collect()
+        engine.partials().iter().map(slope).collect()
     }
 
     /// Compares derivatives with differences on the same paths, and gives the steps of the

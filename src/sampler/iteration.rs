@@ -1,6 +1,7 @@
 //! Three ways to feed an estimate into the next, which solve three different problems.
 
 use super::{Estimate, Sampler};
+use crate::backend::Compiled;
 use crate::error::Result;
 use crate::program::Purpose;
 
@@ -29,7 +30,8 @@ impl Sampler {
         let mut estimate = Estimate::default();
         let whole =
             iteration == Iteration::MeanBecomesPrior || self.problem.proposal_feedback.is_none();
-        self.estimate_for(Purpose::Iterate { whole }, start, samples, &mut estimate)?;
+        let purpose = Purpose::Iterate { whole };
+        self.estimate_for(purpose, start, samples, &mut estimate)?;
 
         // A mean of too few paths makes a worse proposal than the last, so it is only approached.
         let unknowns = (self.problem.steps * self.controls()) as f64;
@@ -37,7 +39,7 @@ impl Sampler {
             Iteration::MeanBecomesPrior => 1.0,
             _ => (estimate.ess / unknowns).min(1.0),
         };
-        self.move_proposal(share);
+        self.move_proposal(purpose, share)?;
         match iteration {
             Iteration::AdaptProposal => {}
             Iteration::PosteriorBecomesPrior => {
@@ -61,18 +63,15 @@ impl Sampler {
             self.symbols.rows(settings.prior_mean).clone();
     }
 
-    /// Moves the proposal mean a share of the way to the last run's mean control sequence, which
-    /// is the last of each step's outputs.
-    fn move_proposal(&mut self, share: f64) {
-        let (engine, controls) = (self.engines.last(), self.controls());
-        let (program, partial) = (&engine.program, &engine.partials()[0]);
+    /// Moves the proposal mean a share of the way to the last run's mean control sequence.
+    fn move_proposal(&mut self, purpose: Purpose, share: f64) -> Result<()> {
+        let Compiled { engine, columns } = self.engines.paths(&self.problem, purpose)?;
+        let partial = &engine.partials()[0];
         let rows = self.symbols.rows_mut(self.problem.settings.proposal_mean);
-        rows.resize(program.steps);
-        for (step, row) in rows.numbers.chunks_mut(controls).enumerate() {
-            let first = program.results() + (step + 1) * program.roots.outputs.len() - controls;
-            for (column, mean) in (first..).zip(row) {
-                *mean += share * (partial.mean(column) - *mean);
-            }
+        rows.resize(self.problem.steps);
+        for (mean, column) in rows.numbers.iter_mut().zip(columns.sequence.iter()) {
+            *mean += share * (partial.mean(column) - *mean);
         }
+        Ok(())
     }
 }

@@ -1,6 +1,5 @@
 //! The sampler: estimates of Z and of posterior means, and what is built from them.
 
-mod assembly;
 mod audit;
 mod builder;
 mod differences;
@@ -14,10 +13,10 @@ mod partial;
 mod paths;
 mod rejection;
 mod scouts;
+mod settings;
 mod trust;
 mod unseen;
 
-pub use assembly::SamplerSettings;
 pub use builder::SamplerBuilder;
 pub use doubt::Doubt;
 pub use estimate::{Estimate, Mean};
@@ -26,13 +25,16 @@ pub use iteration::Iteration;
 pub use partial::Partial;
 pub use paths::{Path, PathId, PathScore};
 pub use rejection::ExactPaths;
+pub use settings::SamplerSettings;
 
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
 
-use self::assembly::require_used;
+use self::audit::Evidence;
 use self::engines::Engines;
-use crate::backend::{Backend, Engine, Job, Key, Progress};
+use self::estimate::Report;
+use self::settings::require_used;
+use crate::backend::{Backend, Compiled, Job, Key, Progress};
 use crate::error::{
     Result, require, require_count, require_memory, require_positive, require_ranges,
     require_vector, require_within,
@@ -40,17 +42,17 @@ use crate::error::{
 use crate::graph::Symbols;
 use crate::limits;
 use crate::model::{Data, Dynamics, System};
-use crate::program::{Problem, Purpose, Ranges, Spread};
+use crate::program::{PathProblem, Purpose, Ranges, Spread};
 
 /// Samples noisy paths of a model, weighs each by exp(−cost/α), and reports what the weights say.
 ///
 /// Each call draws fresh noise: it uses the current [round](Self::round) of the seed, and moves on
 /// to the next.
 pub struct Sampler {
-    pub(crate) problem: Problem,
+    pub(crate) problem: PathProblem,
     symbols: Symbols,
     engines: Engines,
-    aids: Aids,
+    cache: Cache,
     key: Key,
     errors: bool,
     progress: Option<Progress>,
@@ -58,18 +60,15 @@ pub struct Sampler {
 
 /// What is traced or compiled for one problem and back end, when it is first needed.
 #[derive(Default)]
-struct Aids {
-    groundwork: Option<directions::Groundwork>,
+struct Cache {
+    gradient_setup: Option<directions::GradientSetup>,
     ranges: Option<Ranges>,
     scouts: Option<scouts::Scouts>,
 }
 
-impl Aids {
-    fn ranges(&mut self, problem: &Problem) -> Result<&mut Ranges> {
-        Ok(match &mut self.ranges {
-            Some(ranges) => ranges,
-            empty => empty.insert(Ranges::new(problem.lower(Purpose::Estimate)?)),
-        })
+impl Cache {
+    fn ranges(&mut self, engines: &Engines) -> &mut Ranges {
+        self.ranges.get_or_insert_with(|| Ranges::new(engines.estimate.engine.program.clone()))
     }
 }
 
@@ -114,28 +113,31 @@ impl Sampler {
         starts: &[impl AsRef<[f64]>],
         samples: usize,
     ) -> Result<Vec<Result<Estimate>>> {
-        let key = self.run(Purpose::Estimate, starts, samples)?;
-        let report = |(index, start): (usize, &[f64])| {
-            let (partial, mut estimate) =
-                (&self.engines.last().partials()[index], Estimate::default());
-            match self.report(Purpose::Estimate, partial, &mut estimate) {
-                Ok(evidence) => self.judge(&evidence, start, key, &mut estimate)?,
-                Err(error) => return Ok(Err(error)),
-            }
-            Ok(Ok(estimate))
-        };
-        starts.iter().map(AsRef::as_ref).enumerate().map(report).collect()
+        let key = self.run(Purpose::Estimate, starts, 0, 0..samples)?;
+        self.next_round();
+        let mut estimates = Vec::with_capacity(starts.len());
+        for (index, start) in starts.iter().enumerate() {
+            let mut estimate = Estimate::default();
+            estimates.push(match self.report(Purpose::Estimate, index, &mut estimate) {
+                Ok(evidence) => {
+                    self.judge(&evidence, start.as_ref(), key, &mut estimate)?;
+                    Ok(estimate)
+                }
+                Err(error) => Err(error),
+            });
+        }
+        Ok(estimates)
     }
 
     /// The back end and the hardware of the last run, for people to read.
     pub fn backend(&self) -> &str {
-        self.engines.last().description()
+        self.engines.description()
     }
 
     /// Moves to another back end, as after a lost device, with all settings and data.
     pub fn set_backend(&mut self, backend: Backend) -> Result<()> {
-        self.engines.recompile(&self.problem, Some(backend))?;
-        self.aids.scouts = None;
+        self.engines = Engines::new(&self.problem, backend)?;
+        self.cache.scouts = None;
         Ok(())
     }
 
@@ -187,7 +189,7 @@ impl Sampler {
         let name = if self.problem.sigma_is_per_step { "noise" } else { "sigma" };
         let (matrix, is_diagonal) = sigma.into().invertible(name, self.controls())?;
         if self.problem.sigma_is_diagonal && !is_diagonal {
-            self.restructure(Problem { sigma_is_diagonal: false, ..self.problem.clone() })?;
+            self.restructure(PathProblem { sigma_is_diagonal: false, ..self.problem.clone() })?;
         }
         self.symbols.set_numbers(self.problem.settings.sigma, &matrix)
     }
@@ -196,7 +198,7 @@ impl Sampler {
     pub fn set_bounds(&mut self, bounds: &[RangeInclusive<f64>]) -> Result<()> {
         require_ranges("bounds", self.controls(), bounds)?;
         if !self.problem.bounded {
-            self.restructure(Problem { bounded: true, ..self.problem.clone() })?;
+            self.restructure(PathProblem { bounded: true, ..self.problem.clone() })?;
         }
         self.symbols.set_ranges([self.problem.settings.low, self.problem.settings.high], bounds);
         Ok(())
@@ -236,9 +238,9 @@ impl Sampler {
         self.problem.system.controls
     }
 
-    fn restructure(&mut self, problem: Problem) -> Result<()> {
-        self.engines.recompile(&problem, None)?;
-        (self.problem, self.aids) = (problem, Aids::default());
+    fn restructure(&mut self, problem: PathProblem) -> Result<()> {
+        self.engines = Engines::new(&problem, self.engines.backend().clone())?;
+        (self.problem, self.cache) = (problem, Cache::default());
         Ok(())
     }
 
@@ -260,70 +262,45 @@ impl Sampler {
         samples: usize,
         into: &mut Estimate,
     ) -> Result<()> {
-        let key = self.run(purpose, &[start], samples)?;
-        let evidence = self.report(purpose, &self.engines.last().partials()[0], into)?;
+        let key = self.run(purpose, &[start], 0, 0..samples)?;
+        self.next_round();
+        let evidence = self.report(purpose, 0, into)?;
         self.judge(&evidence, start, key, into)
     }
 
-    /// Runs one round, which leaves a Partial for each start in the last engine. Gives its noise.
+    /// Runs some paths of the present round from a batch of starts, which are numbered from
+    /// `first`. That leaves a Partial for each in the engine for `purpose`. Gives their noise.
     fn run(
         &mut self,
         purpose: Purpose,
         starts: &[impl AsRef<[f64]>],
-        samples: usize,
-    ) -> Result<Key> {
-        self.set_starts(purpose, starts, 0, samples)?;
-        let key = self.take_round();
-        self.dispatch(key, 0..samples, self.usual_extra()).map(|_| key)
-    }
-
-    /// Checks a batch, whose starts are numbered from `first`, and gives it to an engine.
-    fn set_starts(
-        &mut self,
-        purpose: Purpose,
-        starts: &[impl AsRef<[f64]>],
         first: usize,
-        samples: usize,
-    ) -> Result<()> {
-        starts.iter().try_for_each(|start| self.check(start.as_ref(), samples))?;
-        require_within(
-            "the number of starts",
-            limits::SAMPLES,
-            first.saturating_add(starts.len()),
-        )?;
-        let engine = self.engines.get(&self.problem, purpose.into())?;
-        let values = starts.len().saturating_mul(8 * engine.program.columns() + 32);
+        paths: Range<usize>,
+    ) -> Result<Key> {
+        starts.iter().try_for_each(|start| self.check(start.as_ref(), paths.end))?;
+        let end = first.saturating_add(starts.len());
+        require_within("the number of starts", limits::SAMPLES, end)?;
+        let engine = &mut self.engines.paths(&self.problem, purpose)?.engine;
+        let columns = engine.program.columns();
+        let values = starts.len().saturating_mul(8 * columns + 32);
         require_within("the size of the batch's results", limits::RESULT_VALUES, values)?;
         // With the back end's sums and tables, the rows of each estimate, and a caller's copy.
-        require_memory(
-            "the estimates",
-            starts.len(),
-            4096 + 160 * engine.program.columns() + 128 * self.problem.steps,
-        )?;
-        engine.set_starts(
-            (first as u32..).zip(starts.iter().map(|start| start.as_ref().iter().copied())),
-        );
-        Ok(())
+        let bytes_each = 4096 + 160 * columns + 128 * self.problem.steps;
+        require_memory("the estimates", starts.len(), bytes_each)?;
+
+        let states = starts.iter().map(|start| start.as_ref().iter().copied());
+        engine.set_starts((first as u32..).zip(states));
+        let job = Job { errors: self.errors, ..Job::new(&self.symbols, self.key, paths) };
+        engine.run(job, self.progress.as_mut())?;
+        Ok(self.key)
     }
 
-    fn usual_extra(&self) -> Extra {
-        if self.errors { Extra::Errors } else { Extra::Nothing }
+    /// Reads the last run's sums for one of its starts. [`judge`](Self::judge) must follow.
+    fn report(&mut self, purpose: Purpose, index: usize, into: &mut Estimate) -> Result<Evidence> {
+        let (temperature, errors) = (self.temperature(), self.errors);
+        let Compiled { engine, columns } = self.engines.paths(&self.problem, purpose)?;
+        let report =
+            Report { columns, observations: &self.problem.observations, temperature, errors };
+        report.write(&engine.partials()[index], into)
     }
-
-    /// Runs the last engine on the starts that it was given.
-    fn dispatch(&mut self, key: Key, paths: Range<usize>, extra: Extra) -> Result<&Engine> {
-        let (errors, kept) = (extra == Extra::Errors, if extra == Extra::Scores { 2 } else { 0 });
-        let (engine, job) = (self.engines.last_mut(), Job::new(&self.symbols, key, paths));
-        engine.run(Job { errors, kept, ..job }, self.progress.as_mut())?;
-        Ok(engine)
-    }
-}
-
-/// What a run gives besides the means.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Extra {
-    Nothing,
-    Errors,
-    /// Each path's log-weight and cost.
-    Scores,
 }

@@ -6,8 +6,9 @@ use std::ops::Range;
 use rustc_hash::{FxBuildHasher, FxHasher};
 use serde::{Deserialize, Serialize};
 
+use super::estimate::Report;
 use super::{Estimate, Sampler};
-use crate::backend::{self, Key, Moments, Tail, WeightSums};
+use crate::backend::{self, Compiled, Key, Moments, Tail, WeightSums};
 use crate::error::{Error, Result, require};
 use crate::graph::{Rows, Symbol, Value};
 use crate::program::{Program, Purpose};
@@ -95,9 +96,8 @@ impl Sampler {
         paths: Range<usize>,
     ) -> Result<Vec<Partial>> {
         require(!paths.is_empty(), "the range of paths", "not empty", format_args!("{paths:?}"))?;
-        self.set_starts(Purpose::Estimate, starts, first, paths.end)?;
-        let (key, sampler) = (self.key, self.fingerprint());
-        let sums = self.dispatch(key, paths.clone(), self.usual_extra())?.partials();
+        let key = self.run(Purpose::Estimate, starts, first, paths.clone())?;
+        let (sums, sampler) = (self.engines.estimate.engine.partials(), self.fingerprint());
         let part = |(number, (start, sums)): (usize, (&[f64], &backend::Partial))| Partial {
             source: Source {
                 seed: key.seed,
@@ -118,7 +118,7 @@ impl Sampler {
     /// Tells apart samplers that differ in their operations, settings or data. It leaves out the
     /// order of the data, which a file changes.
     fn fingerprint(&self) -> u64 {
-        let Program { graph, roots, steps, .. } = &self.engines.last().program;
+        let Program { graph, roots, steps, .. } = &self.engines.estimate.engine.program;
         let mut hasher = FxHasher::default();
         for id in graph.live(roots.all()) {
             let mut op = graph[id].op;
@@ -141,14 +141,17 @@ impl Sampler {
 
     /// The estimate from all paths of a part, which must be of this sampler or of a copy of it.
     pub fn finish(&mut self, partial: &Partial) -> Result<Estimate> {
-        let columns = self.engines.get(&self.problem, Purpose::Estimate.into())?.program.columns();
-        if (partial.moments.len(), partial.source.sampler) != (columns, self.fingerprint()) {
+        let Compiled { engine, columns } = &self.engines.estimate;
+        let has_same_columns = partial.moments.len() == engine.program.columns();
+        if !has_same_columns || partial.source.sampler != self.fingerprint() {
             return Err(Error::Misuse("the part is of a sampler with other settings"));
         }
         let mut estimate = Estimate::default();
         let Source { seed, round, ref start, .. } = partial.source;
         self.check(start, 1)?;
-        let evidence = self.report(Purpose::Estimate, &partial.sums(), &mut estimate)?;
+        let (observations, temperature) = (&self.problem.observations, self.temperature());
+        let report = Report { columns, observations, temperature, errors: self.errors };
+        let evidence = report.write(&partial.sums(), &mut estimate)?;
         self.judge(&evidence, start, Key { seed, round }, &mut estimate).map(|()| estimate)
     }
 }

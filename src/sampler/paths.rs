@@ -1,14 +1,15 @@
 //! Single paths: their scores, draws from the posterior, and replay from an index.
 
+use std::ops::Range;
+
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::{Extra, Sampler};
-use crate::backend::{Job, Key, Walker};
+use super::Sampler;
+use crate::backend::{Compiled, Job, Key, Partial, PathInterpreter};
 use crate::common::{interrupt, spans};
-use crate::error::{BYTES_PER_PATH_VALUE, Result, require_memory, require_within};
+use crate::error::{Result, require_memory, require_room_for_paths, require_within};
 use crate::limits;
-use crate::program::{Program, Purpose};
 
 /// Scores held at once while drawing.
 pub(super) const SLICE: usize = 1 << 20;
@@ -35,7 +36,7 @@ pub struct PathScore {
 
 impl PathScore {
     /// From what a Program gives, and the baseline that it leaves out at this temperature.
-    fn new(id: PathId, [log_weight, cost]: [f64; 2], (baseline, temperature): (f64, f64)) -> Self {
+    fn new(id: PathId, log_weight: f64, cost: f64, baseline: f64, temperature: f64) -> Self {
         match log_weight - baseline / temperature {
             log_weight if log_weight.is_finite() => Self { id, cost: cost + baseline, log_weight },
             _ => Self { id, cost: f64::INFINITY, log_weight: f64::NEG_INFINITY },
@@ -62,16 +63,19 @@ impl Sampler {
         // They are held as the back end gave them, as scores, and as a caller's copy.
         require_memory("the scores", samples, 3 * size_of::<PathScore>())?;
         let key = self.begin_scoring(start, samples)?;
-        let temperature = self.temperature();
-        let partial = &self.dispatch(key, 0..samples, Extra::Scores)?.partials()[0];
-        let score = |(index, &score)| {
+        let (temperature, cost) = (self.temperature(), self.engines.estimate.columns.cost);
+        let partial = self.score_paths(start, key, 0..samples)?;
+        let scores = (0..).zip(partial.kept_paths()).map(|(index, path)| {
+            let id = PathId { round: key.round, index };
             PathScore::new(
-                PathId { round: key.round, index },
-                score,
-                (partial.baseline, temperature),
+                id,
+                path.log_weight,
+                cost.of(path.columns),
+                partial.baseline,
+                temperature,
             )
-        };
-        Ok((0..).zip(partial.kept.as_chunks().0).map(score).collect())
+        });
+        Ok(scores.collect())
     }
 
     /// Draws `count` paths from the posterior: rolls out `samples` paths, picks among them by
@@ -80,16 +84,16 @@ impl Sampler {
         self.require_room_for(count)?;
         let key = self.begin_scoring(start, samples)?;
         let mut random = Xoshiro256PlusPlus::seed_from_u64(key.seed_for_choices());
-        let (mut picks, mut seen) = (vec![0; count], crate::backend::Partial::default());
+        let (mut picks, mut seen) = (vec![0; count], Partial::default());
 
         // Each pick moves to a new slice with the chance that is the slice's share of all weight
         // so far, which is exact and needs only one slice in memory.
         for paths in spans(0..samples, SLICE) {
             let first = paths.start;
-            let slice = &self.dispatch(key, paths, Extra::Scores)?.partials()[0];
+            let slice = self.score_paths(start, key, paths)?;
             seen.add(&slice.weights, []);
             let mut total = 0.0;
-            let accumulate = |&[log_weight, _]: &[f64; 2]| {
+            let accumulate = |log_weight: f64| {
                 total += if log_weight.is_finite() {
                     (log_weight - seen.weights.peak).exp()
                 } else {
@@ -97,7 +101,8 @@ impl Sampler {
                 };
                 total
             };
-            let cumulative: Vec<_> = slice.kept.as_chunks().0.iter().map(accumulate).collect();
+            let cumulative: Vec<_> =
+                slice.kept_paths().map(|path| path.log_weight).map(accumulate).collect();
             // The first live slice must take every pick, whatever the rounding.
             let span = if seen.live() == slice.live() { total } else { seen.weights.sum };
             for pick in &mut picks {
@@ -119,53 +124,58 @@ impl Sampler {
     }
 
     pub(super) fn require_room_for(&self, paths: usize) -> Result<()> {
-        let values = (self.problem.steps + 1) * (self.problem.system.states + self.controls() + 8);
-        let values = paths.saturating_mul(values);
-        require_within("the size of the drawn paths", limits::RESULT_VALUES, values)?;
-        require_memory("the drawn paths", values, BYTES_PER_PATH_VALUE)
+        let width = self.problem.system.states + self.controls();
+        require_room_for_paths(paths, self.problem.steps, width)
     }
 
+    /// Checks a call, and takes a round for it.
     pub(super) fn begin_scoring(&mut self, start: &[f64], samples: usize) -> Result<Key> {
         self.check(start, samples)?;
-        self.engines
-            .get(&self.problem, Purpose::Estimate.into())?
-            .set_starts([(0, start.to_vec())]);
         Ok(self.take_round())
     }
 
-    pub(super) fn replay_all(
+    /// Rolls out some paths, and keeps the log-weight and the cost of each.
+    pub(super) fn score_paths(
         &mut self,
+        start: &[f64],
+        key: Key,
+        paths: Range<usize>,
+    ) -> Result<&Partial> {
+        let Compiled { engine, columns } = self.engines.use_estimate();
+        engine.set_starts([(0, start.iter().copied())]);
+        let job = Job::new(&self.symbols, key, paths).keeping(columns.cost);
+        engine.run(job, self.progress.as_mut())?;
+        Ok(&engine.partials()[0])
+    }
+
+    pub(super) fn replay_all(
+        &self,
         start: &[f64],
         ids: impl IntoIterator<Item = PathId>,
     ) -> Result<Vec<Path>> {
-        self.engines.get(&self.problem, Purpose::Estimate.into())?;
-        let paths = self.walk(&self.engines.last().program, start, ids);
-        paths.map(|path| interrupt::check().map(|()| path)).collect()
+        self.replay_each(start, ids).map(|path| interrupt::check().map(|()| path)).collect()
     }
 
-    /// Walks paths of a Program whose first carried values are the state.
-    pub(super) fn walk(
+    /// Rolls out single paths in f64.
+    pub(super) fn replay_each(
         &self,
-        program: &Program,
         start: &[f64],
         ids: impl IntoIterator<Item = PathId>,
     ) -> impl Iterator<Item = Path> {
-        let mut walker = Walker::new(program);
+        let Compiled { engine, columns } = &self.engines.estimate;
+        let mut interpreter = PathInterpreter::new(&engine.program);
         ids.into_iter().map(move |id| {
             let key = Key { round: id.round, ..self.key };
             let job = Job { noise_ids: &[0], ..Job::new(&self.symbols, key, 0..0) };
             let mut states = vec![];
             let visit = |carried: &[f64]| states.push(carried[..start.len()].to_vec());
             let log_weight =
-                walker.walk(&job, (0, id.index as usize), start.iter().copied(), visit);
-            let outputs = walker.columns[program.results()..].chunks(program.roots.outputs.len());
-            let controls = outputs.map(|outputs| outputs[..self.controls()].to_vec()).collect();
-            let left_out = (walker.baseline(&job), self.temperature());
-            Path {
-                score: PathScore::new(id, [log_weight, walker.columns[0]], left_out),
-                states,
-                controls,
-            }
+                interpreter.roll_out(&job, 0, id.index as usize, start.iter().copied(), visit);
+            let (cost, baseline) =
+                (columns.cost.of(&interpreter.columns), interpreter.baseline(&job));
+            let score = PathScore::new(id, log_weight, cost, baseline, self.temperature());
+            let controls = columns.controls.rows().map(|row| row.of(&interpreter.columns).to_vec());
+            Path { score, states, controls: controls.collect() }
         })
     }
 }

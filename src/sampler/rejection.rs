@@ -4,8 +4,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use super::paths::SLICE;
-use super::{Extra, Path, PathId, Sampler};
-use crate::backend::Partial;
+use super::{Path, PathId, Sampler};
 use crate::error::{Error, Result, require};
 
 /// A cost in f32 may be below its bound by this share of max(|S|, α) through rounding alone.
@@ -51,9 +50,9 @@ impl Sampler {
                 )));
             }
             let paths = trials..most_trials.min(trials + trials.clamp(1024, SLICE));
-            let Partial { kept, baseline, .. } =
-                &self.dispatch(key, paths, Extra::Scores)?.partials()[0];
-            for &[log_weight, _] in kept.as_chunks().0 {
+            let partial = self.score_paths(start, key, paths)?;
+            let baseline = partial.baseline;
+            for log_weight in partial.kept_paths().map(|path| path.log_weight) {
                 if accepted.len() == count {
                     break;
                 }

@@ -5,10 +5,10 @@
 //! to the nearest mode, and there estimate the part of Z that the run has not counted.
 
 use super::Sampler;
-use crate::backend::{Curve, Engine, Goal, Job, Key, Risk, Weighing};
+use crate::backend::{Engine, Job, Key, TemperatureTarget, Tempering, WeightFunction};
 use crate::error::Result;
 use crate::graph::{Overrides, Rows, Symbols, Value};
-use crate::program::{Problem, Purpose, ScoutSettings};
+use crate::program::{PathProblem, ScoutColumns, ScoutSymbols};
 
 /// A round has one scout for this many paths of the run.
 const PATHS_PER_SCOUT: usize = 32;
@@ -20,7 +20,8 @@ const CLIMBS: usize = 16;
 
 pub(super) struct Scouts {
     engine: Engine,
-    settings: ScoutSettings,
+    settings: ScoutSymbols,
+    columns: ScoutColumns,
     data: [Overrides; 1],
     key: Key,
 }
@@ -30,11 +31,17 @@ impl Scouts {
         self.data[0].numbers_mut(self.settings.mean)
     }
 
-    fn run(&mut self, symbols: &Symbols, count: usize, goal: Option<Goal>) -> Result<()> {
-        let (curve, risk) = (Curve::Exponential, Risk::Mean);
-        let weighing = goal.map(|goal| Weighing { curve, goal, risk, shares: &[], told: &[] });
+    fn run(
+        &mut self,
+        symbols: &Symbols,
+        count: usize,
+        target: Option<TemperatureTarget>,
+    ) -> Result<()> {
+        let function = WeightFunction::Exponential;
+        let reweighting = target.map(|target| Tempering { function, target }.into());
         self.key.round += 1;
-        let job = Job { instances: &self.data, weighing, ..Job::new(symbols, self.key, 0..count) };
+        let job =
+            Job { instances: &self.data, reweighting, ..Job::new(symbols, self.key, 0..count) };
         self.engine.run(job, None)
     }
 
@@ -42,14 +49,16 @@ impl Scouts {
     fn search(&mut self, symbols: &Symbols, count: usize) -> Result<f64> {
         let (elite, mut best) = (ELITE * count as f64, f64::NEG_INFINITY);
         for _ in 0..CLIMBS {
-            self.run(symbols, count, Some(Goal::Ess(elite)))?;
+            self.run(symbols, count, Some(TemperatureTarget::Ess(elite)))?;
             let sums = &self.engine.partials()[0];
             let has_arrived = sums.tempered.temperature <= 1.0 && sums.live() as f64 >= elite;
-            if has_arrived || sums.require_usable(|_| String::new()).is_err() {
+            if has_arrived || sums.require_usable(String::new).is_err() {
                 break;
             }
             let mean = self.data[0].numbers_mut(self.settings.mean);
-            mean.iter_mut().zip(1..).for_each(|(mean, column)| *mean = sums.mean(column));
+            for (mean, column) in mean.iter_mut().zip(self.columns.sequence.iter()) {
+                *mean = sums.mean(column);
+            }
             if sums.tempered.peak <= best {
                 break;
             }
@@ -58,8 +67,9 @@ impl Scouts {
         self.run(symbols, count, None)?;
         let sums = &self.engine.partials()[0];
         // A sum that is centred on 1 rounds to about 0 where no weight is uncounted.
-        let is_found = sums.live() > 0 && sums.mean(0) > 1e-5;
-        Ok(if is_found { sums.log_z() + sums.mean(0).ln() } else { f64::NEG_INFINITY })
+        let uncounted = sums.mean(self.columns.is_uncounted);
+        let is_found = sums.live() > 0 && uncounted > 1e-5;
+        Ok(if is_found { sums.log_z() + uncounted.ln() } else { f64::NEG_INFINITY })
     }
 }
 
@@ -74,18 +84,18 @@ impl Sampler {
         heaviest: f64,
     ) -> Result<f64> {
         let is_shifted = self.shifts_prior();
-        let Self { problem, symbols, aids, engines, .. } = self;
-        let Problem { steps, settings: at, .. } = *problem;
+        let Self { problem, symbols, cache, engines, .. } = self;
+        let PathProblem { steps, settings: at, .. } = *problem;
         let controls = problem.system.controls;
-        let scouts = match &mut aids.scouts {
+        let scouts = match &mut cache.scouts {
             Some(scouts) => scouts,
             empty => {
-                let settings = ScoutSettings::declare(&mut problem.symbols()?, controls)?;
+                let (program, settings, columns) = problem.lower_scouts()?;
                 let mut data = Overrides::default();
                 data.set(settings.mean, Value::Rows(Rows::zeros(steps, controls)));
                 data.set(settings.heaviest, Value::Numbers(vec![0.0]));
-                let engine = Engine::new(problem.lower(Purpose::Scout)?, engines.backend())?;
-                empty.insert(Scouts { engine, settings, data: [data], key })
+                let engine = Engine::new(program, engines.backend())?;
+                empty.insert(Scouts { engine, settings, columns, data: [data], key })
             }
         };
         scouts.key = Key { seed: key.seed_for_choices(), round: 0 };

@@ -5,9 +5,8 @@
 
 use super::trust::UNSEEN_PATHS;
 use super::{Doubt, Estimate, Mean, Sampler};
-use crate::error::Result;
 use crate::graph::Interval;
-use crate::program::{Purpose, Ranges};
+use crate::program::{PathColumns, Ranges};
 
 /// A mean that is within n errors of a value rests on about n² paths that differ from that value.
 const FEW_ERRORS: f64 = 5.0;
@@ -44,11 +43,16 @@ pub(super) fn unseen_error(distance: f64, ess: f64) -> f64 {
 }
 
 impl Sampler {
+    /// Whether the model has an infinite cost or a constraint.
+    pub(super) fn has_walls(&mut self) -> bool {
+        self.cache.ranges(&self.engines).has_walls
+    }
+
     /// Bounds the paths from a start.
-    pub(super) fn ranges(&mut self, start: &[f64]) -> Result<&Ranges> {
-        let ranges = self.aids.ranges(&self.problem)?;
-        ranges.walk(self.symbols.scope(), start);
-        Ok(ranges)
+    pub(super) fn ranges_from(&mut self, start: &[f64]) -> (&Ranges, &PathColumns) {
+        let ranges = self.cache.ranges(&self.engines);
+        ranges.propagate(self.symbols.scope(), start);
+        (ranges, &self.engines.estimate.columns)
     }
 
     /// Widens the error of a control that nearly all paths had at a bound. One that leaves the
@@ -78,13 +82,12 @@ impl Sampler {
         start: &[f64],
         total_weight: f64,
         into: &mut Estimate,
-    ) -> Result<Option<Doubt>> {
-        self.ranges(start)?;
-        let columns = self.aids.ranges.as_ref().map_or(&[][..], |ranges| &ranges.columns);
+    ) -> Option<Doubt> {
+        let (ranges, columns) = self.ranges_from(start);
         let (mut doubt, ess) = (None, into.ess);
-        let places = self.problem.observed_columns(Purpose::Estimate);
-        for ((_, means), places) in into.observed.iter_mut().zip(places) {
-            for (mean, range) in means.iter_mut().zip(places.map(|place| columns[place])) {
+        for ((_, means), table) in into.observed.iter_mut().zip(&columns.observed) {
+            for (mean, column) in means.iter_mut().zip(table.iter()) {
+                let range = column.of(&ranges.columns);
                 // A smooth quantity that is far from 0 may be constant through rounding alone.
                 let is_still = (range.is_stepwise || mean.value == 0.0) && mean.is_constant(ess);
                 // A count of events may have a rare one of any size beside the common ones.
@@ -101,6 +104,6 @@ impl Sampler {
                 doubt = Some(Doubt::RareQuantity);
             }
         }
-        Ok(doubt)
+        doubt
     }
 }

@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 use super::SavedModel;
 use super::data::{self, Copies, Datum};
 use super::listing::Listing;
+use super::wire::{self, Integrator, Span};
 use crate::control::ControllerSettings;
 use crate::error::{Error, Result};
 use crate::graph::{Function, Symbols};
-use crate::model::{Integrator, Motion, Named, System};
-use crate::program::{Observation, Span};
+use crate::model::{Motion, Named, System};
+use crate::program::Observation;
 use crate::sampler::SamplerSettings;
 
 #[derive(Serialize, Deserialize)]
@@ -25,8 +26,8 @@ pub struct Contents {
     parts: BTreeMap<String, Listing>,
     observations: Vec<(String, Span, Listing)>,
     data: Vec<Datum>,
-    controller: Option<ControllerSettings>,
-    sampler: Option<SamplerSettings>,
+    controller: Option<wire::ControllerSettings>,
+    sampler: Option<wire::SamplerSettings>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     shapes: BTreeMap<String, Vec<usize>>,
 }
@@ -75,10 +76,12 @@ impl Contents {
             |function: &Function, names: &[String]| Listing::new(function, names, &mut all);
         let motion = match &model.system.motion {
             Motion::Diffusion { drift, gain, integrator } => {
-                StoredMotion::Diffusion(list(drift, &[])?, list(gain, &[])?, *integrator)
+                StoredMotion::Diffusion(list(drift, &[])?, list(gain, &[])?, (*integrator).into())
             }
             Motion::Discrete(step) => StoredMotion::Discrete(list(step, &[])?),
-            Motion::Flow(rates, integrator) => StoredMotion::Flow(list(rates, &[])?, *integrator),
+            Motion::Flow(rates, integrator) => {
+                StoredMotion::Flow(list(rates, &[])?, (*integrator).into())
+            }
         };
         let (mut parts, mut observations) = (BTreeMap::new(), vec![]);
         for (name, slot) in slots(&mut model) {
@@ -94,7 +97,7 @@ impl Contents {
             model.sampler.iter().flat_map(|own| &own.observations)
         {
             copies.add(&function.symbols)?;
-            observations.push((name.clone(), *span, list(function, &[])?));
+            observations.push((name.clone(), (*span).into(), list(function, &[])?));
         }
         let SavedModel { system: System { states, controls, dt, .. }, controller, sampler, shapes } =
             model;
@@ -106,25 +109,13 @@ impl Contents {
             parts,
             observations,
             data: data::store(&all)?,
-            controller,
-            sampler,
+            controller: controller.map(wire::ControllerSettings::new),
+            sampler: sampler.map(wire::SamplerSettings::new),
             shapes,
         })
     }
 
-    /// Format 1 wrote two defaults as if the user had set them, which would keep them from following
-    /// the fallback and the bounds. All that format 2 adds has a default.
-    pub fn upgrade_format_1(&mut self) {
-        let Some(settings) = &mut self.controller else { return };
-        if settings.escapes == Some(false) {
-            settings.escapes = None;
-        }
-        if settings.noise == settings.default_noise() {
-            settings.noise = None;
-        }
-    }
-
-    pub fn restore(mut self) -> Result<SavedModel> {
+    pub fn restore(mut self, format: u32) -> Result<SavedModel> {
         let all = data::restore(self.data)?;
         let restore = |listing: &Listing| listing.restore(&all, Symbols::default());
         // The dynamics keep all data, since some is only ever read when a grid or a network is
@@ -134,16 +125,18 @@ impl Contents {
             StoredMotion::Diffusion(drift, gain, integrator) => Motion::Diffusion {
                 drift: with_all(drift)?,
                 gain: restore(gain)?,
-                integrator: *integrator,
+                integrator: integrator.clone().into(),
             },
             StoredMotion::Discrete(step) => Motion::Discrete(with_all(step)?),
-            StoredMotion::Flow(rates, integrator) => Motion::Flow(with_all(rates)?, *integrator),
+            StoredMotion::Flow(rates, integrator) => {
+                Motion::Flow(with_all(rates)?, integrator.clone().into())
+            }
         };
         let system = System { dt: self.dt, ..System::new(self.states, self.controls, motion)? };
         let mut model = SavedModel {
             system,
-            controller: self.controller,
-            sampler: self.sampler,
+            controller: self.controller.map(|settings| settings.restore(format)).transpose()?,
+            sampler: self.sampler.map(wire::SamplerSettings::restore).transpose()?,
             shapes: self.shapes,
         };
         for (name, slot) in slots(&mut model) {
@@ -162,7 +155,7 @@ impl Contents {
             for (name, span, listing) in self.observations {
                 let function = restore(&listing)?;
                 copies.add(&function.symbols)?;
-                sampler.observations.push(Observation { name, span, function });
+                sampler.observations.push(Observation { name, span: span.into(), function });
             }
         }
         model.system.check().map(|()| model)

@@ -6,6 +6,7 @@ use half::f16;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use super::wire;
 use crate::error::{Error, Result, require, require_memory, require_size, require_within};
 use crate::graph::{Cells, Layer, Role, Rows, Storage, Symbols, Value};
 use crate::limits;
@@ -13,7 +14,7 @@ use crate::model::placement_length;
 
 #[derive(Serialize, Deserialize)]
 pub struct Datum {
-    role: Role,
+    role: wire::Role,
     name: String,
     value: Stored,
 }
@@ -112,7 +113,7 @@ pub fn store(symbols: &Symbols) -> Result<Vec<Datum>> {
     // The file grows beside them, by doubling.
     require_memory("saving the model's data", bytes.sum(), 3)?;
     let datum = |(role, name, value): (Role, &str, &Value)| Datum {
-        role,
+        role: role.into(),
         name: name.into(),
         value: Stored::new(value),
     };
@@ -123,6 +124,7 @@ pub fn restore(data: Vec<Datum>) -> Result<Symbols> {
     require_few(data.len())?;
     let mut symbols = Symbols::default();
     for (index, Datum { role, name, value }) in data.into_iter().enumerate() {
+        let role = role.into();
         let symbol = symbols.declare(role, &name, value.restore(role, &name)?)?;
         require(symbol.index() == index, &name, "stored once", "stored twice")?;
     }

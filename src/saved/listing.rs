@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::wire;
 use crate::error::{Error, Result, require_within};
 use crate::graph::{Function, Graph, Id, Op, Role, Symbol, Symbols, Value};
 use crate::limits;
@@ -11,7 +12,7 @@ use crate::limits;
 /// file's one list of data.
 #[derive(Serialize, Deserialize)]
 pub struct Listing {
-    nodes: Vec<(Op, Vec<usize>)>,
+    nodes: Vec<(wire::Op, Vec<usize>)>,
     outputs: Vec<usize>,
     /// The names of a cost's or a constraint's terms.
     pub names: Vec<String>,
@@ -29,10 +30,10 @@ impl Listing {
         let node = |&id: &Id| {
             let mut op = graph[id].op;
             op.symbol_mut().into_iter().for_each(|symbol| *symbol = renamed[symbol.index()]);
-            (op, places(&graph[id].args))
+            Ok((wire::Op::new(op)?, places(&graph[id].args)))
         };
         Ok(Self {
-            nodes: live.iter().map(node).collect(),
+            nodes: live.iter().map(node).collect::<Result<_>>()?,
             outputs: places(outputs),
             names: names.into(),
         })
@@ -47,7 +48,8 @@ impl Listing {
         let find = |ids: &[Id], places: &[usize]| -> Option<Vec<Id>> {
             places.iter().map(|&place| ids.get(place).copied()).collect()
         };
-        for (place, &(mut op, ref operands)) in self.nodes.iter().enumerate() {
+        for (place, (stored, operands)) in self.nodes.iter().enumerate() {
+            let mut op = stored.restore();
             let args = find(&ids, operands).filter(|args| is_sound(op, args, &graph, all));
             let args =
                 args.ok_or_else(|| Error::Model(format!("operation {place} is impossible")))?;

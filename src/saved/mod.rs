@@ -1,12 +1,14 @@
 //! One file for a traced model, its data, and the settings to run it with.
 //!
-//! The names of every field and variant that is stored, here and in the types that derive serde's
-//! traits elsewhere, are the format. Renaming one needs a new version, and a way in for the old.
+//! The format is the types in this folder that derive serde's traits, with the public names of the
+//! scalar settings and of the search methods. Renaming one needs a new version, and a way in for
+//! the old.
 
 mod contents;
 mod data;
 mod envelope;
 mod listing;
+mod wire;
 
 use std::collections::BTreeMap;
 use std::fs::{File, Metadata};
@@ -108,11 +110,8 @@ impl SavedModel {
     }
 
     fn read(source: impl std::io::Read, size: Option<u64>) -> Result<Self, String> {
-        let (format, mut contents) = envelope::open::<Contents>(source, size)?;
-        if format == 1 {
-            contents.upgrade_format_1();
-        }
-        contents.restore().map_err(|error| format!("the saved model is malformed: {error}"))
+        let (format, contents) = envelope::open::<Contents>(source, size)?;
+        contents.restore(format).map_err(|error| format!("the saved model is malformed: {error}"))
     }
 
     /// Writes the file. If that fails or is cut short, any file that was there stays as it was.

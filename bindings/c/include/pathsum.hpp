@@ -65,6 +65,12 @@ public:
                         std::optional<uint64_t> seed = {})
         : Owner(pathsum_controller_load, path.c_str(), backend.c_str(), threads, detail::pointer(seed)) {}
 
+    // With settings in place of the saved ones, such as {{"samples", 4096}, {"deadline", 0.01}}.
+    static Controller load_with(const std::string& path, const std::vector<PathsumSetting>& settings,
+                                const std::string& backend = "auto", size_t threads = 0) {
+        return Controller(settings, path.c_str(), backend.c_str(), threads);
+    }
+
     void save(const std::string& path) { check(pathsum_controller_save(get(), path.c_str())); }
 
     // The command's arrays last until the next step.
@@ -145,6 +151,10 @@ public:
     }
 
     void reset() { check(pathsum_controller_reset(get())); }
+
+private:
+    Controller(const std::vector<PathsumSetting>& settings, const char* path, const char* backend, size_t threads)
+        : Owner(pathsum_controller_load_with, path, backend, threads, settings.data(), settings.size()) {}
 };
 
 struct DistanceField : detail::Owner<PathsumDistanceField, pathsum_distance_field_free> {

@@ -2,11 +2,15 @@
 
 use std::ffi::{CString, c_char};
 
+use pathsum::dynamic::{ControllerSettings, Scalar, ScalarSettings};
 use pathsum::{Controller, Result, SavedModel, limits};
 
 use crate::arguments::{array, create, free, give, hardware, invalid, object, object_mut, text};
 use crate::command::{PathsumCommand, Storage};
 use crate::outcome::{PathsumResult, c_string, guard};
+
+/// Far more than there are, even if some are given twice.
+const MOST_SETTINGS: usize = 1024;
 
 /// A controller.
 pub struct PathsumController {
@@ -55,18 +59,71 @@ pub unsafe extern "C" fn pathsum_controller_load(
     // SAFETY: by the contract.
     unsafe {
         create(controller, || {
-            let mut saved = SavedModel::load(text("the path", path)?)?;
-            if let Some(settings) = &mut saved.controller {
-                (settings.seed, settings.instances) = (*seed.as_ref().unwrap_or(&settings.seed), 1);
-            }
-            Ok(PathsumController {
-                controller: saved.controller(hardware(backend, threads)?)?,
-                state: vec![],
-                command: Storage::default(),
-                backend: CString::default(),
+            load(path, backend, threads, |settings| {
+                settings.seed = seed.as_ref().copied().unwrap_or(settings.seed);
+                Ok(())
             })
         })
     }
+}
+
+/// A setting that is one number, such as "samples", "deadline" or "escapes".
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct PathsumSetting {
+    /// The name that it has in Rust and in Python.
+    pub name: *const c_char,
+    /// A time is in seconds, and a flag is 0 or 1.
+    pub value: f64,
+}
+
+/// As `pathsum_controller_load`, with `count` settings in place of the saved ones.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pathsum_controller_load_with(
+    path: *const c_char,
+    backend: *const c_char,
+    threads: usize,
+    settings: *const PathsumSetting,
+    count: usize,
+    controller: *mut *mut PathsumController,
+) -> PathsumResult {
+    // SAFETY: by the contract.
+    unsafe {
+        create(controller, || {
+            let given = array("the list of settings", settings, &[count], MOST_SETTINGS)?;
+            load(path, backend, threads, |settings| {
+                given.iter().try_for_each(|setting| {
+                    let name = text("the name of a setting", setting.name)?;
+                    settings.set_scalar(name, Scalar::Number(setting.value))
+                })
+            })
+        })
+    }
+}
+
+/// Builds a saved controller with one instance, once `change` has seen its settings.
+unsafe fn load(
+    path: *const c_char,
+    backend: *const c_char,
+    threads: usize,
+    change: impl FnOnce(&mut ControllerSettings) -> Result<()>,
+) -> Result<PathsumController> {
+    // SAFETY: by the contract at the crate's root.
+    let (path, backend) = unsafe { (text("the path", path)?, hardware(backend, threads)?) };
+    let mut saved = SavedModel::load(path)?;
+    if let Some(settings) = &mut saved.controller {
+        settings.instances = 1;
+        change(settings)?;
+        if settings.instances != 1 {
+            return Err(invalid("instances", "1 in C", settings.instances));
+        }
+    }
+    Ok(PathsumController {
+        controller: saved.controller(backend)?,
+        state: vec![],
+        command: Storage::default(),
+        backend: CString::default(),
+    })
 }
 
 /// Writes the model with its data and the settings as they are now, but not the plan.

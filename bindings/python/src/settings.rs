@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
-use std::time::Duration;
 
-use pathsum::dynamic::{ControllerSettings, Observation, SamplerSettings, Span, System};
+use pathsum::dynamic::{
+    ControllerSettings, Observation, SamplerSettings, Scalar, ScalarKind, ScalarSettings, Span,
+    System,
+};
 use pathsum::{Member, Risk, Sampling, Spread, Temperature, Weights, limits};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -55,13 +57,7 @@ pub fn temperature(value: Given) -> Result<Temperature> {
 
 pub fn weights(value: Given) -> Result<Weights> {
     let Method { kind, value } = value.extract()?;
-    Ok(match &*kind {
-        "exponential" => Weights::Exponential,
-        "tsallis" => Weights::Tsallis(value),
-        "elite" => Weights::Elite(value as usize),
-        "best" => Weights::Best,
-        _ => return unknown("weights", &kind),
-    })
+    Ok(Weights::named(&kind, Some(Scalar::Number(value)))?)
 }
 
 fn sampling(value: Given) -> Result<Sampling> {
@@ -150,6 +146,17 @@ fn tube_gain(value: Given, system: &System) -> Result<Vec<f64>> {
     Err(invalid(format!("tube_gain must have the shape {shape:?}, but has {:?}", gain.shape)))
 }
 
+/// Sets any of the library's scalar settings, so that a new one needs no change here.
+fn set_scalar<S: ScalarSettings>(settings: &mut S, name: &str, value: Given) -> Result<()> {
+    let scalar = match S::SCALARS.iter().find(|(known, _)| *known == name) {
+        Some((_, ScalarKind::Flag)) => Scalar::Flag(value.read(name, "True or False")?),
+        Some((_, ScalarKind::Count)) => Scalar::Count(value.count(name)?),
+        Some((_, ScalarKind::Number)) => Scalar::Number(value.number(name)?),
+        None => return unknown("setting", name),
+    };
+    Ok(settings.set_scalar(name, scalar)?)
+}
+
 pub fn update_controller(
     own: &mut ControllerSettings,
     system: &System,
@@ -158,36 +165,21 @@ pub fn update_controller(
     for (name, value) in settings {
         let (name, value) = (&*name.extract::<String>()?, &value);
         match name {
-            "dt" => own.dt = Some(value.number(name)?),
-            "horizon" => own.horizon = Some(value.count(name)?),
-            "period" => own.period = Some(value.number(name)?),
             "low" | "high" => bound(&mut own.bounds, system.controls, name, value)?,
             "rate_limits" => own.rate_limits = Some(rate_limits(value)?),
             "projection" => own.projection = function(name, value)?,
             "delays" => own.delays = Some(value.each(name, system.controls)?),
             "fallback" => own.fallback = function(name, value)?,
-            "escapes" => own.escapes = Some(value.read(name, "True or False")?),
-            "deadline" => {
-                let deadline = Duration::try_from_secs_f64(value.number(name)?);
-                own.deadline =
-                    Some(deadline.map_err(|error| invalid(format!("deadline: {error}")))?);
-            }
             "noise" => own.noise = Some(spread(name, value)?),
             "sampling" => own.sampling = sampling(value)?,
-            "candidates" => own.candidates = value.count(name)?,
             "weights" => own.weights = weights(value)?,
             "temperature" => own.temperature = temperature(value)?,
-            "control_cost" => own.control_cost = value.number(name)?,
-            "samples" => own.samples = value.count(name)?,
-            "rounds" => own.rounds = Some(value.count(name)?),
             "ensemble" => own.ensemble.get_or_insert((vec![], Risk::Mean)).0 = members(value)?,
             "risk" => {}
             "tube" => own.tube = Some(value.each(name, system.states)?),
             "tube_gain" => own.tube_gain = Some(tube_gain(value, system)?),
-            "instances" => own.instances = value.count(name)?,
             "backend" => own.backend = backend(value)?,
-            "seed" => own.seed = value.count(name)?,
-            _ => return unknown("setting", name),
+            _ => set_scalar(own, name, value)?,
         }
     }
     if let Some(value) = settings.get_item("risk")? {
@@ -228,12 +220,8 @@ pub fn update_sampler(
             "observe_end" => observe(&mut own.observations, Span::End, value)?,
             "observe_total" => observe(&mut own.observations, Span::Total, value)?,
             "observe_steps" => observe(&mut own.observations, Span::EachStep, value)?,
-            "alpha" => own.alpha = value.number(name)?,
             "sigma" => own.sigma = Some(spread(name, value)?),
             "noise" => own.noise = Some(spread(name, value)?),
-            "dt" => own.dt = Some(value.number(name)?),
-            "steps" => own.steps = Some(value.count(name)?),
-            "time" => own.time = value.number(name)?,
             "low" | "high" => bound(&mut own.bounds, controls, name, value)?,
             "prior_mean" => own.prior_mean = Some(value.nested(name)?),
             "proposal_mean" => own.proposal_mean = Some(value.nested(name)?),
@@ -244,10 +232,8 @@ pub fn update_sampler(
             "proposal_sigma" => {
                 own.proposal_sigma = Some(spread(name, value)?.into_function(controls)?)
             }
-            "standard_errors" => own.standard_errors = value.read(name, "True or False")?,
             "backend" => own.backend = backend(value)?,
-            "seed" => own.seed = value.count(name)?,
-            _ => return unknown("setting", name),
+            _ => set_scalar(own, name, value)?,
         }
     }
     Ok(())

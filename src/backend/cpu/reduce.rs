@@ -1,4 +1,4 @@
-//! Weighing a block's paths, and summing their columns. `shaders/weigh.wgsl` and
+//! Reweighting a block's paths, and summing their columns. `shaders/weigh.wgsl` and
 //! `shaders/average.wgsl` do the same on the GPU.
 
 use fearless_simd::prelude::*;
@@ -6,10 +6,10 @@ use fearless_simd::prelude::*;
 use super::math::{exp, splat};
 use super::{Block, VECTORS};
 use crate::backend::Tail;
-use crate::backend::partial::{NEGLIGIBLE, ORDINARY, RESCALING, Weights};
+use crate::backend::partial::{NEGLIGIBLE, ORDINARY, RESCALING, WeightSums};
 
 pub struct Weighed<S: Simd> {
-    pub totals: Weights,
+    pub totals: WeightSums,
     /// −∞ for all but the live paths.
     log_weights: Block<S>,
     weights: Block<S>,
@@ -23,9 +23,9 @@ pub fn lane<S: Simd>(block: &Block<S>, path: usize) -> f32 {
 
 /// Counts the first `paths` lanes and finds their peak. Every lane but the live ones becomes −∞.
 #[inline(always)]
-pub fn survey<S: Simd>(simd: S, log_weights: &Block<S>, paths: usize) -> (Block<S>, Weights) {
+pub fn survey<S: Simd>(simd: S, log_weights: &Block<S>, paths: usize) -> (Block<S>, WeightSums) {
     let (nothing, width) = (splat(simd, f32::NEG_INFINITY), S::f32s::LEN);
-    let mut totals = Weights { paths: paths as u64, ..Weights::default() };
+    let mut totals = WeightSums { paths: paths as u64, ..WeightSums::default() };
     let (mut live, mut peaks) = (*log_weights, nothing);
     for (vector, live) in live.iter_mut().enumerate() {
         let index = S::f32s::from_fn(simd, |lane| lane as f32) + (vector * width) as f32;
@@ -36,7 +36,7 @@ pub fn survey<S: Simd>(simd: S, log_weights: &Block<S>, paths: usize) -> (Block<
         *live = (used & finite).select(*live, nothing);
         peaks = peaks.max(*live);
     }
-    (live, Weights { peak: peaks.reduce_max().into(), ..totals })
+    (live, WeightSums { peak: peaks.reduce_max().into(), ..totals })
 }
 
 /// Weighs the first `paths` lanes.

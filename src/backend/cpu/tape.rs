@@ -56,7 +56,10 @@ struct Temporaries {
 
 impl Temporaries {
     fn take(&mut self) -> usize {
-        self.free.pop().unwrap_or_else(|| (self.end, self.end += 1).0)
+        self.free.pop().unwrap_or_else(|| {
+            self.end += 1;
+            self.end - 1
+        })
     }
 
     fn release(&mut self, slot: usize) {

@@ -1,17 +1,18 @@
-//! The tempering of `backend::weighing`, on vectors.
+//! The tempering of `backend::reweighting`, on vectors.
 
 use fearless_simd::prelude::*;
 
 use super::math::{exp, log, splat};
 use super::{Block, lanes, reduce};
 use crate::backend::partial::{Tempered, WEIGHTLESS};
-use crate::backend::weighing::{Curve, Sums, Weighing};
+use crate::backend::reweighting::{Sums, Tempering, WeightFunction};
 
 /// Replaces the log-weights of the live ones among `paths`. `gaps` is room to work in.
 pub fn temper<S: Simd>(
     simd: S,
-    weighing: &Weighing,
-    (log_weights, paths): (&mut [Block<S>], usize),
+    tempering: Tempering,
+    log_weights: &mut [Block<S>],
+    paths: usize,
     gaps: &mut Vec<Block<S>>,
 ) -> Tempered {
     gaps.clear();
@@ -20,19 +21,21 @@ pub fn temper<S: Simd>(
     else {
         return Tempered::default();
     };
-    let (gaps, curve) = (gaps.as_flattened(), weighing.curve);
-    let sums = |temperature: f64| match curve {
-        Curve::Exponential => kernel!(simd, sums(simd, Curve::Exponential, gaps, temperature)),
-        _ => kernel!(simd, sums(simd, curve, gaps, temperature)),
+    let (gaps, function) = (gaps.as_flattened(), tempering.function);
+    let sums = |temperature: f64| match function {
+        WeightFunction::Exponential => {
+            kernel!(simd, sums(simd, WeightFunction::Exponential, gaps, temperature))
+        }
+        _ => kernel!(simd, sums(simd, function, gaps, temperature)),
     };
     let mut last = None;
     let noting = |temperature| last.insert((temperature, sums(temperature))).1;
-    let temperature = weighing.temperature([live, paths as f64], mean_gap, noting);
+    let temperature = tempering.temperature(live, paths as f64, mean_gap, noting);
     let found =
         last.filter(|&(at, _)| at == temperature).map_or_else(|| sums(temperature), |last| last.1);
     kernel!(simd, {
         for (own, &gap) in log_weights.as_flattened_mut().iter_mut().zip(gaps) {
-            *own = own.is_finite().select(log_weight(simd, curve, gap, temperature), *own);
+            *own = own.is_finite().select(log_weight(simd, function, gap, temperature), *own);
         }
     });
     Tempered { temperature, peak: peak.into(), best, entropy: found.entropy() }
@@ -68,26 +71,31 @@ fn survey<S: Simd>(simd: S, blocks: &mut [Block<S>], paths: usize) -> Option<Sur
 }
 
 #[inline(always)]
-fn log_weight<S: Simd>(simd: S, curve: Curve, gap: S::f32s, temperature: f64) -> S::f32s {
+fn log_weight<S: Simd>(
+    simd: S,
+    function: WeightFunction,
+    gap: S::f32s,
+    temperature: f64,
+) -> S::f32s {
     let (x, least) = (gap * temperature.recip() as f32, splat(simd, WEIGHTLESS));
-    match curve {
-        Curve::Exponential => (-x).max(least),
-        Curve::Tsallis(bend) => {
+    match function {
+        WeightFunction::Exponential => (-x).max(least),
+        WeightFunction::Tsallis(bend) => {
             let base = x.mul_add(-bend as f32, 1.0).max(splat(simd, 0.0));
             (log(simd, base) * bend.recip() as f32).max(least)
         }
-        Curve::Step => x.simd_le(1.0).select(splat(simd, 0.0), least),
+        WeightFunction::Step => x.simd_le(1.0).select(splat(simd, 0.0), least),
     }
 }
 
 #[inline(always)]
-fn sums<S: Simd>(simd: S, curve: Curve, gaps: &[S::f32s], temperature: f64) -> Sums {
+fn sums<S: Simd>(simd: S, function: WeightFunction, gaps: &[S::f32s], temperature: f64) -> Sums {
     let mut totals = [0.0; 3];
     // Short runs keep the f32 sums accurate.
     for run in gaps.chunks(256) {
         let [mut sum, mut squares, mut with_logs] = [splat(simd, 0.0); 3];
         for &gap in run {
-            let log = log_weight(simd, curve, gap, temperature);
+            let log = log_weight(simd, function, gap, temperature);
             let weight = exp(simd, log);
             sum += weight;
             squares = weight.mul_add(weight, squares);

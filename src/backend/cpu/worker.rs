@@ -114,7 +114,7 @@ impl<S: Simd> Worker<S> {
             kernel!(simd, weighed.sum(simd, columns, errors, sums));
         };
         sum(&columns[1..], run.job.errors, sums);
-        if run.job.weighing.is_none() {
+        if run.job.reweighting.is_none() {
             kernel!(simd, weighed.add_to(&mut into.tail, block.1.start));
             if !run.job.errors {
                 sum(&columns[1..], true, &mut sums[..program.results().min(1)]);

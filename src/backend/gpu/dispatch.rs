@@ -2,10 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::backend::weighing::TEMPERATURES;
-use crate::backend::{Curve, Goal, Risk, Weighing};
+use crate::backend::reweighting::TEMPERATURES;
+use crate::backend::{Reweighting, Risk, TemperatureTarget, WeightFunction};
 
-/// The values of [`Dispatch::curve`] besides 0, the exponential.
+/// The values of [`Dispatch::weight_function`] besides 0, the exponential.
 pub const TSALLIS: u32 = 1;
 pub const STEP: u32 = 2;
 
@@ -57,15 +57,15 @@ dispatch! {
     /// The length of a last loop, which shows whether the driver still runs loops in full.
     probe_passes,
 
-    /// Problems in a group. This and the rest are a [`Weighing`], with floats as their bits.
+    /// Problems in a group. This and the rest are a [`Reweighting`], with floats as their bits.
     members,
-    shares_at,
-    /// It is 0 if no costs were told.
-    told_at,
+    probabilities_at,
+    /// It is 0 if there are no offsets.
+    offsets_at,
     beta,
     /// CVaR's share, or 0.
     tail,
-    curve,
+    weight_function,
     bend,
     count,
     by_entropy,
@@ -78,26 +78,31 @@ dispatch! {
 }
 
 impl Dispatch {
-    pub fn with(self, weighing: &Weighing) -> Self {
+    pub fn with(self, reweighting: &Reweighting) -> Self {
         let bits = |value: f64| (value as f32).to_bits();
         let [lowest, highest] = TEMPERATURES;
         // Eleven passes find a temperature to a few parts in a million.
-        let (range, searches, count) = match weighing.goal {
-            Goal::Fixed(temperature) => ([temperature.clamp(lowest, highest); 2], 0, 0.0),
-            Goal::Ess(count) | Goal::Perplexity(count) => (TEMPERATURES, 11, count),
+        let (range, searches, count) = match reweighting.tempering.target {
+            TemperatureTarget::Fixed(temperature) => {
+                ([temperature.clamp(lowest, highest); 2], 0, 0.0)
+            }
+            TemperatureTarget::Ess(count) | TemperatureTarget::Perplexity(count) => {
+                (TEMPERATURES, 11, count)
+            }
         };
-        let (curve, bend) = match weighing.curve {
-            Curve::Exponential => (0, 0.0),
-            Curve::Tsallis(bend) => (TSALLIS, bend),
-            Curve::Step => (STEP, 0.0),
+        let (weight_function, bend) = match reweighting.tempering.function {
+            WeightFunction::Exponential => (0, 0.0),
+            WeightFunction::Tsallis(bend) => (TSALLIS, bend),
+            WeightFunction::Step => (STEP, 0.0),
         };
         Self {
-            beta: bits(weighing.risk.beta()),
-            tail: if let Risk::Cvar(tail) = weighing.risk { bits(tail.max(1e-30)) } else { 0 },
-            curve,
+            beta: bits(reweighting.risk.beta()),
+            tail: if let Risk::Cvar(tail) = reweighting.risk { bits(tail.max(1e-30)) } else { 0 },
+            weight_function,
             bend: bits(bend),
             count: bits(count),
-            by_entropy: matches!(weighing.goal, Goal::Perplexity(_)).into(),
+            by_entropy: matches!(reweighting.tempering.target, TemperatureTarget::Perplexity(_))
+                .into(),
             lowest: bits(range[0]),
             highest: bits(range[1]),
             searches,

@@ -119,7 +119,7 @@ impl Plan {
             width.saturating_mul(fixed_columns + steps * outputs).saturating_add(summary_words)
         };
         let least = |width: usize| piece_words(width, least_steps);
-        let unit_of = |width: usize| match job.weighing {
+        let unit_of = |width: usize| match job.reweighting {
             Some(_) => job.group() * job.paths.len().div_ceil(width),
             None => 1,
         };
@@ -127,7 +127,7 @@ impl Plan {
         // Narrow pieces spread a small job over more workgroups; wide ones shrink the read-back.
         let widest = (job.paths.len().next_power_of_two() / 16).clamp(4096, 16_384);
         let widest = widest.min(job.paths.len().next_multiple_of(WORKGROUP));
-        let narrowest = if job.weighing.is_some() { widest } else { WORKGROUP };
+        let narrowest = if job.reweighting.is_some() { widest } else { WORKGROUP };
         let needed = least(narrowest).saturating_mul(4 * unit_of(narrowest)).saturating_add(16);
         require_within(
             "the GPU memory for paths that are weighed together, in bytes",
@@ -185,15 +185,15 @@ impl Plan {
             width,
             pieces_per_tile: pieces,
             work_words: ending_at + (1 + results + window * outputs) * stride,
-            shared: job.weighing.as_ref().map_or(shared, |weighing| shared.with(weighing)),
+            shared: job.reweighting.as_ref().map_or(shared, |reweighting| shared.with(reweighting)),
             window,
             span: whole_units(in_time.min(LOOP_PASSES / load.loop_passes)),
             results,
             outputs,
             load,
             unit,
-            stages_before_weighing: match &job.weighing {
-                Some(weighing) if weighing.combines() => &[Stage::Combine, Stage::Temper],
+            stages_before_weighing: match &job.reweighting {
+                Some(reweighting) if reweighting.combines() => &[Stage::Combine, Stage::Temper],
                 Some(_) => &[Stage::Temper],
                 None => &[],
             },

@@ -72,16 +72,22 @@ impl Submitter {
     /// Packs a job's data, and notes in `shared` where each part is.
     pub fn load(&mut self, grids: &[[u32; 4]], tables: &Tables, job: &Job, shared: &mut Dispatch) {
         self.upload.clear();
-        let mut append = |words: &[u32]| (self.upload.len() as u32, self.upload.extend(words)).0;
+        let mut append = |words: &[u32]| {
+            let start = self.upload.len() as u32;
+            self.upload.extend(words);
+            start
+        };
         append(grids.as_flattened());
         append(cast_slice(&tables.values));
         shared.starts_at = append(cast_slice(&tables.starts));
         shared.noise_ids_at = append(job.noise_ids);
-        if let Some(weighing) = &job.weighing {
-            shared.shares_at = self.upload.len() as u32;
-            self.upload.extend(weighing.shares.iter().map(|&share| (share as f32).to_bits()));
-            shared.told_at = if weighing.told.is_empty() { 0 } else { self.upload.len() as u32 };
-            self.upload.extend(weighing.told.iter().map(|&cost| (-cost as f32).to_bits()));
+        if let Some(reweighting) = &job.reweighting {
+            shared.probabilities_at = self.upload.len() as u32;
+            self.upload.extend(reweighting.probabilities.iter().map(|&own| (own as f32).to_bits()));
+            shared.offsets_at =
+                if reweighting.offsets.is_empty() { 0 } else { self.upload.len() as u32 };
+            self.upload
+                .extend(reweighting.offsets.iter().map(|&offset| (-offset as f32).to_bits()));
         }
         self.tables_end = self.upload.len().next_multiple_of(UNIFORM_ALIGNMENT);
         shared.ticket = self.next_ticket();

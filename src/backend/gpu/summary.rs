@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::dispatch::Dispatch;
 use super::plan::{HEADER, Plan, TAIL_AT};
-use crate::backend::partial::{Moments, Tempered, Weights};
+use crate::backend::partial::{Moments, Tempered, WeightSums};
 use crate::backend::{Job, Partial};
 use crate::error::{Error, Result};
 
@@ -31,7 +31,7 @@ pub fn collect(
         }
         let [peak, sum, sum_of_squares] =
             [peak, sum, squares].map(|bits| f32::from_bits(bits).into());
-        let weights = Weights {
+        let weights = WeightSums {
             paths: paths.len() as u64,
             dead: dead.into(),
             invalid: invalid.into(),
@@ -42,7 +42,7 @@ pub fn collect(
         let moments = |words: &[u32; 4]| Moments::from_centred(words.map(f32::from_bits), &weights);
         partials[problem].add(&weights, summary[HEADER..].iter().map(moments));
         partials[problem].tail.add(paths.start, bytemuck::cast_slice(&summary[TAIL_AT..HEADER]));
-        if job.weighing.is_some() && paths.start == job.paths.start {
+        if job.reweighting.is_some() && paths.start == job.paths.start {
             let [temperature, peak, entropy, _] =
                 summary[2].map(|bits| f32::from_bits(bits).into());
             let best = summary[2][3] as usize;

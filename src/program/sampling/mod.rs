@@ -1,20 +1,21 @@
 //! From a path problem to a Program. The formulas are those of `docs/theory.md`.
 
+mod programs;
 mod ranges;
 mod sensitivity;
-mod settings;
+mod symbols;
 
+pub(crate) use programs::{PathColumns, Purpose, ScoutColumns};
 pub(crate) use ranges::Ranges;
-pub(crate) use settings::{ScoutSettings, Settings};
+pub(crate) use sensitivity::TwinColumns;
+pub(crate) use symbols::{PathSymbols, ScoutSymbols};
 
 use serde::{Deserialize, Serialize};
 
-use super::carried::Carried;
-use super::course::{Course, unless_broken, unless_lost};
 use super::spread::traced_matrix;
-use super::{Draws, Program, add, subtract};
+use super::{add, subtract};
 use crate::error::Result;
-use crate::graph::{Expr, Factors, Function, Op, Symbols, Trace, dot};
+use crate::graph::{Expr, Factors, Function, Symbols, Trace, dot};
 use crate::model::{Motion, Point, System};
 
 /// The part of a path that an observed quantity is read from.
@@ -39,28 +40,11 @@ pub struct Observation {
     pub function: Function,
 }
 
-/// Which means a Program is to give.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Purpose {
-    /// Outputs: the applied control, then each-step observations. Results: S less the baseline, then
-    /// the others.
-    Estimate,
-    /// As `Estimate`, with the control sequence as the last outputs. Unless it is `whole`, that
-    /// leaves out the proposal's feedback, which will be added to its mean again.
-    Iterate { whole: bool },
-    /// Nothing but the weight. The carried values after the state are added to the first control,
-    /// so that Z can be differentiated by it.
-    Sensitivity,
-    /// Paths with the prior's noise around a mean of their own. Outputs: the control sequence.
-    /// Result: whether the path, drawn from the proposal, would be heavier than any counted.
-    Scout,
-}
-
 /// The structure of a path problem. Its numbers are in the symbols.
 #[derive(Clone, Debug)]
-pub(crate) struct Problem {
+pub(crate) struct PathProblem {
     pub system: System,
-    pub settings: Settings,
+    pub settings: PathSymbols,
     pub steps: usize,
     /// Whether σ is the noise of one step as it stands, without the factor √(α/dt).
     pub sigma_is_per_step: bool,
@@ -79,97 +63,7 @@ struct Draw {
     log_ratio: Expr,
 }
 
-impl Problem {
-    pub fn lower(&self, purpose: Purpose) -> Result<Program> {
-        let (system, settings) = (&self.system, &self.settings);
-        let mut symbols = self.symbols()?;
-        let scout = (purpose == Purpose::Scout)
-            .then(|| ScoutSettings::declare(&mut symbols, system.controls))
-            .transpose()?;
-        let trace = Trace::begin(symbols);
-        let draws = Draws { per_step: system.controls, ..Draws::default() };
-        let normals = Expr::arguments(0..system.controls);
-        let mut carried = Carried::new(draws, self.steps);
-        let state: Vec<_> = (0..system.states).map(|_| carried.given(|x| x)).collect();
-        let (dt, step) = (settings.dt.number(0), Expr::leaf(Op::Step));
-        let time = settings.start_time.number(0) + step * dt;
-        let no_control = vec![Expr::ZERO; system.controls];
-        let before = Point { state: &state, control: &no_control, time };
-
-        let draw = match scout {
-            Some(scout) => self.draw(scout.mean.row(system.controls), None, &normals),
-            None => self.draw(self.proposal_mean(before), self.proposal_noise(before), &normals),
-        };
-        let mut control = add(&draw.sequence, &system.feedback(before));
-        if purpose == Purpose::Sensitivity {
-            control.iter_mut().for_each(|u| *u += carried.given(|_| Expr::ZERO));
-        }
-        for (j, u) in control.iter_mut().enumerate().filter(|_| self.bounded) {
-            *u = u.clamp(settings.low.number(j), settings.high.number(j));
-        }
-        let at = Point { control: &control, ..before };
-        let mut change = control.clone();
-        if system.change_cost.is_some() {
-            change = control.iter().map(|&u| u - carried.carry(|_| u)).collect();
-        }
-        let course = Course::follow(system, at, &change, dt, &mut carried);
-
-        let cost = course.cost(false, &mut carried);
-        let violation = course.violation(|_| true, &mut carried);
-        let coldness = settings.sharpness.number(0) / settings.alpha.number(0);
-        let mut log_weight = carried.sum(draw.log_ratio) - cost.finite * coldness;
-        // The test would count as a jump, and rule derivatives out.
-        if purpose != Purpose::Sensitivity {
-            log_weight = unless_lost(&state, log_weight);
-        }
-        let log_weight = unless_broken(violation, log_weight);
-        let mut ending = vec![cost.or_wall(log_weight, f64::NEG_INFINITY)];
-        let mut outputs = vec![];
-        if let Some(scout) = scout {
-            let log_ratio = carried.sum(self.log_ratio_of(before, &draw.sequence));
-            let is_counted = (log_ratio - cost.finite * coldness).le(scout.heaviest.number(0));
-            ending.push(is_counted.select(0.0, 1.0));
-        } else if purpose != Purpose::Sensitivity {
-            ending.push(cost.finite);
-            outputs.extend(&control);
-            for Observation { span, function, .. } in &self.observations {
-                let value = at.call(function)[0];
-                match span {
-                    Span::EachStep => outputs.push(value),
-                    Span::Total => ending.push(carried.sum(value)),
-                    Span::End => ending.push(value),
-                }
-            }
-        }
-        match (purpose, &self.proposal_feedback) {
-            (Purpose::Iterate { whole: false }, Some(law)) => {
-                outputs.extend(subtract(&draw.sequence, &before.call(law)));
-            }
-            (Purpose::Iterate { .. } | Purpose::Scout, _) => outputs.extend(&draw.sequence),
-            _ => {}
-        }
-        carried.finish(trace, outputs, ending)
-    }
-
-    /// The columns of each observation, in the Program for an estimate or an iteration.
-    pub fn observed_columns(
-        &self,
-        purpose: Purpose,
-    ) -> impl Iterator<Item = impl Iterator<Item = usize>> {
-        let is_output = |observation: &&Observation| observation.span == Span::EachStep;
-        let (outputs, controls) =
-            (self.observations.iter().filter(is_output).count(), self.system.controls);
-        let results = 1 + self.observations.len() - outputs;
-        let width = outputs + if purpose == Purpose::Estimate { controls } else { 2 * controls };
-        let (mut result, mut output) = (0, results + controls - 1);
-        self.observations.iter().map(move |observation| {
-            let (first, count) =
-                if is_output(&observation) { (&mut output, self.steps) } else { (&mut result, 1) };
-            *first += 1;
-            (*first..).step_by(width).take(count)
-        })
-    }
-
+impl PathProblem {
     /// Traces the parts of ⟨u₀⟩ = μ₀ + D ∇log Z as functions of the state: μ₀, then D row by row.
     /// D is αΣgᵀ, over the state, if [`Self::has_gain`], and else the covariance of one step's
     /// control, over the first control.
@@ -202,7 +96,7 @@ impl Problem {
     /// The settings and then the model's data, in the places where every Program reads them.
     pub fn symbols(&self) -> Result<Symbols> {
         let mut symbols = Symbols::default();
-        Settings::declare(&mut symbols, self.system.controls)?;
+        PathSymbols::declare(&mut symbols, self.system.controls)?;
         let laws = [&self.proposal_feedback, &self.proposal_sigma].into_iter().flatten();
         let observed = self.observations.iter().map(|observation| &observation.function);
         self.system.declare(laws.chain(observed), &mut symbols).map(|()| symbols)

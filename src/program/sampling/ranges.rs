@@ -1,13 +1,13 @@
 //! What a Program could give under any noise, to set beside what its paths gave.
 
-use crate::graph::{Interval, IntervalEvaluator, Scope};
+use crate::graph::{Interval, IntervalInterpreter, Scope};
 use crate::program::Program;
 
-/// Walks intervals through a Program that draws nothing at its start.
+/// Propagates intervals through a Program that draws nothing at its start.
 pub(crate) struct Ranges {
     program: Program,
     /// The start, the step and the ending.
-    stages: [IntervalEvaluator; 3],
+    stages: [IntervalInterpreter; 3],
     arguments: Vec<Interval>,
     /// Whether the Program has an infinite cost or a constraint.
     pub has_walls: bool,
@@ -21,7 +21,7 @@ impl Ranges {
         let Program { graph, roots, .. } = &program;
         let arguments = program.draws.arguments() + program.carried();
         let stages = [roots.start.clone(), roots.of_step().collect(), roots.ending.clone()]
-            .map(|roots| IntervalEvaluator::new(graph, roots, arguments));
+            .map(|roots| IntervalInterpreter::new(graph, roots, arguments));
         let is_wall = |id| graph.constant(id) == Some(f64::NEG_INFINITY);
         Self {
             has_walls: graph.live([roots.ending[0]]).into_iter().any(is_wall),
@@ -34,7 +34,7 @@ impl Ranges {
     }
 
     /// Bounds all paths that leave a state.
-    pub fn walk(&mut self, scope: Scope, state: &[f64]) {
+    pub fn propagate(&mut self, scope: Scope, state: &[f64]) {
         let Self { program, stages, arguments, columns, .. } = self;
         let (Program { graph, roots, .. }, draws) = (&*program, program.draws.arguments());
         stages.iter_mut().for_each(|stage| stage.prepare(scope));

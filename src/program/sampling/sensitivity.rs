@@ -3,7 +3,17 @@
 
 use crate::error::Result;
 use crate::graph::{Binary, Expr, Id, Op, Unary, can_jump, tangents};
-use crate::program::{Program, Roots};
+use crate::program::{Column, Program, Roots};
+
+/// The results of a pair of paths, each as a share of the heavier one's weight.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TwinColumns {
+    pub ahead: Column,
+    pub behind: Column,
+    /// The first less the second, and the size of that.
+    pub difference: Column,
+    pub distance: Column,
+}
 
 impl Program {
     /// Whether a path's weight can be discontinuous in its start.
@@ -31,8 +41,8 @@ impl Program {
 
     /// Carries each value and then its rate of change. The one result is the rate of change of
     /// the log-weight, whose mean is that of log Z.
-    pub fn with_tangent(&self) -> Result<Self> {
-        self.derive(2, |carried| {
+    pub fn with_tangent(&self) -> Result<(Self, Column)> {
+        let program = self.derive(2, |carried| {
             let (carried, rates) = carried.split_at(self.carried());
             let values = self.replay(carried);
             let rates = [&vec![Expr::ZERO; self.draws.arguments()], rates].concat();
@@ -41,13 +51,13 @@ impl Program {
             let rates = self.roots.map(|id| tangents[id.index()]);
             let ending = vec![roots.ending[0], rates.ending[0]];
             side_by_side(roots, rates, ending)
-        })
+        })?;
+        Ok((program, Column(0)))
     }
 
-    /// Carries two paths under the same noise, weighed by the heavier. The results are the first
-    /// one's share of that weight, the second one's, their difference, and its size.
-    pub fn with_twin(&self) -> Result<Self> {
-        self.derive(2, |carried| {
+    /// Carries two paths under the same noise, weighed by the heavier.
+    pub fn with_twin(&self) -> Result<(Self, TwinColumns)> {
+        let program = self.derive(2, |carried| {
             let (first, second) = carried.split_at(self.carried());
             let [first, second] = [first, second].map(|carried| {
                 let values = self.replay(carried);
@@ -58,7 +68,9 @@ impl Program {
             let peak = second_leads.select(b, a);
             let [a, b] = [a, b].map(|own| own.is_finite().select((own - peak).exp(), 0.0));
             side_by_side(first, second, vec![peak, a, b, a - b, (a - b).abs()])
-        })
+        })?;
+        let [ahead, behind, difference, distance] = [0, 1, 2, 3].map(Column);
+        Ok((program, TwinColumns { ahead, behind, difference, distance }))
     }
 }
 

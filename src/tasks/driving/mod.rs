@@ -25,7 +25,7 @@ const PATIENCE: f64 = 20.0;
 
 #[derive(Debug)]
 enum Aim {
-    Goal([f64; 2]),
+    TemperatureTarget([f64; 2]),
     Laps(Box<Laps>),
 }
 
@@ -85,7 +85,7 @@ impl Drive {
         let mut touches =
             self.walls.as_ref().is_some_and(|walls| walls.touches(&self.footprint, pose));
         match &mut self.aim {
-            Aim::Goal(goal) => {
+            Aim::TemperatureTarget(goal) => {
                 self.record.is_finished = (x - goal[0]).hypot(y - goal[1]) <= Navigation::TOLERANCE;
             }
             Aim::Laps(laps) => {
@@ -127,7 +127,7 @@ impl Drive {
     /// The seconds of each lap so far. The first is from a standing start.
     pub fn laps(&self) -> &[f64] {
         match &self.aim {
-            Aim::Goal(_) => &[],
+            Aim::TemperatureTarget(_) => &[],
             Aim::Laps(laps) => &laps.times,
         }
     }
@@ -155,13 +155,13 @@ impl Drive {
 
     /// The point that a navigation is to reach.
     pub fn goal(&self) -> Option<[f64; 2]> {
-        if let Aim::Goal(goal) = self.aim { Some(goal) } else { None }
+        if let Aim::TemperatureTarget(goal) = self.aim { Some(goal) } else { None }
     }
 
     /// The line that a race follows.
     pub fn track(&self) -> Option<&Track> {
         match &self.aim {
-            Aim::Goal(_) => None,
+            Aim::TemperatureTarget(_) => None,
             Aim::Laps(laps) => Some(&laps.track),
         }
     }

@@ -71,7 +71,7 @@ impl Navigation {
             columns: &["x", "y", "yaw", "speed", "turn"],
             footprint,
             walls: Some(walls),
-            aim: Aim::Goal(self.goal),
+            aim: Aim::TemperatureTarget(self.goal),
             time_limit: 30.0 + 3.0 * way.value(start) / TOP_SPEED,
             pending: vec![0.0; 2],
             record: Default::default(),

@@ -6,7 +6,7 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use crate::gpu::plan::Stage;
 use crate::gpu::shader::{self, Shader};
-use crate::program::{Drive, Kernel, Program, Purpose};
+use crate::program::{Kernel, Program, Purpose};
 use crate::tasks::WORKLOADS;
 use crate::{
     Activation, Backend, Controller, Diffusion, Grid, Input, Network, Outside, Sampler, Sampling,
@@ -60,14 +60,14 @@ fn translate_program(program: &Program) {
 }
 
 fn translate_every_program(sampler: Sampler) {
-    let lower = |purpose| sampler.problem.lower(purpose).unwrap();
-    let base = lower(Purpose::Sensitivity);
-    let derived = [base.with_tangent().unwrap(), base.with_twin().unwrap()];
-    [Purpose::Estimate, Purpose::Iterate { whole: false }, Purpose::Scout]
-        .map(lower)
-        .iter()
-        .chain(&derived)
-        .for_each(translate_program);
+    let problem = &sampler.problem;
+    for purpose in [Purpose::Estimate, Purpose::Iterate { whole: false }] {
+        translate_program(&problem.lower(purpose).unwrap().0);
+    }
+    translate_program(&problem.lower_scouts().unwrap().0);
+    let base = problem.lower_sensitivity().unwrap();
+    translate_program(&base.with_tangent().unwrap().0);
+    translate_program(&base.with_twin().unwrap().0);
 }
 
 #[test]
@@ -141,8 +141,7 @@ fn a_controller_with_every_feature_translates() {
                 .candidates(2)
                 .control_cost(1.0);
         let controller = builder.sampling(sampling).instances(instances).build().unwrap();
-        for drive in [Drive::Search, Drive::Sample] {
-            translate_program(&controller.steering.lower(drive).unwrap());
-        }
+        translate_program(&controller.problem().lower_search().unwrap().0);
+        translate_program(&controller.problem().lower_inspection().unwrap().0);
     }
 }

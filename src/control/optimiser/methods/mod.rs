@@ -1,0 +1,114 @@
+//! The search methods. Each is one file that implements [`Method`], and one entry in the list below.
+
+mod cross_entropy;
+mod mppi;
+mod predictive_sampling;
+mod tsallis;
+
+use serde::{Deserialize, Serialize};
+
+use super::Temperature;
+use super::noise::Noise;
+use crate::backend::Tempering;
+use crate::common::settings::{Scalar, ScalarField};
+use crate::control::evaluator::{Proposal, Samples};
+use crate::error::{Error, Result};
+
+/// What a round's samples lead to. The supervisor checks it, and may prefer a cheaper plan.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::control) enum Update {
+    /// The plan that the method wrote. The best sample takes its place only if that saves more
+    /// than `margin` in cost. A sample carries noise, so sending one for every small saving would
+    /// make the commands jitter.
+    Plan { margin: f64 },
+    /// The best sample itself.
+    BestSample,
+}
+
+/// A search method. Each instance of a controller has its own, which may keep state.
+///
+/// A round calls `propose` and `tempering`, and rolls the samples out. If any of them lived, it
+/// then calls `update` and `learn`.
+pub(super) trait Method: Send {
+    /// Sets the mean and both Cholesky factors of a round's proposal. `plan` is the best so far.
+    fn propose(&mut self, round: usize, plan: &[f64], noise: &mut Noise, proposal: &mut Proposal) {
+        noise.propose(round, plan, proposal);
+    }
+
+    /// How the back end is to turn the costs of this many paths into weights.
+    fn tempering(&self, temperature: Temperature, paths: usize) -> Tempering;
+
+    /// Changes `plan` from the proposal's mean to what the samples suggest. It need not obey the
+    /// limits. Measuring a gain calls this too, which is why it may not change the method.
+    fn update(&self, samples: &Samples, plan: &mut [f64]) -> Update;
+
+    /// Changes the noise or the method's own state, for later rounds and cycles.
+    fn learn(&mut self, samples: &Samples, noise: &mut Noise) {
+        noise.adapt(samples);
+    }
+
+    /// Forgets the method's own state.
+    fn reset(&mut self) {}
+
+    /// Whether [`Self::tempering`] reads the user's temperature. If not, setting one is an error.
+    fn has_temperature(&self) -> bool {
+        true
+    }
+
+    /// A soft minimum of the samples' costs, if the weights give one.
+    fn free_energy(&self, _samples: &Samples) -> Option<f64> {
+        None
+    }
+}
+
+/// Defines [`Weights`], by which users choose a method, and the names by which Python and the saved
+/// file find each. A method takes at most one scalar.
+macro_rules! methods {
+    ($($(#[$doc:meta])* $name:ident $(($argument:ident: $type:ty))? => $make:expr,)*) => {
+        /// The search method: how much a path counts, by the gap x between its cost and the best,
+        /// over the temperature.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+        pub enum Weights {
+            $($(#[$doc])* $name $(($type))?,)*
+        }
+
+        impl Weights {
+            /// The variant of this name, in any letter case, with `value` if it takes one.
+            pub fn named(name: &str, value: Option<Scalar>) -> Result<Self> {
+                $(if name.eq_ignore_ascii_case(stringify!($name)) {
+                    $(let $argument = value.ok_or(Error::Missing(stringify!($argument)))?;)?
+                    return Ok(Self::$name $((<$type>::from_scalar(stringify!($argument), $argument)?))?);
+                })*
+                let known = vec![$(stringify!($name).to_lowercase(),)*];
+                Err(Error::UnknownName { kind: "method", name: name.into(), known })
+            }
+
+            /// What [`Self::named`] takes.
+            pub(crate) fn name_and_value(self) -> (&'static str, Option<Scalar>) {
+                match self {
+                    $(Self::$name $(($argument))? => (stringify!($name), None $(.or($argument.to_scalar()))?),)*
+                }
+            }
+
+            pub(super) fn method(self) -> Result<Box<dyn Method>> {
+                Ok(match self {
+                    $(Self::$name $(($argument))? => Box::new($make),)*
+                })
+            }
+        }
+    };
+}
+
+methods! {
+    /// e⁻ˣ, as in MPPI.
+    #[default]
+    Exponential => mppi::Mppi,
+    /// Tsallis's q-exponential of −x, for this q. Below 1 it cuts poor paths off, and above 1 it
+    /// has a heavy tail.
+    Tsallis(q: f64) => tsallis::Tsallis::new(q)?,
+    /// Equal for this many of the cheapest paths and any that tie with them, as in the
+    /// cross-entropy method. It has no temperature.
+    Elite(count: usize) => cross_entropy::CrossEntropy::new(count)?,
+    /// The cheapest path alone, as in predictive sampling. It has no temperature.
+    Best => predictive_sampling::PredictiveSampling,
+}
