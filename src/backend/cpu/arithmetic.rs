@@ -28,6 +28,8 @@ pub enum Operation {
     /// Where either operand may be NaN.
     MinOfAny,
     MaxOfAny,
+    /// min(max(a, b), c), where b and c are scalars.
+    Clamp,
     Hypot,
     CopySign,
     Less,
@@ -177,6 +179,10 @@ pub fn run<S: Simd>(simd: S, code: &[Instruction], slots: &mut [Block<S>], scala
                 // A scalar is the same in every vector, so the compiler tests it once.
                 Min [L K X, M K X] => if b[0].is_nan() { b } else { lesser(simd, a, b) },
                 Max [L K X, M K X] => if b[0].is_nan() { b } else { greater(simd, a, b) },
+                Clamp [L K K, M K K] => match b[0].is_nan() || c[0].is_nan() {
+                    true => b + c,
+                    false => lesser(simd, greater(simd, a, b), c),
+                },
                 MinOfAny [L L X, L M X, M M X] => b.is_nan().select(b, lesser(simd, a, b)),
                 MaxOfAny [L L X, L M X, M M X] => b.is_nan().select(b, greater(simd, a, b)),
                 Hypot $commuting => hypot(simd, a, b),

@@ -9,16 +9,18 @@ use crate::graph::Layer;
 #[inline(always)]
 pub fn apply<S: Simd>(
     simd: S,
-    layer: (&Layer, bool),
-    places: (&[usize], &[usize]),
+    layer: &Layer,
+    with_bias: bool,
+    inputs: &[usize],
+    outputs: &[usize],
     slots: &mut [Block<S>],
     activation: impl Fn(S::f32s) -> S::f32s,
 ) {
     // AVX-512 and NEON have 32 registers, and the others 16; half of them hold sums.
     if const { S::f32s::LEN == 16 || cfg!(target_arch = "aarch64") } {
-        tiled::<S, 4>(simd, layer, places, slots, activation);
+        tiled::<S, 4>(simd, layer, with_bias, inputs, outputs, slots, activation);
     } else {
-        tiled::<S, 2>(simd, layer, places, slots, activation);
+        tiled::<S, 2>(simd, layer, with_bias, inputs, outputs, slots, activation);
     }
 }
 
@@ -26,8 +28,10 @@ pub fn apply<S: Simd>(
 #[inline(always)]
 fn tiled<S: Simd, const WIDE: usize>(
     simd: S,
-    (layer, with_bias): (&Layer, bool),
-    (inputs, outputs): (&[usize], &[usize]),
+    layer: &Layer,
+    with_bias: bool,
+    inputs: &[usize],
+    outputs: &[usize],
     slots: &mut [Block<S>],
     activation: impl Fn(S::f32s) -> S::f32s,
 ) {

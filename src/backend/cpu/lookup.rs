@@ -33,21 +33,25 @@ impl Default for Fetched {
 #[inline(always)]
 pub fn lookup<S: Simd, const AXES: usize, const LINES: usize>(
     simd: S,
-    (cells, linear): (&Cells, bool),
-    (coordinates, result): (&[usize], usize),
+    cells: &Cells,
+    linear: bool,
+    coordinates: &[usize],
+    result: usize,
     slots: &mut [Block<S>],
     fetched: &mut Fetched,
 ) {
     let (zero, width, strides) = (splat(simd, 0.0), S::f32s::LEN, cells.strides());
     let (size, coordinates) = (&cells.size()[..AXES], &coordinates[..AXES]);
     let last_index = (size.iter().product::<usize>() - 1) as u32;
+    let lasts: [f32; AXES] = std::array::from_fn(|axis| (size[axis] - 1) as u32 as f32);
+    let positions: [&Block<S>; AXES] = std::array::from_fn(|axis| &slots[coordinates[axis]]);
     let mut fractions = [[zero; AXES]; VECTORS];
     for (vector, fractions) in fractions.iter_mut().enumerate() {
         let mut index = S::u32s::splat(simd, 0);
         for axis in 0..AXES {
-            let last = splat(simd, (size[axis] - 1) as f32);
+            let last = splat(simd, lasts[axis]);
             // NaN stays in the fraction, and so reaches the result from whatever cell is read.
-            let clamped = last.min(zero.max(slots[coordinates[axis]][vector]));
+            let clamped = last.min(zero.max(positions[axis][vector]));
             let whole = clamped.to_int::<S::i32s>();
             fractions[axis] = clamped - whole.to_float::<S::f32s>();
             index += whole.cast_unsigned() * if axis == 0 { 1 } else { strides[axis] as u32 };

@@ -141,6 +141,8 @@ fn perform<S: Simd>(
         (|$x:ident| $values:expr) => {
             kernel!(simd, {
                 let (input, outputs) = (args[0], [results[0], results[results.len() - 1]]);
+                // One check of the slots here lets the compiler drop those in the loop.
+                assert!(input < slots.len() && outputs.iter().all(|&slot| slot < slots.len()));
                 for vector in 0..VECTORS {
                     let $x = slots[input][vector];
                     for (output, value) in outputs.into_iter().zip($values) {
@@ -161,16 +163,18 @@ fn perform<S: Simd>(
         Call::Function(Unary::Atan) => each!(|x| [math::atan(simd, x)]),
         Call::Function(other) => unreachable!("{other:?} is arithmetic, or has been expanded"),
         Call::Lookup(symbol, format) => {
-            let (table, places) = ((&**symbols.cells(symbol), format.linear), (args, results[0]));
+            let (cells, linear, result) = (symbols.cells(symbol), format.linear, results[0]);
             macro_rules! lookup {
                 ($axes:literal, $lines:literal) => {
                     kernel!(
                         simd,
-                        lookup::lookup::<S, $axes, $lines>(simd, table, places, slots, fetched)
+                        lookup::lookup::<S, $axes, $lines>(
+                            simd, cells, linear, args, result, slots, fetched
+                        )
                     )
                 };
             }
-            match (args.len(), format.linear) {
+            match (args.len(), linear) {
                 (1, _) => lookup!(1, 1),
                 (2, false) => lookup!(2, 1),
                 (2, true) => lookup!(2, 2),
@@ -179,7 +183,7 @@ fn perform<S: Simd>(
             }
         }
         Call::Dense(symbol, shape) => {
-            let layer = (&**symbols.layer(symbol), shape.bias);
+            let layer = symbols.layer(symbol);
             macro_rules! dense {
                 (|$x:ident| $activation:expr) => {
                     kernel!(
@@ -187,7 +191,9 @@ fn perform<S: Simd>(
                         dense::apply(
                             simd,
                             layer,
-                            (args, results),
+                            shape.bias,
+                            args,
+                            results,
                             slots,
                             #[inline(always)]
                             |$x| $activation

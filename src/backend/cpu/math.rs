@@ -41,9 +41,14 @@ fn clamp<S: Simd>(simd: S, x: S::f32s, low: f32, high: f32) -> S::f32s {
     lesser(simd, greater(simd, x, splat(simd, low)), splat(simd, high))
 }
 
-/// Both sides are scaled by a power of two near the longer, so that no square is out of range.
 #[inline(always)]
 pub fn hypot<S: Simd>(simd: S, a: S::f32s, b: S::f32s) -> S::f32s {
+    let squares = a.mul_add(a, b * b);
+    // Above this, a square that underflowed was less than the rounding of the other.
+    if (squares.simd_gt(1e-30) & squares.simd_le(f32::MAX)).all_true() {
+        return squares.sqrt();
+    }
+    // Both sides are scaled by a power of two near the longer, so that no square is out of range.
     let longer = a.abs().max(b.abs());
     let exponent = clamp(simd, longer, f32::MIN_POSITIVE, 1e38).to_bits() & 0x7f80_0000;
     let shrink = S::f32s::from_bits(S::u32s::splat(simd, 0x7f00_0000) - exponent);
@@ -109,11 +114,13 @@ pub fn scaled_log<S: Simd, const FACTOR: i32, const SHIFT: u32>(simd: S, x: S::f
 
 #[inline(always)]
 pub fn log<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-    let ordinary = x.simd_ge(f32::MIN_POSITIVE).select(
-        scaled_log::<S, 1, 0>(simd, x),
-        x.simd_lt(0.0).select(splat(simd, f32::NAN), splat(simd, f32::NEG_INFINITY)),
-    );
-    x.simd_le(f32::MAX).select(ordinary, x)
+    let (ordinary, is_positive) = (scaled_log::<S, 1, 0>(simd, x), x.simd_ge(f32::MIN_POSITIVE));
+    let is_finite = x.simd_le(f32::MAX);
+    if (is_positive & is_finite).all_true() {
+        return ordinary;
+    }
+    let not_positive = x.simd_lt(0.0).select(splat(simd, f32::NAN), splat(simd, f32::NEG_INFINITY));
+    is_finite.select(is_positive.select(ordinary, not_positive), x)
 }
 
 #[inline(always)]

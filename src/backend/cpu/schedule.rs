@@ -1,4 +1,5 @@
-//! Orders a step's nodes for the accumulator machine, fusing products into sums on the way.
+//! Orders a step's nodes for the accumulator machine, fusing products into sums and bounds into
+//! clamps on the way.
 //!
 //! A value with one user is computed right before that user, so that it never leaves the
 //! registers. The carried values are updated last, each after its readers, so that most can be
@@ -113,7 +114,8 @@ impl Scheduler<'_> {
                 operation.map(|operation| self.minding_nan(operation, &graph[id].args));
         }
         for &id in nodes {
-            self.fuse(id);
+            self.fuse_product(id);
+            self.fuse_clamp(id);
             let inner = self.inner_operands(id);
             let size: usize = inner.iter().map(|arg| self.facts[arg.index()].tree_size).sum();
             self.facts[id.index()].tree_size = size + 1;
@@ -154,7 +156,19 @@ impl Scheduler<'_> {
         inner
     }
 
-    fn fuse(&mut self, id: Id) {
+    fn fuse_clamp(&mut self, id: Id) {
+        let Some((Operation::Min, upper)) = &self.facts[id.index()].arithmetic else { return };
+        let Some((Operation::Max, lower)) = &self.facts[upper[0].index()].arithmetic else {
+            return;
+        };
+        let is_shared = |id: Id| !self.kernel.program.graph.varies_by_path(id);
+        if self.is_inner(upper[0]) && is_shared(lower[1]) && is_shared(upper[1]) {
+            let args = vec![lower[0], lower[1], upper[1]];
+            self.facts[id.index()].arithmetic = Some((Operation::Clamp, args));
+        }
+    }
+
+    fn fuse_product(&mut self, id: Id) {
         use Operation::{Add, Mul, MulAdd, MulSub, Sub, SubMul};
         let Some((sum @ (Add | Sub), terms)) = &self.facts[id.index()].arithmetic else { return };
         let factors = |side: usize| match &self.facts[terms[side].index()] {
