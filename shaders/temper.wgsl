@@ -1,5 +1,5 @@
-// The tempering of src/backend/reweighting.rs. One workgroup takes all paths of one group, and tries
-// four temperatures in each pass over them.
+// The tempering of src/backend/reweighting.rs. One workgroup takes all paths of one group, and
+// tries four temperatures in each pass over them.
 
 var<workgroup> shared_total: vec4f;
 

@@ -47,4 +47,5 @@ pub use saved::SavedModel;
 #[doc = concat!(include_str!("../docs/maps.md"), include_str!("../docs/embedding.md"))]
 #[doc = concat!(include_str!("../docs/sampler.md"), include_str!("../docs/decisions.md"))]
 #[doc = concat!(include_str!("../docs/backends.md"), include_str!("../docs/seeds.md"))]
+#[doc = include_str!("../docs/architecture.md")]
 struct Manual;

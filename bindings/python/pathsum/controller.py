@@ -103,7 +103,7 @@ class Controller(Runner, _Instances):
         escapes: Whether to send the plan that does least harm then, if it beats the fallback or
             zero. The default is to do so unless there is a `fallback`.
         deadline: The seconds that a cycle may take; it then searches for as many rounds as fit.
-        noise: Each control's standard deviation, or a root of their covariance.
+        noise: Each control's standard deviation, or a Cholesky factor of their covariance.
         sampling, weights: The kind of noise, and how costs become weights.
         temperature: A number in units of cost, or a rule that tunes it.
         control_cost: The gamma of Williams et al. The default is 0.
@@ -209,7 +209,7 @@ class Controller(Runner, _Instances):
         self._native.set("rate_limits", rate_limits)
 
     def set_noise(self, noise: ArrayLike) -> None:
-        """Sets each control's standard deviation, or a root of their covariance."""
+        """Sets each control's standard deviation, or a Cholesky factor of their covariance."""
         self._native.set("noise", noise)
 
     def set_temperature(self, temperature: float | Temperature) -> None:
