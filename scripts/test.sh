@@ -1,16 +1,28 @@
 #!/usr/bin/env bash
-# Runs every test and every example. It installs the Python tests' packages into target/python, and
+# Runs the examples and the tests. It installs the Python tests' packages into target/python, and
 # where there is no adapter, lavapipe: a Vulkan driver that runs shaders on the CPU.
 #
-# The few tests that need PyTorch, which is 5 GB, run only with --torch, as .ci/run has it.
+#     scripts/test.sh [--long] [--torch]
+#
+# --long adds the long runs of tests/long.txt, and --torch the few tests that need PyTorch, which is
+# 5 GB. .ci/run gives both.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 tests=bindings/python/tests
-case "$*" in
---torch) requirements=requirements-torch.txt chosen=$tests ;;
-"") requirements=requirements.txt chosen=--ignore=$tests/test_torch.py ;;
-*) echo "usage: scripts/test.sh [--torch]" >&2 && exit 2 ;;
-esac
+requirements=requirements.txt chosen=--ignore=$tests/test_torch.py
+long=$(grep '^[a-z]' tests/long.txt)
+for option in "$@"; do
+    case $option in
+    --long) long= ;;
+    --torch) requirements=requirements-torch.txt chosen=$tests ;;
+    *) echo "usage: scripts/test.sh [--long] [--torch]" >&2 && exit 2 ;;
+    esac
+done
+skips= keywords=
+for name in $long; do
+    skips+=" --skip $name"
+    [[ $name != test_* ]] || keywords+="${keywords:+ and }not $name"
+done
 # Mesa complains on every start without this.
 export XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-/tmp}
 
@@ -39,11 +51,18 @@ fi
 for example in examples/*.rs; do
     (cd "$built" && "examples/$(basename "$example" .rs)")
 done
-cargo test --locked --workspace
+if cargo nextest --version >/dev/null 2>&1; then
+    # It keeps all cores busy across the test programs, but does not run the manual's code.
+    cargo nextest run --locked --workspace --status-level fail -- $skips
+    cargo test --locked --workspace --doc
+else
+    cargo test --locked --workspace -- $skips
+fi
 
 wait $installing
 rm -f bindings/python/pathsum/_native.abi3.so
 find "$built" -maxdepth 1 \( -name lib_native.so -o -name lib_native.dylib \) \
     -exec cp {} bindings/python/pathsum/_native.abi3.so \;
-PYTHONPATH=$PWD/bindings/python pytest --quiet "$chosen"
-[ $# = 1 ] || echo "$tests/test_torch.py was not run; scripts/test.sh --torch adds it."
+PYTHONPATH=$PWD/bindings/python pytest --quiet -k "$keywords" "$chosen"
+[ -z "$long" ] || echo "The tests of tests/long.txt were not run; --long adds them."
+[ "$chosen" = $tests ] || echo "$tests/test_torch.py was not run; --torch adds it."

@@ -5,7 +5,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use pathsum::tasks::{TASKS, WORKLOADS, pendulum};
-use pathsum::{Backend, Controller, Estimate, Member, Risk, Sampling};
+use pathsum::{Backend, Controller, Estimate, Member, Model, Risk, Sampling};
 
 static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
 
@@ -74,4 +74,13 @@ fn a_steady_cycle_allocates_nothing() {
     let mut controller = builder.backend(Backend::Cpu).build().unwrap();
     let is_feasible = |own: &mut Controller| own.step(&[0.0, 7.0]).unwrap().status.is_feasible();
     assert_eq!(when_steady(|| assert!(!is_feasible(&mut controller))), 0);
+
+    // The state is off the nominal path in every cycle but the first, so each one tracks it.
+    let cart = Model::new(|[x], [u], _| [x + 0.05 * u]).cost(|[x], _, _| x * x);
+    let tube = Controller::builder(&cart).dt(0.05).horizon(20).bounds([-2.0..=2.0]).tube([1.0]);
+    for builder in [tube.clone().tube_gain([[-3.0]]), tube] {
+        let mut controller = builder.backend(Backend::Cpu).build().unwrap();
+        controller.step(&[0.0]).unwrap();
+        assert_eq!(when_steady(|| assert!(controller.step(&[0.3]).unwrap().control[0] < 0.0)), 0);
+    }
 }

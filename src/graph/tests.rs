@@ -58,8 +58,7 @@ fn assert_same(found: &[f64], expected: &[f64], seed: u64) {
 }
 
 #[test]
-fn simplifying_keeps_each_value_and_saves_work() {
-    let (mut before, mut after) = (0, 0);
+fn simplifying_keeps_each_value() {
     for seed in 0..5000 {
         let Function { graph, symbols, outputs } = random_function(seed, |values| values);
         let (simple, roots) = simplify(&graph, &outputs);
@@ -68,17 +67,38 @@ fn simplifying_keeps_each_value_and_saves_work() {
             &evaluate(&graph, &outputs, &symbols),
             seed,
         );
-        let varying = |graph: &Graph, roots| {
-            graph.live(roots).into_iter().filter(|&id| graph.varies_by_path(id)).count()
-        };
-        // As in a model, most values are only steps toward the last.
-        before += match simplify::expand::expand(&graph, &outputs) {
-            Some(expanded) => varying(&expanded.graph, expanded.outputs.last().copied()),
-            None => varying(&graph, outputs.last().copied()),
-        };
-        after += varying(&simple, roots.last().copied());
     }
-    assert!(after < before, "{before} operations became {after}");
+}
+
+#[test]
+fn each_rule_leaves_the_fewest_operations_for_a_path() {
+    /// A function of two values that vary by path, two that do not, and an anchor of whole turns.
+    type Rule = fn([Expr; 2], [Expr; 2], Expr) -> Expr;
+    let rules: [(&str, Rule, usize); 12] = [
+        ("identities", |[x, _], _, _| ((x + 0.0) * 1.0 / 1.0).min(f64::INFINITY), 0),
+        ("a product with zero", |[x, y], _, _| x + y.sin() * 0.0, 0),
+        ("shared terms", |[x, _], [p, q], _| x + p - q + 2.0, 1),
+        ("shared factors", |[x, _], [p, q], _| p * x / q * 3.0, 1),
+        ("either order", |[x, y], _, _| (x + y).max(y + x), 1),
+        ("two signs", |[x, y], _, _| -x * -y, 1),
+        ("a sign in a sum", |[x, y], _, _| x - -y, 1),
+        ("a sign in a factor", |[x, _], [p, _], _| -(x * p), 1),
+        ("an even function", |[x, _], _, _| (-x).cos(), 1),
+        ("an anchor and a goal", |[x, y], [p, _], anchor| x + anchor + y - p, 2),
+        ("anchors that cancel", |[x, y], _, anchor| (x + anchor) - (y + anchor), 1),
+        ("whole turns", |[x, _], _, anchor| (x + anchor).sin(), 1),
+    ];
+    for (name, rule, expected) in rules {
+        let trace = Trace::begin(Symbols::default());
+        let shared = declare(Role::Parameter, "p", Ok(Value::Numbers(vec![-1.7, 0.6])));
+        let varying = [0, 1].map(|index| Expr::leaf(Op::Argument(index)));
+        let anchor = Expr::leaf(Op::Anchor(0, true));
+        let value = rule(varying, [0, 1].map(|index| shared.number(index)), anchor);
+        let Function { graph, outputs, .. } = trace.finish([value]).unwrap();
+        let (simple, roots) = simplify(&graph, &outputs);
+        let is_work = |&id: &Id| simple.varies_by_path(id) && !simple[id].args.is_empty();
+        assert_eq!(simple.live(roots).into_iter().filter(is_work).count(), expected, "{name}");
+    }
 }
 
 #[test]

@@ -1,26 +1,43 @@
 //! The back ends against each other, under one seed.
 
 use pathsum::tasks::WORKLOADS;
-use pathsum::{Backend, CpuOptions, Expr, Model};
+use pathsum::{Backend, CpuOptions, Expr, Model, PathId};
 
-use crate::oracle_problems::path_cases;
+use crate::oracle_problems::{Case, path_cases};
 use crate::support::{assert_close, f32_backends, one_step, particle_sampler};
+
+/// Whether a path meets the wall of a double slit so near an edge that f32 may put it on the other
+/// side. Each of its ten steps adds a normal that is within 10⁻⁵ of the reference's.
+fn grazes_a_slit(case: Case, id: PathId) -> bool {
+    if !case.name().starts_with("double_slit") {
+        return false;
+    }
+    let path = case.sampler(Backend::Reference).replay(&case.list("x0"), id).unwrap();
+    let at_wall = path.states[case.get("wall_step") as usize][0];
+    case.list("slits").iter().any(|edge| (at_wall - edge).abs() < 1e-4)
+}
 
 #[test]
 fn each_path_costs_what_the_reference_says() {
-    let mut worst = 0.0f64;
-    for case in path_cases().into_iter().filter(|case| !case.name().starts_with("double_slit")) {
-        let expected = case.sampler(Backend::Reference).scores(&case.list("x0"), 3000).unwrap();
+    let (mut worst, mut dead) = (0.0f64, 0);
+    for case in path_cases() {
+        let scores = |backend| case.sampler(backend).scores(&case.list("x0"), 3000).unwrap();
+        let expected = scores(Backend::Reference);
         for backend in f32_backends() {
-            for (found, expected) in
-                case.sampler(backend).scores(&case.list("x0"), 3000).unwrap().iter().zip(&expected)
-            {
-                let scale = expected.cost.abs().max(case.get("alpha"));
-                assert_close(case.name(), found.cost, expected.cost, 1e-4 * scale);
-                worst = worst.max((found.cost - expected.cost).abs() / scale);
+            for (found, expected) in scores(backend).iter().zip(&expected) {
+                match (found.cost.is_finite(), expected.cost.is_finite()) {
+                    (true, true) => {
+                        let scale = expected.cost.abs().max(case.get("alpha"));
+                        assert_close(case.name(), found.cost, expected.cost, 1e-4 * scale);
+                        worst = worst.max((found.cost - expected.cost).abs() / scale);
+                    }
+                    (false, false) => dead += 1,
+                    _ => assert!(grazes_a_slit(case, found.id), "{found:?}, but {expected:?}"),
+                }
             }
         }
     }
+    assert!(dead > 3000, "most paths should die at the slits, but {dead} did");
     println!("largest difference in cost: {worst:.1e} of max(|S|, α)");
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ciborium::Value;
-use pathsum::dynamic::Span;
+use pathsum::dynamic::ControllerSettings;
 use pathsum::{
     Activation, Backend, Controller, Diffusion, Expr, Grid, Input, Integrator, Iteration, Member,
     Model, Network, Outside, Parameter, Risk, Sampler, Sampling, SavedModel, Simulator, Spread,
@@ -169,14 +169,90 @@ fn other_files_of_format_1_open_whole() {
             [next]
         );
     }
+}
 
-    let names = serde_json::json!([
-        ["Exponential", {"Elite": 1}, "Best"], ["Auto", {"Fixed": 1}, {"Ess": 1}],
-        ["Mean", "Worst", {"FreeEnergy": 1}], ["Identity", "Tanh", "Relu", "Sigmoid"],
-        [{"Scalar": 1}, {"Diagonal": [1]}], "Total"
-    ]);
-    type Variants = (Vec<Weights>, Vec<Temperature>, Vec<Risk>, Vec<Activation>, Vec<Spread>, Span);
-    assert_eq!(serde_json::from_value::<Variants>(names).unwrap().5, Span::Total);
+/// The entry of a CBOR map under some keys.
+fn entry<'a>(contents: &'a mut Value, keys: &[&str]) -> &'a mut Value {
+    keys.iter().fold(contents, |value, &key| {
+        let mut pairs = value.as_map_mut().unwrap().iter_mut();
+        &mut pairs.find(|(name, _)| name.as_text() == Some(key)).unwrap().1
+    })
+}
+
+/// The controller's settings from a file in which one of them is stored as this JSON.
+fn with_setting(name: &str, json: &str) -> pathsum::Result<ControllerSettings> {
+    let mut contents = contents(FORMAT_1);
+    *entry(&mut contents, &["controller", name]) = serde_json::from_str(json).unwrap();
+    Ok(load(&contents)?.controller.unwrap())
+}
+
+#[test]
+fn each_stored_name_keeps_its_meaning() {
+    let methods = [
+        (r#""Exponential""#, Weights::Exponential),
+        (r#"{"Tsallis": 0.5}"#, Weights::Tsallis(0.5)),
+        (r#"{"Elite": 7}"#, Weights::Elite(7)),
+        (r#""Best""#, Weights::Best),
+    ];
+    for (json, weights) in methods {
+        assert_eq!(with_setting("weights", json).unwrap().weights, weights);
+    }
+    let temperatures = [
+        (r#""Auto""#, Temperature::Auto),
+        (r#"{"Fixed": 2.0}"#, Temperature::Fixed(2.0)),
+        (r#"{"Ess": 9.0}"#, Temperature::Ess(9.0)),
+    ];
+    for (json, temperature) in temperatures {
+        assert_eq!(with_setting("temperature", json).unwrap().temperature, temperature);
+    }
+    let risks = [
+        (r#"[[], "Mean"]"#, Risk::Mean),
+        (r#"[[], "Worst"]"#, Risk::Worst),
+        (r#"[[], {"FreeEnergy": 1.0}]"#, Risk::FreeEnergy(1.0)),
+    ];
+    for (json, risk) in risks {
+        assert_eq!(with_setting("ensemble", json).unwrap().ensemble.unwrap().1, risk);
+    }
+    let noises = [
+        (r#"{"Scalar": 1.0}"#, Spread::Scalar(1.0)),
+        (r#"{"Diagonal": [1.0, 2.0]}"#, Spread::Diagonal(vec![1.0, 2.0])),
+    ];
+    for (json, noise) in noises {
+        assert_eq!(with_setting("noise", json).unwrap().noise, Some(noise));
+    }
+    assert_fails(with_setting("weights", r#""Annealing""#), "no method named \"Annealing\"");
+    assert_fails(with_setting("samples", "-3"), "samples must be a whole number");
+}
+
+#[test]
+fn a_missing_setting_has_its_default_and_an_unknown_one_is_refused() {
+    let mut contents = contents(FORMAT_1);
+    let settings = entry(&mut contents, &["controller"]).as_map_mut().unwrap();
+    settings.retain(|(name, _)| name.as_text() != Some("samples"));
+    assert_eq!(load(&contents).unwrap().controller.unwrap().samples, 1024);
+    entry(&mut contents, &["controller"]).as_map_mut().unwrap().push(("haste".into(), 2.into()));
+    assert_fails(load(&contents), "no setting named \"haste\"");
+}
+
+#[test]
+fn a_file_of_format_2_is_written_again_as_it_was() {
+    /// The order of a map's keys means nothing.
+    fn sort_keys(value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(sort_keys),
+            Value::Map(pairs) => {
+                pairs.sort_by(|a, b| a.0.as_text().cmp(&b.0.as_text()));
+                pairs.iter_mut().for_each(|(_, value)| sort_keys(value));
+            }
+            _ => {}
+        }
+    }
+    let stored = include_bytes!("../saved/format_2.pathsum");
+    let again = SavedModel::from_bytes(stored).unwrap().to_bytes().unwrap();
+    let [mut stored, mut again] = [&stored[..], &again].map(contents);
+    sort_keys(&mut stored);
+    sort_keys(&mut again);
+    assert_eq!(again, stored);
 }
 
 /// It has all that format 2 added.
@@ -291,10 +367,7 @@ fn load(contents: &Value) -> pathsum::Result<SavedModel> {
 /// Loads a file in which the list under some keys is `count` copies of its first item.
 fn with_copies(file: &[u8], keys: &[&str], count: usize) -> pathsum::Result<SavedModel> {
     let mut contents = contents(file);
-    let list = keys.iter().fold(&mut contents, |value, &key| {
-        let mut pairs = value.as_map_mut().unwrap().iter_mut();
-        &mut pairs.find(|(name, _)| name.as_text() == Some(key)).unwrap().1
-    });
+    let list = entry(&mut contents, keys);
     *list = vec![list.as_array().unwrap()[0].clone(); count].into();
     load(&contents)
 }

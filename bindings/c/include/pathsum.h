@@ -51,6 +51,14 @@ typedef struct PathsumDistanceField PathsumDistanceField;
 // A reference path or a race track.
 typedef struct PathsumTrack PathsumTrack;
 
+// A setting that is one number, such as "samples", "deadline" or "escapes".
+typedef struct PathsumSetting {
+  // The name that it has in Rust and in Python.
+  const char *name;
+  // A time is in seconds, and a flag is 0 or 1.
+  double value;
+} PathsumSetting;
+
 // A controller's sizes and times.
 typedef struct PathsumSizes {
   // The entries of a state.
@@ -193,6 +201,14 @@ enum PathsumResult pathsum_controller_load(const char *path,
                                            size_t threads,
                                            const uint64_t *seed,
                                            struct PathsumController **controller);
+
+// As `pathsum_controller_load`, with `count` settings in place of the saved ones.
+enum PathsumResult pathsum_controller_load_with(const char *path,
+                                                const char *backend,
+                                                size_t threads,
+                                                const struct PathsumSetting *settings,
+                                                size_t count,
+                                                struct PathsumController **controller);
 
 // Writes the model with its data and the settings as they are now, but not the plan.
 enum PathsumResult pathsum_controller_save(struct PathsumController *controller, const char *path);

@@ -24,6 +24,13 @@ int main(int count, char** arguments) {
     expect(pathsum_controller_load(path, backend, 1025, NULL, &controller), invalid, "limit");
     expect(pathsum_controller_load(NULL, backend, 0, NULL, &controller), invalid, "null");
     expect(pathsum_controller_load(path, backend, 0, NULL, NULL), invalid, "null");
+    const PathsumSetting wrong[] = {{"haste", 1}, {"samples", 2.5}, {"escapes", 2}, {"deadline", NAN},
+                                    {"instances", 2}, {"horizon", 0}, {NULL, 1}};
+    const char* words[] = {"no setting named", "whole number", "true or false", "seconds", "1 in C", "horizon", "null"};
+    for (size_t i = 0; i < sizeof wrong / sizeof *wrong; ++i) {
+        expect(pathsum_controller_load_with(path, backend, 0, wrong + i, 1, &controller), invalid, words[i]);
+    }
+    expect(pathsum_controller_load_with(path, backend, 0, wrong, SIZE_MAX, &controller), invalid, "limit");
     expect(pathsum_controller_load(path, backend, 0, NULL, &controller), ok, "");
 
     PathsumSizes sizes;

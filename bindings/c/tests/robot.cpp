@@ -14,6 +14,8 @@ static void require(bool holds, const char* what) {
 int main() {
     pathsum::Controller controller("robot.pathsum", "cpu");
     require(controller.backend().find("cpu") == 0 && controller.sizes().period == 0.05, "sizes");
+    auto other = pathsum::Controller::load_with("robot.pathsum", {{"horizon", 9}, {"period", 0.02}}, "cpu");
+    require(other.sizes().horizon == 9 && other.sizes().period == 0.02, "settings by name");
 
     // A room of 6 x 4 m, with a wall across it up to y = 2.5.
     std::vector<int8_t> cells(120 * 80);

@@ -85,3 +85,23 @@ fn a_fixed_control_is_not_released_without_noise() {
     let mut controller = builder.bounds([0.0..=0.0]).backend(Backend::Cpu).build().unwrap();
     assert_fails(controller.set_bounds(&[0.0..=f64::INFINITY]), "the noise");
 }
+
+#[test]
+fn each_scalar_setting_is_set_by_name_and_saved() {
+    use pathsum::dynamic::{ControllerSettings, Scalar, ScalarKind, ScalarSettings};
+
+    let mut saved =
+        pathsum::SavedModel::from(pathsum::Dynamics::system(&super::integrator()).unwrap());
+    let settings = saved.controller.insert(ControllerSettings::default());
+    for (index, &(name, kind)) in ControllerSettings::SCALARS.iter().enumerate() {
+        let before = settings.scalars()[index];
+        let flag = Scalar::Flag(before != Some(Scalar::Flag(true)));
+        let value =
+            if kind == ScalarKind::Flag { flag } else { Scalar::Number(77.0 + index as f64) };
+        settings.set_scalar(name, value).unwrap();
+        assert_ne!(settings.scalars()[index], before, "{name}");
+    }
+    let expected = settings.scalars();
+    let loaded = pathsum::SavedModel::from_bytes(&saved.to_bytes().unwrap()).unwrap();
+    assert_eq!(loaded.controller.unwrap().scalars(), expected);
+}

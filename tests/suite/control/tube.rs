@@ -5,7 +5,12 @@ use pathsum::{Backend, Controller, ControllerBuilder, Model, Simulator, Status};
 use super::{DT, plant};
 use crate::support::assert_close;
 
-on_cpu_and_gpu!(a_tube_holds_the_state_near_the_nominal_one, a_tube_gives_way_to_the_real_state);
+on_cpu_and_gpu!(
+    a_tube_holds_the_state_near_the_nominal_one,
+    a_tube_adds_its_gain_times_the_error,
+    a_measured_gain_is_the_controllers_own,
+    a_tube_gives_way_to_the_real_state
+);
 
 fn cart() -> Model<2, 1> {
     Model::new(|[x, v], [u], _| [x + DT * v, v + DT * u])
@@ -29,15 +34,44 @@ fn offset_under_a_push(builder: ControllerBuilder<2, 1>) -> f64 {
 
 fn a_tube_holds_the_state_near_the_nominal_one(backend: Backend) {
     let builder = steering(&cart(), backend);
-    let plain = offset_under_a_push(builder.clone());
+    assert!(offset_under_a_push(builder.clone()) > 0.2);
     // The nominal cart rests at 0, so the feedback alone balances the push.
-    let stiff = offset_under_a_push(builder.clone().tube([0.5, 1.0]).tube_gain([[-25.0, -9.0]]));
-    let measured = offset_under_a_push(builder.tube([1.0, 2.0]));
-    println!(
-        "offsets: {plain:.3} plain, {stiff:.3} with a stiff tube, {measured:.3} with a measured gain"
-    );
+    let stiff = offset_under_a_push(builder.tube([0.5, 1.0]).tube_gain([[-25.0, -9.0]]));
     assert_close("a stiff tube's offset", stiff, 1.0 / 25.0, 0.02);
-    assert!(plain > 0.2 && (0.0..0.7).contains(&measured));
+}
+
+fn a_tube_adds_its_gain_times_the_error(backend: Backend) {
+    let builder = steering(&cart(), backend).noise(0.0).tube([1.0, 1.0]).tube_gain([[-3.0, -2.0]]);
+    let mut controller = builder.build().unwrap();
+    controller.set_plan(&[[0.1]]).unwrap();
+    let nominal = controller.step(&[0.0; 2]).unwrap().path[1].clone();
+    let command = controller.step(&[nominal[0] + 0.25, nominal[1] + 0.5]).unwrap();
+    assert_close("the command", command.control[0], 0.1 - 3.0 * 0.25 - 2.0 * 0.5, 1e-12);
+    // The feedback is no part of the plan, so the nominal state goes on as if undisturbed.
+    let nominal = [nominal[0] + DT * nominal[1], nominal[1] + DT * 0.1];
+    assert_close("the next", controller.step(&nominal).unwrap().control[0], 0.1, 1e-12);
+}
+
+/// A tube's feedback is a running mean of what `gain_over` gives, over half of each radius. Its
+/// nominal search is that of a controller with no tube whose plant follows the model.
+fn a_measured_gain_is_the_controllers_own(backend: Backend) {
+    let builder = steering(&cart(), backend);
+    let mut tube = builder.clone().tube([1.0, 2.0]).build().unwrap();
+    let mut undisturbed = builder.build().unwrap();
+    tube.step(&[0.1, 0.0]).unwrap();
+    let mut nominal = undisturbed.step(&[0.1, 0.0]).unwrap().path[1].clone();
+    let (error, mut mean_gain) = ([0.4, 0.3], None);
+    for _ in 0..5 {
+        let sent = tube.step(&[nominal[0] + error[0], nominal[1] + error[1]]).unwrap().control[0];
+        let command = undisturbed.step(&nominal).unwrap().clone();
+        let gain = undisturbed.gain_over(&[0.5, 1.0]).unwrap().remove(0);
+        let feedback = gain[0] * error[0] + gain[1] * error[1];
+        let mean = mean_gain.get_or_insert(feedback);
+        *mean += 0.1 * (feedback - *mean);
+        assert!(*mean < -0.1, "the feedback must push back, but is {mean}");
+        assert_close("the command", sent, command.control[0] + *mean, 1e-12);
+        nominal.clone_from(&command.path[1]);
+    }
 }
 
 fn a_tube_gives_way_to_the_real_state(backend: Backend) {
