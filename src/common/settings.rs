@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use crate::error::{Error, Result};
 
-/// The value of a setting. A `Number` also serves as seconds, as a count if it is whole, and as a
-/// flag if it is 0 or 1.
+/// The value of a setting. Either kind of number also serves as seconds, as a count if it is
+/// whole, and as a flag if it is 0 or 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Scalar {
     /// On or off.
@@ -92,6 +92,7 @@ macro_rules! scalar_field {
 
 scalar_field!(bool, Flag, "true or false, or 1 or 0", Scalar::Flag,
     Scalar::Flag(flag) => Some(flag),
+    Scalar::Count(count @ (0 | 1)) => Some(count == 1),
     Scalar::Number(number) if number == 0.0 || number == 1.0 => Some(number == 1.0));
 scalar_field!(f64, Number, "a number", Scalar::Number,
     Scalar::Number(number) => Some(number),
@@ -104,6 +105,7 @@ scalar_field!(usize, Count, "a whole number from 0 on", |count| Scalar::Count(co
     Scalar::Number(number) => whole(number)?.try_into().ok());
 scalar_field!(Duration, Number, "a finite number of seconds from 0 on", Scalar::Duration,
     Scalar::Duration(duration) => Some(duration),
+    Scalar::Count(seconds) => Some(Duration::from_secs(seconds)),
     Scalar::Number(seconds) => Duration::try_from_secs_f64(seconds).ok());
 
 fn whole(number: f64) -> Option<u64> {
@@ -124,7 +126,8 @@ impl<T: ScalarField> ScalarField for Option<T> {
 }
 
 /// Defines a struct of settings with its defaults. Each of the `scalars` also gets a method of the
-/// builder, and a place in [`ScalarSettings`]. It is written `name(argument): field = default`.
+/// builder, and a place in [`ScalarSettings`]. It is written `name(argument): field = default`,
+/// and the default of an `Option` must be `None`, since a file stores that as unset.
 macro_rules! define_settings {
     (
         $(#[$doc:meta])*
@@ -133,8 +136,7 @@ macro_rules! define_settings {
         others { $($(#[$other_doc:meta])* $visibility:vis $other:ident: $type:ty = $default:expr,)* }
     ) => {
         $(#[$doc])*
-        #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-        #[serde(default)]
+        #[derive(Clone, Debug)]
         #[non_exhaustive]
         pub struct $settings {
             $(

@@ -96,7 +96,7 @@ impl Controller {
         if self.ask_tell.phase == Phase::Closed {
             let tick = self.check_cycle(&[state], time)?;
             self.ask_tell.abandon();
-            self.supervisor.begin_cycle(&mut self.evaluator, &self.optimiser, &[state], tick);
+            self.supervisor.begin_cycle(&mut self.evaluator, &mut self.optimiser, &[state], tick);
             self.ask_tell.phase = Phase::Round(0);
         }
         if !self.ask_tell.is_asked {
@@ -166,8 +166,8 @@ impl Controller {
         let search = &mut supervisor.searches[0];
         search.figures.free_energy = search.figures.free_energy.map(|value| value + least);
         // The simulator has scored a sample already.
-        let is_new_plan = search.update != Some(Update::BestSample);
-        let needs_check = ask_tell.has_walls || (optimiser.compares_plans && is_new_plan);
+        let is_new_plan = search.update != Some(Update::TakeBestSample);
+        let needs_check = ask_tell.has_walls || (!optimiser.trusts_update && is_new_plan);
         let has_plan = search.found.is_some();
         if needs_check {
             self.note_best_sample(costs);
@@ -185,7 +185,8 @@ impl Controller {
     fn note_best_sample(&mut self, costs: &[f64]) {
         let Self { evaluator, optimiser, supervisor, ask_tell, .. } = self;
         let search = &supervisor.searches[0];
-        for path in supervisor.sampled[0].best_path.into_iter().chain([Proposal::UNPERTURBED]) {
+        for path in supervisor.round_samples[0].best_path.into_iter().chain([Proposal::UNPERTURBED])
+        {
             let Some(cost) = costs.get(path) else { continue };
             let sample = evaluator.check_sample(supervisor.batch, search.query(optimiser), path);
             let mut objective = optimiser.objective(0, sample) + cost;
@@ -213,7 +214,7 @@ impl Controller {
                 search.found = Some(Status::BestSample);
             }
             None if !objective.is_finite() => search.found = None,
-            Some(best) if optimiser.compares_plans && best < objective => {
+            Some(best) if !optimiser.trusts_update && best < objective => {
                 search.best.copy_from(&ask_tell.best_sample);
             }
             _ => {}

@@ -1,13 +1,13 @@
 //! What a cycle gives back.
 
-/// Where a command came from, and whether it can be trusted.
+/// How the search for a command went, and whether the command can be trusted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Status {
-    /// The search's plan meets every constraint, and its cost is finite.
+    /// The search found a plan that meets every constraint at a finite cost: its weighted mean, a
+    /// cheaper sample or earlier plan, or, if no sample lived, a way out at full effort.
     Ok,
-    /// The weighted mean did not, so this is a sampled path that does: the best, unless rounding
-    /// let that one through.
+    /// The weighted mean did not, so this is a sampled path or the last plan, which does.
     BestSample,
     /// No sampled path did, so this is the fallback, or zero, which does.
     Fallback,
@@ -31,7 +31,7 @@ pub struct Command {
     /// The control to send now. It is finite, and within the bounds. If the command is
     /// infeasible, it may lie outside the set of a projection that conflicts with them.
     pub control: Vec<f64>,
-    /// Where it came from.
+    /// Whether it can be trusted.
     pub status: Status,
     /// Whether `auto` has lost its GPU, in this cycle or an earlier one, so that the search ran on
     /// the CPU and may be slower. [`Controller::backend`](super::Controller::backend) says why.

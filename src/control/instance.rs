@@ -29,6 +29,7 @@ impl Instance<'_> {
     /// Sets the plan that the next cycle starts from. The last row holds for later steps.
     pub fn set_plan(&mut self, rows: &[impl AsRef<[f64]>]) -> Result<()> {
         self.controller.supervisor.memories[self.index].warm_start.set(rows)?;
+        self.controller.optimiser.reset_method(self.index);
         self.controller.ask_tell.interrupt();
         Ok(())
     }

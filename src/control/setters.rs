@@ -134,9 +134,9 @@ impl Controller {
     pub fn set_samples(&mut self, samples: usize) -> Result<()> {
         require_count("the number of samples", limits::CONTROLLER_SAMPLES, samples)?;
         let rule = "at least 3 more than the candidates";
-        require(samples >= self.supervisor.fewest_samples, "the number of samples", rule, samples)?;
+        require(samples >= self.supervisor.fewest_paths, "the number of samples", rule, samples)?;
         self.evaluator.data.require_paths_fit(samples)?;
-        self.supervisor.samples = samples;
+        self.supervisor.paths_per_round = samples;
         self.settings.samples = samples;
         Ok(())
     }

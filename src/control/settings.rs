@@ -67,13 +67,11 @@ define_settings! {
         pub rate_limits: Option<Vec<RangeInclusive<f64>>> = None,
         /// See [`projection`](ControllerBuilder::projection).
         /// A function of the state, the control and the time.
-        #[serde(skip)]
         pub projection: Option<Function> = None,
         /// See [`delays`](ControllerBuilder::delays).
         pub delays: Option<Vec<f64>> = None,
         /// See [`fallback`](ControllerBuilder::fallback).
         /// A function of the state, a control that it must not read, and the time.
-        #[serde(skip)]
         pub fallback: Option<Function> = None,
         /// See [`noise`](ControllerBuilder::noise).
         pub noise: Option<Spread> = None,
@@ -92,10 +90,8 @@ define_settings! {
         pub tube_gain: Option<Vec<f64>> = None,
         /// See [`backend`](ControllerBuilder::backend).
         /// It belongs to a machine, and so is never saved.
-        #[serde(skip)]
         pub backend: Backend = Backend::Auto,
         /// What was given to a controller after it was built. Only a saved model's settings have it.
-        #[serde(skip)]
         pub(crate) given: Given = Given::default(),
     }
 }

@@ -46,18 +46,14 @@ define_settings! {
         /// See [`proposal_mean`](SamplerBuilder::proposal_mean).
         pub proposal_mean: Option<Vec<Vec<f64>>> = None,
         /// See [`proposal_feedback`](SamplerBuilder::proposal_feedback).
-        #[serde(skip)]
         pub proposal_feedback: Option<Function> = None,
         /// See [`proposal_sigma`](SamplerBuilder::proposal_sigma).
         /// A matrix, row by row. [`Spread::into_function`] makes a constant one.
-        #[serde(skip)]
         pub proposal_sigma: Option<Function> = None,
         /// See [`observe_end`](SamplerBuilder::observe_end) and its relatives.
-        #[serde(skip)]
         pub observations: Vec<Observation> = vec![],
         /// See [`backend`](SamplerBuilder::backend).
         /// It belongs to a machine, and so is never saved.
-        #[serde(skip)]
         pub backend: Backend = Backend::Auto,
         /// The [round](Sampler::round) of the first call.
         pub round: u64 = 0,

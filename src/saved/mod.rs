@@ -111,7 +111,12 @@ impl SavedModel {
 
     fn read(source: impl std::io::Read, size: Option<u64>) -> Result<Self, String> {
         let (format, contents) = envelope::open::<Contents>(source, size)?;
-        contents.restore(format).map_err(|error| format!("the saved model is malformed: {error}"))
+        contents.restore(format).map_err(|error| match error {
+            Error::UnknownName { kind: "setting" | "method", .. } => {
+                format!("the model needs a newer pathsum: {error}")
+            }
+            _ => format!("the saved model is malformed: {error}"),
+        })
     }
 
     /// Writes the file. If that fails or is cut short, any file that was there stays as it was.

@@ -231,7 +231,7 @@ fn a_missing_setting_has_its_default_and_an_unknown_one_is_refused() {
     settings.retain(|(name, _)| name.as_text() != Some("samples"));
     assert_eq!(load(&contents).unwrap().controller.unwrap().samples, 1024);
     entry(&mut contents, &["controller"]).as_map_mut().unwrap().push(("haste".into(), 2.into()));
-    assert_fails(load(&contents), "no setting named \"haste\"");
+    assert_fails(load(&contents), "newer pathsum: there is no setting named \"haste\"");
 }
 
 #[test]

@@ -49,7 +49,7 @@ class Sampling:
     @_Constructor
     @staticmethod
     def white() -> Sampling:
-        """Independent normal noise at each step: plain MPPI, which always sends its mean."""
+        """Independent normal noise at each step: plain MPPI, which sends any feasible mean."""
         return Sampling()._with("white", 0)
 
     @_Constructor

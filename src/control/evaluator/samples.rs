@@ -67,9 +67,9 @@ pub(in crate::control) struct Samples {
     pub entropy: f64,
     /// The weighted mean of the sampled plans, before the limits.
     pub mean: Vec<f64>,
-    /// If the noise adapts, the weighted mean of its products between the controls, as a lower
-    /// triangle.
-    pub covariance: Vec<f64>,
+    /// The weighted second moments of the noise between the controls, as a lower triangle. They are
+    /// about the proposal's mean, and averaged along the horizon. It is empty unless the noise adapts.
+    pub noise_moments: Vec<f64>,
     /// The weighted mean of the noise at each knot.
     knots: Vec<f64>,
 }
@@ -130,8 +130,8 @@ impl Samples {
         self.log_z = partial.log_z();
         self.ess = partial.ess();
         self.entropy = tempered.entropy;
-        self.covariance.clear();
-        self.covariance.extend(columns.noise_products.iter().map(|column| partial.mean(column)));
+        self.noise_moments.clear();
+        self.noise_moments.extend(columns.noise_products.iter().map(|column| partial.mean(column)));
     }
 
     fn read_mean(

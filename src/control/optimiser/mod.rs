@@ -23,8 +23,9 @@ use crate::error::Result;
 pub(super) struct Optimiser {
     temperature: Temperature,
     control_cost: Option<ControlCost>,
-    /// Whether plans compete by their cost. Plain MPPI sends its mean, whatever that costs.
-    pub compares_plans: bool,
+    /// White noise is how users ask for MPPI as published, which sends its update whenever that is
+    /// feasible. With any other noise, a cheaper plan may take the update's place.
+    pub trusts_update: bool,
     has_candidates: bool,
     instances: Vec<InstanceOptimiser>,
 }
@@ -55,15 +56,21 @@ impl Optimiser {
             instances: (0..settings.instances).map(instance).collect::<Result<_>>()?,
             temperature: settings.temperature.check()?,
             control_cost: ControlCost::new(settings.control_cost, step_variances),
-            compares_plans: !settings.sampling.is_white(),
+            trusts_update: settings.sampling.is_white(),
             has_candidates: settings.candidates > 0,
         })
+    }
+
+    /// `now` is in steps since the controller was built.
+    pub fn begin_cycle(&mut self, now: f64) {
+        self.instances.iter_mut().for_each(|own| own.method.begin_cycle(now));
     }
 
     /// Chooses what a round samples from, around `plan`. Rounds count from 0 in each cycle.
     pub fn propose(&mut self, instance: usize, round: usize, plan: &[f64]) {
         let InstanceOptimiser { method, noise, proposal } = &mut self.instances[instance];
-        method.propose(round, plan, noise, proposal);
+        noise.propose(round, plan, proposal);
+        method.propose(round, proposal);
         if let Some(control_cost) = &self.control_cost {
             control_cost.set_gradient(proposal);
         }
@@ -79,7 +86,7 @@ impl Optimiser {
         self.instances[0].method.tempering(self.temperature, paths)
     }
 
-    /// Writes the plan that some live samples suggest, unless that is one of them.
+    /// What the method makes of a round with live samples. For [`Update::Plan`] it writes `plan`.
     pub fn update(&self, instance: usize, samples: &Samples, plan: &mut Vec<f64>) -> Update {
         let own = &self.instances[instance];
         refill(plan, &own.proposal.mean);
@@ -88,8 +95,9 @@ impl Optimiser {
 
     /// Learns from a round with live samples, for later rounds and cycles.
     pub fn learn(&mut self, instance: usize, samples: &Samples) {
-        let InstanceOptimiser { method, noise, .. } = &mut self.instances[instance];
-        method.learn(samples, noise);
+        let InstanceOptimiser { method, noise, proposal } = &mut self.instances[instance];
+        method.learn(proposal, samples);
+        noise.adapt(samples);
     }
 
     /// The figures of a round, but for the number of rounds.
@@ -160,8 +168,12 @@ impl Optimiser {
 
     /// Forgets all that an instance has learnt.
     pub fn reset(&mut self, instance: usize) {
-        let own = &mut self.instances[instance];
-        own.method.reset();
-        own.noise.reset();
+        self.reset_method(instance);
+        self.instances[instance].noise.reset();
+    }
+
+    /// Forgets what an instance's method has learnt about its plan.
+    pub fn reset_method(&mut self, instance: usize) {
+        self.instances[instance].method.reset();
     }
 }

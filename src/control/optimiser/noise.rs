@@ -50,7 +50,7 @@ impl Noise {
         for i in (0..size).rev() {
             for j in (0..=i).rev() {
                 let now: f64 = (0..=j).map(|k| factor[i * size + k] * factor[j * size + k]).sum();
-                let seen = samples.covariance[i * (i + 1) / 2 + j] / self.annealing.powi(2);
+                let seen = samples.noise_moments[i * (i + 1) / 2 + j] / self.annealing.powi(2);
                 let floor = LEAST_ADAPTED.powi(2) * covariance::entry(&self.initial, i, j);
                 factor[i * size + j] = now + rate * (seen + floor - now);
             }

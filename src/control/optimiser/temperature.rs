@@ -41,7 +41,7 @@ impl Temperature {
     }
 
     pub(super) fn require_used_by(self, method: &dyn Method) -> Result<()> {
-        let rule = "left at its default with elite or best weights, which have none";
+        let rule = "left at its default with weights that have none, such as elite or best";
         let is_used = method.has_temperature() || self == Self::Auto;
         require(is_used, "the temperature", rule, format_args!("{self:?}"))
     }

@@ -32,18 +32,20 @@ impl Supervisor {
     pub fn begin_cycle(
         &mut self,
         evaluator: &mut Evaluator,
-        optimiser: &Optimiser,
+        optimiser: &mut Optimiser,
         states: &[impl AsRef<[f64]>],
         tick: Tick,
     ) {
         self.tick = tick;
         self.has_finished_cycle = false;
-        self.batch.paths = self.samples;
+        self.batch.paths = self.paths_per_round;
         if let Some(deadline) = &mut self.deadline {
             deadline.begin_cycle();
-            self.batch.paths = self.samples.min(deadline.affordable_paths.max(self.fewest_samples));
+            self.batch.paths =
+                self.paths_per_round.min(deadline.affordable_paths.max(self.fewest_paths));
         }
         self.escape.begin_cycle();
+        optimiser.begin_cycle(tick.uptime / self.clock.dt);
         // A late cycle does not earn a larger jump under the rate limits.
         evaluator.data.set_time(tick.now, tick.elapsed.min(self.clock.period));
 
@@ -108,11 +110,11 @@ impl Supervisor {
             queries,
             score,
             optimiser.tempering(batch.paths),
-            &mut self.sampled,
+            &mut self.round_samples,
         )?;
 
         let active = self.searches.iter_mut().filter(|search| search.is_active);
-        for (search, samples) in active.zip(&self.sampled) {
+        for (search, samples) in active.zip(&self.round_samples) {
             let (instance, rounds) = (search.instance, search.figures.rounds + 1);
             search.figures = Search { rounds, ..optimiser.describe(instance, samples) };
             search.update = None;

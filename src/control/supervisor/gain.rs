@@ -79,7 +79,7 @@ impl GainMeter {
             };
             let rollout = match optimiser.update(instance, samples, &mut self.plan) {
                 Update::Plan { .. } => evaluator.check_plan(query.start, &self.plan),
-                Update::BestSample => evaluator.check_sample(batch, query, best_path),
+                Update::TakeBestSample => evaluator.check_sample(batch, query, best_path),
             };
             self.commands.extend(&rollout.commands[..controls]);
         }

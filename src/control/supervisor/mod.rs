@@ -33,8 +33,8 @@ use crate::graph::Rows;
 pub(super) struct Supervisor {
     pub clock: Clock,
     /// The paths that a round is to have, and the fewest that it can.
-    pub samples: usize,
-    pub fewest_samples: usize,
+    pub paths_per_round: usize,
+    pub fewest_paths: usize,
     /// The most rounds in a cycle.
     pub rounds: usize,
     deadline: Option<Deadline>,
@@ -50,7 +50,7 @@ pub(super) struct Supervisor {
     tick: Tick,
     pub batch: Batch,
     /// The last round's samples, for each active search in turn.
-    pub sampled: Vec<Samples>,
+    pub round_samples: Vec<Samples>,
     /// Room for the plan that the optimiser writes.
     updated_plan: Vec<f64>,
     /// Whether the last cycle is finished, and so can be asked about.
@@ -77,8 +77,8 @@ impl Supervisor {
         let search = |instance| PlanSearch { instance, ..PlanSearch::default() };
         let mut supervisor = Self {
             clock: Clock::new(dt, settings.period.unwrap_or(dt)),
-            samples: settings.samples,
-            fewest_samples: problem.perturbation.fewest_paths(),
+            paths_per_round: settings.samples,
+            fewest_paths: problem.perturbation.fewest_paths(),
             rounds: settings.most_rounds(),
             deadline: settings.deadline.map(Deadline::new),
             tube: settings.tube.as_deref().map(tube).transpose()?,
@@ -88,7 +88,7 @@ impl Supervisor {
             commands: vec![command; instances],
             tick: Tick::default(),
             batch: Batch { key: Key { seed: settings.seed, round: 0 }, paths: 1 },
-            sampled: vec![],
+            round_samples: vec![],
             updated_plan: vec![],
             has_finished_cycle: false,
         };

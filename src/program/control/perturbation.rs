@@ -39,7 +39,8 @@ pub(super) struct Perturbed {
 
 impl Perturbation {
     /// The path that follows the plan as it is, so that a good plan is never lost. The candidates
-    /// come next. The first two paths are random, so that even they can improve the plan.
+    /// come next. It is not the first, so that a search of only one path, or one antithetic pair,
+    /// still has noise.
     pub const UNPERTURBED: usize = 2;
 
     /// The paths that a round needs, for each candidate to have one.

@@ -71,12 +71,12 @@ struct Start {
 /// A search method by its public name, so that a new one needs no change here.
 #[derive(Serialize, Deserialize)]
 #[serde(untagged, expecting = "a method must be a name, with at most one number")]
-enum Method {
+enum StoredMethod {
     Plain(String),
     WithValue(BTreeMap<String, Scalar>),
 }
 
-impl Method {
+impl StoredMethod {
     fn new(weights: Weights) -> Self {
         match weights.name_and_value() {
             (name, None) => Self::Plain(name.into()),
@@ -103,7 +103,7 @@ pub struct ControllerSettings {
     delays: Option<Vec<f64>>,
     noise: Option<Spread>,
     sampling: Sampling,
-    weights: Method,
+    weights: StoredMethod,
     temperature: Temperature,
     ensemble: Option<(Vec<Member>, Risk)>,
     tube: Option<Vec<f64>>,
@@ -128,7 +128,7 @@ impl ControllerSettings {
             delays: own.delays,
             noise: own.noise.map(Into::into),
             sampling: own.sampling.into(),
-            weights: Method::new(own.weights),
+            weights: StoredMethod::new(own.weights),
             temperature: own.temperature.into(),
             ensemble: own.ensemble.map(|(members, risk)| (convert_each(members), risk.into())),
             tube: own.tube,

@@ -101,6 +101,9 @@ fn each_scalar_setting_is_set_by_name_and_saved() {
         settings.set_scalar(name, value).unwrap();
         assert_ne!(settings.scalars()[index], before, "{name}");
     }
+    settings.set_scalar("escapes", Scalar::Count(1)).unwrap();
+    settings.set_scalar("deadline", Scalar::Count(2)).unwrap();
+    assert_eq!((settings.escapes, settings.deadline.unwrap().as_secs()), (Some(true), 2));
     let expected = settings.scalars();
     let loaded = pathsum::SavedModel::from_bytes(&saved.to_bytes().unwrap()).unwrap();
     assert_eq!(loaded.controller.unwrap().scalars(), expected);

@@ -8,7 +8,6 @@ mod tsallis;
 use serde::{Deserialize, Serialize};
 
 use super::Temperature;
-use super::noise::Noise;
 use crate::backend::Tempering;
 use crate::common::settings::{Scalar, ScalarField};
 use crate::control::evaluator::{Proposal, Samples};
@@ -22,32 +21,36 @@ pub(in crate::control) enum Update {
     /// make the commands jitter.
     Plan { margin: f64 },
     /// The best sample itself.
-    BestSample,
+    TakeBestSample,
 }
 
 /// A search method. Each instance of a controller has its own, which may keep state.
 ///
-/// A round calls `propose` and `tempering`, and rolls the samples out. If any of them lived, it
-/// then calls `update` and `learn`.
+/// A cycle calls `begin_cycle`. Each round then calls `propose` and `tempering`, and rolls the
+/// samples out. If any of them lived, it calls `update` and `learn`. A user may change the method
+/// between `ask` and `tell`, so a new one must bear having any of these called first.
 pub(super) trait Method: Send {
-    /// Sets the mean and both Cholesky factors of a round's proposal. `plan` is the best so far.
-    fn propose(&mut self, round: usize, plan: &[f64], noise: &mut Noise, proposal: &mut Proposal) {
-        noise.propose(round, plan, proposal);
-    }
+    /// Tells the time, in steps since the controller was built. Row 0 of a plan is always now, so
+    /// state that has a row for each step must move on by the steps since the last call.
+    fn begin_cycle(&mut self, _now: f64) {}
 
-    /// How the back end is to turn the costs of this many paths into weights.
+    /// May change what a round samples from. The proposal comes centred on the best plan so far,
+    /// with the controller's noise. Rounds count from 0 in each cycle.
+    fn propose(&mut self, _round: usize, _proposal: &mut Proposal) {}
+
+    /// How the back end is to turn the costs of this many paths into weights. All instances run
+    /// in one job, so only the first one's method is asked.
     fn tempering(&self, temperature: Temperature, paths: usize) -> Tempering;
 
     /// Changes `plan` from the proposal's mean to what the samples suggest. It need not obey the
-    /// limits. Measuring a gain calls this too, which is why it may not change the method.
+    /// limits. Measuring a gain calls this again after the round, so it may not change the method.
     fn update(&self, samples: &Samples, plan: &mut [f64]) -> Update;
 
-    /// Changes the noise or the method's own state, for later rounds and cycles.
-    fn learn(&mut self, samples: &Samples, noise: &mut Noise) {
-        noise.adapt(samples);
-    }
+    /// Changes the method's state, for later rounds and cycles. The next proposal's mean shows
+    /// which plan the supervisor took.
+    fn learn(&mut self, _proposal: &Proposal, _samples: &Samples) {}
 
-    /// Forgets the method's own state.
+    /// Forgets the method's state, when the user resets the controller or sets its plan.
     fn reset(&mut self) {}
 
     /// Whether [`Self::tempering`] reads the user's temperature. If not, setting one is an error.

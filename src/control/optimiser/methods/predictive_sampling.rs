@@ -14,7 +14,7 @@ impl Method for PredictiveSampling {
 
     /// The weighted mean would blend samples that tie.
     fn update(&self, _: &Samples, _plan: &mut [f64]) -> Update {
-        Update::BestSample
+        Update::TakeBestSample
     }
 
     fn has_temperature(&self) -> bool {
