@@ -52,7 +52,9 @@ fn measure(
     samples: usize,
     seconds: f64,
 ) -> Result<Row> {
-    let (mut estimate, mut timings, mut values) = (Estimate::default(), Timings::default(), vec![]);
+    let mut estimate = Estimate::default();
+    let mut timings = Timings::default();
+    let mut values = vec![];
     (0..2).try_for_each(|_| sampler.estimate_into(workload.start, samples, &mut estimate))?;
     let start = Instant::now();
     while timings.count() < 5 || start.elapsed().as_secs_f64() < seconds {
@@ -80,9 +82,10 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         .collect::<Result<Vec<_>>>()?;
     let is_named =
         |w: &&Workload| options.workloads.iter().any(|name| name.eq_ignore_ascii_case(w.name));
-    let workloads: Vec<_> = match options.workloads.is_empty() {
-        true => WORKLOADS[..5].iter().collect(),
-        false => WORKLOADS.iter().filter(is_named).collect(),
+    let workloads: Vec<_> = if options.workloads.is_empty() {
+        WORKLOADS[..5].iter().collect()
+    } else {
+        WORKLOADS.iter().filter(is_named).collect()
     };
     let sizes = if options.samples.is_empty() { &SAMPLES[..] } else { &options.samples };
     if !options.json {
@@ -104,8 +107,9 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
                 let Row { median, slow, log_z } =
                     measure(&mut sampler, workload, samples, options.seconds)?;
                 time_per_path = median / samples as f64;
-                let (name, hardware, agrees) =
-                    (workload.name, sampler.backend(), workload.agrees(log_z, samples));
+                let name = workload.name;
+                let hardware = sampler.backend();
+                let agrees = workload.agrees(log_z, samples);
                 wrong += usize::from(!agrees);
                 let line = if options.json {
                     let device = hardware.split(' ').next();
@@ -117,10 +121,8 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
                     });
                     row.to_string()
                 } else {
-                    let (rate, flag) = (
-                        workload.steps as f64 / time_per_path,
-                        if agrees { "" } else { "  WRONG log Z" },
-                    );
+                    let rate = workload.steps as f64 / time_per_path;
+                    let flag = if agrees { "" } else { "  WRONG log Z" };
                     let (median, slow) = (readable(median), readable(slow));
                     format!(
                         "{name:<10} {samples:>8} {median:>10} {slow:>10} {rate:>9.1} {log_z:>9.3}  {hardware}{flag}"

@@ -43,21 +43,23 @@ impl Row {
         let text = |key: &str| row[key].as_str().with_context(|| format!("{key} is not text"));
         let number =
             |key: &str| row[key].as_f64().with_context(|| format!("{key} is not a number"));
-        let (name, samples, device) =
-            (text("workload")?, number("samples")? as usize, text("device")?);
+        let name = text("workload")?;
+        let samples = number("samples")? as usize;
+        let device = text("device")?;
         let workload = WORKLOADS
             .iter()
             .find(|w| w.name == name)
             .with_context(|| format!("no workload is named {name:?}"))?;
-        let (log_z, expected, microseconds) =
-            (number("log_z")?, workload.log_z, number("microseconds")?);
+        let log_z = number("log_z")?;
+        let expected = workload.log_z;
+        let microseconds = number("microseconds")?;
         ensure!(samples > 0 && microseconds > 0.0, "samples and microseconds must be positive");
         ensure!(
             workload.agrees(log_z, samples),
             "log Z is {log_z}, not {expected}, so the work differs"
         );
-        let (is_ours, is_software) =
-            (text("system")? == "pathsum", text("hardware").is_ok_and(|h| h.contains("software")));
+        let is_ours = text("system")? == "pathsum";
+        let is_software = text("hardware").is_ok_and(|h| h.contains("software"));
         let on_gpu = matches!(device, "gpu" | "cuda") && !is_software;
         let system = match is_ours {
             true if is_software => "shaders in software".into(),
@@ -143,7 +145,8 @@ fn table(rows: &[&Row], ours: &str, out: &mut impl Write) -> Result<()> {
                 .find(|row| row.system == system)
                 .map_or(String::new(), |row| readable(row.microseconds))
         };
-        let (median, slow) = (readable(own.microseconds), own.slow.map_or(String::new(), readable));
+        let median = readable(own.microseconds);
+        let slow = own.slow.map_or(String::new(), readable);
         let times = others.iter().map(time).collect::<Vec<_>>().join(" | ");
         writeln!(
             out,

@@ -130,10 +130,8 @@ fn draw<B: DrawingBackend<ErrorType: 'static>>(
     let is_long = labels.len() > 4;
     let legend = 0.04 + if is_long { 0.0 } else { 0.085 * labels.len() as f64 };
     let heights = points().flat_map(|[_, y, bar]| [scale(1, y - bar), scale(1, y + bar)]);
-    let (mut across, mut up) = (
-        padded(points().map(|p| scale(0, p[0])), if is_long { 0.2 } else { 0.04 }),
-        padded(heights, legend / (1.0 - legend)),
-    );
+    let mut across = padded(points().map(|p| scale(0, p[0])), if is_long { 0.2 } else { 0.04 });
+    let mut up = padded(heights, legend / (1.0 - legend));
     if let Some((centre, half)) = panel.focus {
         [across, up] = centre.map(|middle| middle - half..middle + half);
     }
@@ -147,9 +145,8 @@ fn draw<B: DrawingBackend<ErrorType: 'static>>(
             *range = middle - size * pixels / 2.0..middle + size * pixels / 2.0;
         }
     }
-    let ticks = |axis: usize, range: &Range<f64>| match panel.logarithmic[axis] {
-        true => ((range.end - range.start) as usize + 2).max(4),
-        false => 8,
+    let ticks = |axis: usize, range: &Range<f64>| {
+        if panel.logarithmic[axis] { ((range.end - range.start) as usize + 2).max(4) } else { 8 }
     };
 
     let mut chart = ChartBuilder::on(area)

@@ -82,7 +82,8 @@ impl Auto {
     /// Takes this GPU without timing it.
     #[cfg(feature = "gpu")]
     pub fn preferring(mut self, gpu: Result<Box<dyn Runner>>) -> Self {
-        (self.open_gpu, self.gpu_leads) = (None, true);
+        self.open_gpu = None;
+        self.gpu_leads = true;
         self.admit(gpu.map(|runner| GpuOption { runner, time_models: None }));
         self
     }

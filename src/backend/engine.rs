@@ -164,7 +164,8 @@ impl Engine {
             let starts = &starts[first * carried..];
             let joins = |start: &&[f64]| program.varied || anchors.are_near(starts, start);
             let count = 1 + starts.chunks(carried).take(together).skip(1).take_while(joins).count();
-            let (starts, noise_ids) = (&starts[..count * carried], &noise_ids[first..][..count]);
+            let starts = &starts[..count * carried];
+            let noise_ids = &noise_ids[first..][..count];
             let partials = &mut partials[first..][..count];
             first += count;
             for paths in spans(whole.paths.clone(), length) {

@@ -179,7 +179,8 @@ impl Partial {
 
     /// ∑w²(h − ĥ)², the squared standard error of a mean.
     pub fn variance(&self, column: Column) -> f64 {
-        let (Moments { cross, second, .. }, mean) = (column.of(&self.moments), self.mean(column));
+        let Moments { cross, second, .. } = column.of(&self.moments);
+        let mean = self.mean(column);
         let sum = second - 2.0 * mean * cross + mean * mean * self.weights.sum_of_squares;
         // Rounding can leave a small negative, and squares that overflow f32 leave no bound at all.
         if sum.is_nan() { f64::INFINITY } else { sum.max(0.0) / self.weights.sum.powi(2) }

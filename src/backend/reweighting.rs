@@ -127,7 +127,8 @@ impl Tempering {
         let Some((best, peak)) = live().reduce(|a, b| if b.1 > a.1 { b } else { a }) else {
             return Tempered::default();
         };
-        let (gaps, count) = (|| live().map(|(_, own)| peak - own), live().count() as f64);
+        let gaps = || live().map(|(_, own)| peak - own);
+        let count = live().count() as f64;
         let sums = |temperature: f64| {
             let logs = gaps().map(|gap| self.function.log_weight(gap / temperature));
             Sums(logs.fold([0.0; 3], |[sum, squares, with_logs], log| {

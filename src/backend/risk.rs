@@ -47,7 +47,8 @@ impl Risk {
         if let [only] = log_weights {
             return *only;
         }
-        let (beta, members) = (self.beta(), || log_weights.iter().copied().zip(probabilities));
+        let beta = self.beta();
+        let members = || log_weights.iter().copied().zip(probabilities);
         if log_weights.iter().any(|&own| own.is_nan() || own == f64::INFINITY) {
             return f64::NAN;
         }

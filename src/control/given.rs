@@ -31,8 +31,8 @@ fn table(rows: &Rows) -> Table {
 
 impl GivenToInstance {
     fn of(controller: &Controller, instance: usize) -> Self {
-        let (data, memory) =
-            (&controller.evaluator.data, &controller.supervisor.memories[instance]);
+        let data = &controller.evaluator.data;
+        let memory = &controller.supervisor.memories[instance];
         let mut given = Self::default();
         for (name, value) in data.own_values(instance) {
             match value {
@@ -75,8 +75,8 @@ impl Given {
     /// A controller that is loaded with fewer instances or candidates gets the first ones.
     pub(super) fn apply(&self, controller: &mut Controller) -> Result<()> {
         controller.set_time(self.time)?;
-        let (instances, candidates) =
-            (controller.settings.instances, controller.settings().candidates);
+        let instances = controller.settings.instances;
+        let candidates = controller.settings().candidates;
         for index in 0..instances {
             let stored = if self.instances.len() == 1 { 0 } else { index };
             if let Some(given) = self.instances.get(stored) {

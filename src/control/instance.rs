@@ -37,7 +37,8 @@ impl Instance<'_> {
     /// Sets one of the [candidate](super::ControllerBuilder::candidates) plans that every round
     /// tries. Its first row is always now, and its last holds for later steps.
     pub fn set_candidate(&mut self, number: usize, rows: &[impl AsRef<[f64]>]) -> Result<()> {
-        let (count, controls) = (self.controller.settings.candidates, self.controller.controls());
+        let count = self.controller.settings.candidates;
+        let controls = self.controller.controls();
         require(
             number < count,
             "the candidate's number",

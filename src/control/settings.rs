@@ -173,7 +173,8 @@ impl ControllerSettings {
             held_steps: ((period / dt - 1e-6).ceil() as usize).max(1),
         };
         let (_, is_diagonal) = self.noise_or_default()?.matrix("noise", system.controls)?;
-        let (candidates, has_control_cost) = (self.candidates, self.control_cost > 0.0);
+        let candidates = self.candidates;
+        let has_control_cost = self.control_cost > 0.0;
         let problem = ControlProblem {
             system: system.clone(),
             steps,

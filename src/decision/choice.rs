@@ -174,9 +174,12 @@ impl Choice {
             return Ok(sign * f64::INFINITY);
         }
         // No excess ends the search.
-        let mut excess = |log_beta: f64| match interrupt::is_requested() {
-            true => 0.0,
-            false => self.decide(sign * log_beta.exp()).kl - budget,
+        let mut excess = |log_beta: f64| {
+            if interrupt::is_requested() {
+                0.0
+            } else {
+                self.decide(sign * log_beta.exp()).kl - budget
+            }
         };
         let guess = -spread.ln().clamp(-700.0, 700.0);
         let log_beta = find_root(&mut excess, guess, [-700.0, 700.0], 0.0..1e-13 * budget, 1e-13);

@@ -72,7 +72,8 @@ impl Parts {
     }
 
     fn plus(self, other: Self) -> Self {
-        let (rest, shared) = (add(self.rest, other.rest), add(self.shared, other.shared));
+        let rest = add(self.rest, other.rest);
+        let shared = add(self.shared, other.shared);
         let Magnitudes { below, above } = self.magnitudes.plus(other.magnitudes);
         let sum = Self { rest, shared, magnitudes: Magnitudes { below, above } };
         if shared.is_zero() {
@@ -90,7 +91,8 @@ impl Parts {
     fn select(condition: Expr, a: Self, b: Self) -> Self {
         let choose = |a: Expr, b: Expr| Condition(condition).select(a, b);
         if is_shared(condition) && !(a.shared.is_zero() && b.shared.is_zero()) {
-            let (rest, shared) = (choose(a.rest, b.rest), choose(a.shared, b.shared));
+            let rest = choose(a.rest, b.rest);
+            let shared = choose(a.shared, b.shared);
             return Self { rest, shared, magnitudes: a.magnitudes.plus(b.magnitudes) };
         }
         if a.shared.is_zero() || b.shared.is_zero() {

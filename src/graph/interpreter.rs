@@ -115,8 +115,8 @@ impl Interpreter {
         for Instruction { code, operands, place } in
             if per_run { &self.per_run } else { &self.per_step }
         {
-            let (operand, place) =
-                (|index: usize| values[operands[index] as usize], *place as usize);
+            let operand = |index: usize| values[operands[index] as usize];
+            let place = *place as usize;
             values[place] = match *code {
                 Code::Add => operand(0) + operand(1),
                 Code::Sub => operand(0) - operand(1),

@@ -70,7 +70,8 @@ impl Rows {
     /// The row at a place between steps, by linear interpolation.
     pub fn between(&self, place: f64) -> impl Iterator<Item = f64> {
         // The cast saturates, and the last row holds.
-        let (step, share) = ((place as usize).min(self.numbers.len()), place.fract());
+        let step = (place as usize).min(self.numbers.len());
+        let share = place.fract();
         let pairs = self.row(step).iter().zip(self.row(step + 1));
         pairs.map(move |(&from, &to)| from + share * (to - from))
     }

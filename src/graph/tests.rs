@@ -110,7 +110,8 @@ fn an_addend_is_shared_and_adds_up() {
                 values.iter().copied().map(split_addend).unzip();
             [values, rests, addends].concat()
         });
-        let (all, count) = (evaluate(&graph, &outputs, &symbols), outputs.len() / 3);
+        let all = evaluate(&graph, &outputs, &symbols);
+        let count = outputs.len() / 3;
         let sums: Vec<_> = (count..2 * count).map(|i| all[i] + all[i + count]).collect();
         assert_same(&sums, &all[..count], seed);
         assert!(!outputs[2 * count..].iter().any(|&id| graph.varies_by_path(id)));

@@ -185,9 +185,10 @@ impl Function {
     pub(crate) fn check(&self, name: &str, arguments: usize, results: usize) -> Result<()> {
         require_size(format_args!("the result of {name}"), results, self.outputs.len())?;
         let is_beyond = |&id: &Id| matches!(self.graph[id].op, Op::Argument(at) if at >= arguments);
-        match self.graph.live(self.outputs.iter().copied()).iter().any(is_beyond) {
-            true => Err(Error::Model(format!("{name} takes more than {arguments} arguments"))),
-            false => Ok(()),
+        if self.graph.live(self.outputs.iter().copied()).iter().any(is_beyond) {
+            Err(Error::Model(format!("{name} takes more than {arguments} arguments")))
+        } else {
+            Ok(())
         }
     }
 

@@ -179,7 +179,8 @@ impl<const D: usize> Grid<D> {
             (place::YAW, _) => self.yaw,
             (..place::AXES, _) => 0.0,
             _ => {
-                let (axis, part) = ((index - place::AXES) / 3, (index - place::AXES) % 3);
+                let axis = (index - place::AXES) / 3;
+                let part = (index - place::AXES) % 3;
                 [self.origin[axis], self.cell_size[axis], self.cells.size()[axis] as f64][part]
             }
         }

@@ -154,7 +154,8 @@ impl Simulator {
                 .zip(&function.outputs)
                 .for_each(|(x, &id)| *x = of_step[id]);
             evaluate(of_state, arguments, self.steps + 1);
-            let (next, cost) = (&arguments[..states], of_step[step_cost] + of_state[arrival_cost]);
+            let next = &arguments[..states];
+            let cost = of_step[step_cost] + of_state[arrival_cost];
             if cost.is_nan() || !next.iter().all(|x| x.is_finite()) {
                 return Err(Error::NotFinite("the simulator's next state or its cost".into()));
             }

@@ -261,7 +261,8 @@ fn is_between(tensor: &str, one: &str, next: &str) -> bool {
 /// Two layers that are neighbours in a `Sequential` which has something between others.
 fn without_activation<'a>(layers: &[Numbered<'a>]) -> Option<[&'a str; 2]> {
     let gap = |[one, next]: &[Numbered; 2]| {
-        let ((module, one), (other_module, next)) = (place(one.name)?, place(next.name)?);
+        let (module, one) = place(one.name)?;
+        let (other_module, next) = place(next.name)?;
         next.checked_sub(one).filter(|_| module == other_module)
     };
     layers.array_windows().find(|pair| gap(pair) > Some(1))?;

@@ -25,7 +25,8 @@ impl Point<'_> {
         body: impl FnOnce([Expr; N], [Expr; M], Expr) -> I,
     ) -> Result<Function> {
         Function::trace(N + M + 1, |args| {
-            let (state, control) = (std::array::from_fn(|i| args[i]), |j| args[N + j]);
+            let state = std::array::from_fn(|i| args[i]);
+            let control = |j| args[N + j];
             let outputs = body(state, std::array::from_fn(control), args[N + M]);
             outputs.into_iter().map(Into::into).collect()
         })

@@ -44,7 +44,8 @@ impl Kernel {
     pub fn new(program: &Program) -> Result<Self> {
         let places = Anchors::of(program);
         let program = program.anchored(&places)?.simplified();
-        let (graph, roots) = (&program.graph, program.roots.all().collect::<Vec<_>>());
+        let graph = &program.graph;
+        let roots = program.roots.all().collect::<Vec<_>>();
         let draws = program.draws.arguments();
 
         let mut sources = vec![Source::Computed; graph.len()];

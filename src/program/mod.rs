@@ -136,7 +136,8 @@ impl Program {
     /// Traces another Program with the same noise, steps and symbols, and no baseline. `body` is
     /// given `copies` times as many carried values as this one has.
     fn derive(&self, copies: usize, body: impl FnOnce(&[Expr]) -> Roots<Expr>) -> Result<Self> {
-        let (trace, first) = (Trace::begin(Symbols::default()), self.draws.arguments());
+        let trace = Trace::begin(Symbols::default());
+        let first = self.draws.arguments();
         let roots = body(&Expr::arguments(first..first + copies * self.carried()));
         Ok(Self {
             varied: self.varied,

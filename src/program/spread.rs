@@ -88,9 +88,12 @@ impl Spread {
 
 /// A square matrix that a symbol holds row by row, with constant zeros off a diagonal one.
 pub(super) fn traced_matrix(symbol: Symbol, size: usize, is_diagonal: bool) -> Vec<Expr> {
-    let entry = |index: usize| match is_diagonal && !index.is_multiple_of(size + 1) {
-        true => Expr::ZERO,
-        false => symbol.number(index),
+    let entry = |index: usize| {
+        if is_diagonal && !index.is_multiple_of(size + 1) {
+            Expr::ZERO
+        } else {
+            symbol.number(index)
+        }
     };
     (0..size * size).map(entry).collect()
 }

@@ -96,8 +96,8 @@ impl Sampler {
         if evidence.doubt.is_some() {
             return Ok(Verdict { doubt: evidence.doubt, unseen: Unseen::default() });
         }
-        let (mut unseen, FreeEnergy { log_z, kl }) =
-            (self.unseen_paths(evidence, start), evidence.free_energy);
+        let mut unseen = self.unseen_paths(evidence, start);
+        let FreeEnergy { log_z, kl } = evidence.free_energy;
         // However the cost varies, a few more paths could have met a wall.
         if evidence.has_dead || has_walls {
             unseen.log_z = unseen.log_z.max(unseen_error(1.0, evidence.ess).ln_1p());
@@ -118,7 +118,8 @@ impl Sampler {
     }
 
     fn unseen_paths(&mut self, evidence: &Evidence, start: &[f64]) -> Unseen {
-        let (&Evidence { cost, ess, .. }, temperature) = (evidence, self.temperature());
+        let &Evidence { cost, ess, .. } = evidence;
+        let temperature = self.temperature();
         let is_from_prior = !(self.reshapes_prior() || self.shifts_prior());
         // The ranges take longer than a small run does.
         if evidence.surely_varies(temperature, is_from_prior) {
@@ -145,8 +146,8 @@ impl Sampler {
 
     pub(super) fn shifts_prior(&self) -> bool {
         let at = self.problem.settings;
-        let (prior, proposal) =
-            (self.symbols.rows(at.prior_mean), self.symbols.rows(at.proposal_mean));
+        let prior = self.symbols.rows(at.prior_mean);
+        let proposal = self.symbols.rows(at.proposal_mean);
         prior != proposal && (0..self.problem.steps).any(|t| prior.row(t) != proposal.row(t))
     }
 }

@@ -47,7 +47,8 @@ pub(super) struct Difference {
 impl Difference {
     fn new(partial: &Partial, columns: TwinColumns, step: f64) -> Result<Self> {
         partial.require_usable(|| "the difference of log Z".into())?;
-        let (ahead, behind) = (partial.mean(columns.ahead), partial.mean(columns.behind));
+        let ahead = partial.mean(columns.ahead);
+        let behind = partial.mean(columns.behind);
         if ahead <= 0.0 || behind <= 0.0 {
             return Err(Error::NoLivePath { dead: partial.weights.paths, invalid: 0 });
         }
@@ -163,9 +164,10 @@ impl Sampler {
     ) -> Result<Vec<Slope>> {
         let whole = self.differences(task, steps, task.samples)?;
         let whole = whole.into_iter().collect::<Result<Vec<_>>>()?;
-        let coarse = match trial_paths < task.samples {
-            true => self.differences(task, steps, trial_paths)?,
-            false => whole.iter().copied().map(Ok).collect(),
+        let coarse = if trial_paths < task.samples {
+            self.differences(task, steps, trial_paths)?
+        } else {
+            whole.iter().copied().map(Ok).collect()
         };
         let halves: Vec<_> = steps.iter().map(|step| step.times(0.5)).collect();
         let fine = self.differences(task, &halves, trial_paths.min(task.samples))?;

@@ -108,9 +108,10 @@ pub(super) struct FreeEnergy {
 impl FreeEnergy {
     pub fn new(partial: &Partial, column: Column, temperature: f64) -> Self {
         let (paths, live) = (partial.weights.paths as f64, partial.live() as f64);
-        let (cost, variance) =
-            (partial.mean(column) / temperature, partial.variance(column) / temperature.powi(2));
-        let (log_z, from_weights) = (partial.log_z(), (1.0 / partial.ess() - 1.0 / paths).max(0.0));
+        let cost = partial.mean(column) / temperature;
+        let variance = partial.variance(column) / temperature.powi(2);
+        let log_z = partial.log_z();
+        let from_weights = (1.0 / partial.ess() - 1.0 / paths).max(0.0);
         // Where all paths weigh alike, the rounding of their log-weight is the only error.
         let bars = ErrorBars::new(partial);
         let mean = |value, variance| Mean {
@@ -152,19 +153,24 @@ impl Report<'_> {
             error: if self.errors { bars.of(partial.variance(column)) } else { f64::INFINITY },
         };
 
-        let (weights, cost, baseline) = (&partial.weights, mean(columns.cost), partial.baseline);
+        let weights = &partial.weights;
+        let cost = mean(columns.cost);
+        let baseline = partial.baseline;
         let evidence = Evidence::new(partial, columns.cost, temperature);
         let FreeEnergy { log_z, kl } = evidence.free_energy;
-        (into.log_z, into.value) =
-            (log_z.value - baseline / temperature, baseline - temperature * log_z.value);
+        into.log_z = log_z.value - baseline / temperature;
+        into.value = baseline - temperature * log_z.value;
         if !(into.log_z.is_finite() && into.value.is_finite()) {
             return Err(Error::NotFinite("the cost over alpha".into()));
         }
         into.log_z_error = log_z.error;
         into.cost = Mean { value: baseline + cost.value, ..cost };
-        (into.kl, into.kl_error) = (kl.value, if self.errors { kl.error } else { f64::INFINITY });
-        (into.ess, into.samples) = (partial.ess(), weights.paths);
-        (into.dead, into.invalid) = (weights.dead, weights.invalid);
+        into.kl = kl.value;
+        into.kl_error = if self.errors { kl.error } else { f64::INFINITY };
+        into.ess = partial.ess();
+        into.samples = weights.paths;
+        into.dead = weights.dead;
+        into.invalid = weights.invalid;
 
         let steps = columns.controls.rows();
         into.plan.resize_with(steps.len(), Vec::new);

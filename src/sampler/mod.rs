@@ -240,7 +240,8 @@ impl Sampler {
 
     fn restructure(&mut self, problem: PathProblem) -> Result<()> {
         self.engines = Engines::new(&problem, self.engines.backend().clone())?;
-        (self.problem, self.cache) = (problem, Cache::default());
+        self.problem = problem;
+        self.cache = Cache::default();
         Ok(())
     }
 

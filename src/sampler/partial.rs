@@ -62,7 +62,9 @@ impl Partial {
         });
         let mut sums = self.sums();
         sums.merge(&other.sums());
-        (self.paths, self.weights, self.moments) = (paths, sums.weights, sums.moments);
+        self.paths = paths;
+        self.weights = sums.weights;
+        self.moments = sums.moments;
         self.tail = sums.tail.0.into();
         Ok(())
     }
@@ -97,7 +99,8 @@ impl Sampler {
     ) -> Result<Vec<Partial>> {
         require(!paths.is_empty(), "the range of paths", "not empty", format_args!("{paths:?}"))?;
         let key = self.run(Purpose::Estimate, starts, first, paths.clone())?;
-        let (sums, sampler) = (self.engines.estimate.engine.partials(), self.fingerprint());
+        let sums = self.engines.estimate.engine.partials();
+        let sampler = self.fingerprint();
         let part = |(number, (start, sums)): (usize, (&[f64], &backend::Partial))| Partial {
             source: Source {
                 seed: key.seed,
@@ -149,7 +152,8 @@ impl Sampler {
         let mut estimate = Estimate::default();
         let Source { seed, round, ref start, .. } = partial.source;
         self.check(start, 1)?;
-        let (observations, temperature) = (&self.problem.observations, self.temperature());
+        let observations = &self.problem.observations;
+        let temperature = self.temperature();
         let report = Report { columns, observations, temperature, errors: self.errors };
         let evidence = report.write(&partial.sums(), &mut estimate)?;
         self.judge(&evidence, start, Key { seed, round }, &mut estimate).map(|()| estimate)

@@ -63,7 +63,8 @@ impl Sampler {
         // They are held as the back end gave them, as scores, and as a caller's copy.
         require_memory("the scores", samples, 3 * size_of::<PathScore>())?;
         let key = self.begin_scoring(start, samples)?;
-        let (temperature, cost) = (self.temperature(), self.engines.estimate.columns.cost);
+        let temperature = self.temperature();
+        let cost = self.engines.estimate.columns.cost;
         let partial = self.score_paths(start, key, 0..samples)?;
         let scores = (0..).zip(partial.kept_paths()).map(|(index, path)| {
             let id = PathId { round: key.round, index };
@@ -171,8 +172,8 @@ impl Sampler {
             let visit = |carried: &[f64]| states.push(carried[..start.len()].to_vec());
             let log_weight =
                 interpreter.roll_out(&job, 0, id.index as usize, start.iter().copied(), visit);
-            let (cost, baseline) =
-                (columns.cost.of(&interpreter.columns), interpreter.baseline(&job));
+            let cost = columns.cost.of(&interpreter.columns);
+            let baseline = interpreter.baseline(&job);
             let score = PathScore::new(id, log_weight, cost, baseline, self.temperature());
             let controls = columns.controls.rows().map(|row| row.of(&interpreter.columns).to_vec());
             Path { score, states, controls: controls.collect() }

@@ -110,8 +110,8 @@ impl SamplerSettings {
             (None, None) => return Err(Error::Missing("sigma (or noise)")),
             _ => return Err(Error::Misuse("give sigma or noise, not both")),
         };
-        let (dt, steps) =
-            (self.dt.ok_or(Error::Missing("dt"))?, self.steps.ok_or(Error::Missing("steps"))?);
+        let dt = self.dt.ok_or(Error::Missing("dt"))?;
+        let steps = self.steps.ok_or(Error::Missing("steps"))?;
         system.check_dt(dt)?;
         require_count("the number of steps", limits::STEPS, steps)?;
         let (sigma, sigma_is_diagonal) = sigma.clone().invertible(name, system.controls)?;
@@ -132,7 +132,8 @@ impl SamplerSettings {
         symbols.set_numbers(problem.settings.sharpness, &[1.0 + self.posteriors as f64])?;
 
         let engines = Engines::new(&problem, self.backend.clone())?;
-        let (key, errors) = (Key { seed: self.seed, round: self.round }, self.standard_errors);
+        let key = Key { seed: self.seed, round: self.round };
+        let errors = self.standard_errors;
         let mut sampler = Sampler {
             problem,
             symbols,

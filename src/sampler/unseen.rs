@@ -58,7 +58,8 @@ impl Sampler {
     /// Widens the error of a control that nearly all paths had at a bound. One that leaves the
     /// bound does so by less than the noise.
     pub(super) fn allow_for_unseen_controls(&self, into: &mut Estimate) {
-        let (at, numbers) = (self.problem.settings, |symbol| self.symbols.numbers(symbol));
+        let at = self.problem.settings;
+        let numbers = |symbol| self.symbols.numbers(symbol);
         let per_step = (numbers(at.alpha)[0] / numbers(at.dt)[0]).sqrt();
         let scale = if self.problem.sigma_is_per_step { 1.0 } else { per_step };
         for (control, sigma) in numbers(at.sigma).chunks(self.controls()).enumerate() {

@@ -24,7 +24,8 @@ pub(super) fn link_ends(angles: &[Expr]) -> [Vector<3>; 7] {
     let mut axes = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]].map(Vector::new);
     let mut tip = Vector::new([0.0; 3]);
     from_fn(|joint| {
-        let ((sin, cos), (a, b)) = (angles[joint].sin_cos(), [(0, 1), (2, 0)][joint % 2]);
+        let (sin, cos) = angles[joint].sin_cos();
+        let (a, b) = [(0, 1), (2, 0)][joint % 2];
         (axes[a], axes[b]) = (axes[a] * cos + axes[b] * sin, axes[b] * cos - axes[a] * sin);
         tip = tip + axes[2] * LINKS[joint];
         tip

@@ -54,8 +54,8 @@ fn route_at(x: Expr) -> [Expr; 2] {
 fn model() -> Model<13, 4> {
     body()
         .arrival_cost(|[x, y, z, vx, vy, vz, _, qx, qy, qz, wx, wy, wz], _| {
-            let (squared, [on_y, on_z]) =
-                (|entries| Vector::<3>(entries).norm_squared(), route_at(x));
+            let squared = |entries| Vector::<3>(entries).norm_squared();
+            let [on_y, on_z] = route_at(x);
             [
                 ("goal", 4.0 * (x - ROUTE[2][0]).hypot(0.5)),
                 ("route", 20.0 * ((y - on_y).square() + (z - on_z).square())),

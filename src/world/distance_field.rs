@@ -100,9 +100,8 @@ fn has_chances(cells: &[i8]) -> bool {
 fn measure(frame: Frame, obstacles: Obstacles, window: &Window, blocked: &[bool]) -> Vec<f32> {
     let reach = obstacles.cells(frame.resolution) as f32;
     let mut distances = signed_distances(window[0].len(), blocked, reach);
-    let from_edge = |axis: usize, cell: usize| match obstacles.off_map {
-        true => cell.min(frame.size[axis] - 1 - cell) as f32 + 0.5,
-        false => reach,
+    let from_edge = |axis: usize, cell: usize| {
+        if obstacles.off_map { cell.min(frame.size[axis] - 1 - cell) as f32 + 0.5 } else { reach }
     };
     let columns: Vec<_> = window[0].clone().map(|i| from_edge(0, i)).collect();
     for (row, j) in distances.chunks_mut(columns.len()).zip(window[1].clone()) {
@@ -181,8 +180,8 @@ impl DistanceField {
         mark(&mut blocked, &seen, &patch, cells, self.obstacles);
         let distances = measure(frame, self.obstacles, &seen, &blocked);
         let values: Vec<_> = cells_of(&changed).map(|at| distances[offset(&seen, at)]).collect();
-        let (corner, size) =
-            (changed.clone().map(|span| span.start), changed.map(|span| span.len()));
+        let corner = changed.clone().map(|span| span.start);
+        let size = changed.map(|span| span.len());
         data.patch_grid(self.grid.name(), corner, size, &values)?;
         self.grid.cells_mut().patch(&corner, &size, &values);
         self.has_chances |= has_chances(cells);
@@ -210,7 +209,8 @@ impl DistanceField {
     /// The width of a cell, in the open trace. It fails the trace if the field does not reach as
     /// far as `radius`.
     pub(super) fn resolution(&self, radius: f64) -> Expr {
-        let (resolution, rule) = (self.frame.resolution, "above the robot's radius");
+        let resolution = self.frame.resolution;
+        let rule = "above the robot's radius";
         let reach = self.obstacles.cells(resolution) as f64 * resolution;
         let fits =
             require(self.needed_by(radius) < reach, "the distance field's reach", rule, reach);

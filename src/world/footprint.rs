@@ -85,9 +85,10 @@ impl Footprint {
     /// They reach at most one cell past the frame.
     pub(super) fn cells_under(&self, frame: Frame, pose: [f64; 3]) -> impl Iterator<Item = Point> {
         let to_cells = |&corner: &Point| frame.to_cells(place(pose, corner));
-        let (corners, radius): (Vec<_>, _) = match self.corners.is_empty() {
-            true => (vec![to_cells(&[0.0; 2])], self.discs[0].radius / frame.resolution),
-            false => (self.corners.iter().map(to_cells).collect(), 0.0),
+        let (corners, radius): (Vec<_>, _) = if self.corners.is_empty() {
+            (vec![to_cells(&[0.0; 2])], self.discs[0].radius / frame.resolution)
+        } else {
+            (self.corners.iter().map(to_cells).collect(), 0.0)
         };
         let [low, high] = polygon::bounds(&corners);
         let [across, up] = [0, 1].map(|axis| {

@@ -50,7 +50,8 @@ impl Frame {
     }
 
     pub fn grid(self, name: &str, values: Vec<f32>, outside: Outside) -> Result<Grid<2>> {
-        let ([x, y, yaw], grid) = (self.origin, Grid::new(name, self.size, values, outside)?);
+        let [x, y, yaw] = self.origin;
+        let grid = Grid::new(name, self.size, values, outside)?;
         Ok(grid.resolution(self.resolution).origin([x, y]).yaw(yaw))
     }
 }

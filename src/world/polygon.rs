@@ -70,7 +70,8 @@ pub fn depth(corners: &[Point], point: Point) -> f64 {
 
 /// Whether a segment enters the square of side 1 about `centre`.
 pub fn enters_square([a, b]: [Point; 2], centre: Point) -> bool {
-    let (middle, half) = (between(a, b, 0.5), [(b[0] - a[0]) / 2.0, (b[1] - a[1]) / 2.0]);
+    let middle = between(a, b, 0.5);
+    let half = [(b[0] - a[0]) / 2.0, (b[1] - a[1]) / 2.0];
     let apart = [middle[0] - centre[0], middle[1] - centre[1]];
     // They are apart exactly if one of the square's axes or the segment's normal separates them.
     (0..2).all(|axis| apart[axis].abs() < 0.5 + half[axis].abs())

@@ -162,7 +162,8 @@ impl Vehicle<6, 2> for RaceCar {
             let speed = ahead.max(self.creeping_speed());
             let slips = [ahead * sin - (left + to_front * turn) * cos, to_rear * turn - left];
             let pull = |axle: usize| spare * (self.stiffness[axle] * slips[axle] / speed).tanh();
-            let (front, rear) = (front_load * pull(0), (1.0 - front_load) * pull(1));
+            let front = front_load * pull(0);
+            let rear = (1.0 - front_load) * pull(1);
 
             let torque = (to_front * front * cos - to_rear * rear) * (self.mass / self.inertia);
             let next = [

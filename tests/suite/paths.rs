@@ -52,3 +52,10 @@ fn drawn_paths_follow_the_posterior(backend: Backend) {
         0.5,
     );
 }
+
+#[test]
+fn a_cost_below_its_bound_is_reported_as_it_is() {
+    let model = Model::new(|[x], [_], _| [x]).terminal(|[x]| x);
+    let mut sampler = one_step(&model, Backend::Cpu).alpha(4.0).build().unwrap();
+    crate::support::assert_fails(sampler.draw_exactly(&[3.0], 5.0, 1, 10), "but is 3");
+}

@@ -136,6 +136,12 @@ fn a_loaded_controller_and_sampler_give_the_same_bits(backend: Backend) {
 }
 
 #[test]
+fn a_sampler_alone_is_saved_with_its_data_as_it_is_now() {
+    let saved = SavedModel::from(&sampler(Backend::Cpu));
+    assert_eq!(saved.sampler(Backend::Cpu).unwrap().data().parameter("mass").unwrap(), [1.5]);
+}
+
+#[test]
 fn a_file_of_format_1_opens_whole() {
     let saved = SavedModel::from_bytes(FORMAT_1).unwrap();
     let (mut old, mut new) =

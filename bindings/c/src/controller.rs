@@ -153,9 +153,11 @@ pub unsafe extern "C" fn pathsum_controller_sizes(
     guard(|| unsafe {
         let own = &object("the controller", controller)?.controller;
         let (system, settings) = (own.system(), own.settings());
-        let (horizon, dt) = (settings.horizon.unwrap_or_default(), settings.dt.unwrap_or_default());
-        let (states, controls, period) =
-            (system.states, system.controls, settings.period.unwrap_or(dt));
+        let horizon = settings.horizon.unwrap_or_default();
+        let dt = settings.dt.unwrap_or_default();
+        let states = system.states;
+        let controls = system.controls;
+        let period = settings.period.unwrap_or(dt);
         give("the place for the sizes", sizes, || {
             Ok(PathsumSizes { states, controls, horizon, dt, period })
         })

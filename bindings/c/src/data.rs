@@ -91,10 +91,10 @@ pub unsafe extern "C" fn pathsum_controller_set_grid(
     // SAFETY: by the contract.
     unsafe {
         with(controller, |own| {
-            let (name, size) =
-                (text("the name", name)?, array("the list of sides", size, &[axes], 3)?);
-            let (data, values) =
-                (&mut own.data(), array("the list of cells", values, size, GRID_CELLS)?);
+            let name = text("the name", name)?;
+            let size = array("the list of sides", size, &[axes], 3)?;
+            let data = &mut own.data();
+            let values = array("the list of cells", values, size, GRID_CELLS)?;
             match *size {
                 [x] => set_grid(data, name, ([x], values), placement.as_ref()),
                 [x, y] => set_grid(data, name, ([x, y], values), placement.as_ref()),
@@ -118,10 +118,8 @@ pub unsafe extern "C" fn pathsum_controller_patch_grid(
     // SAFETY: by the contract.
     unsafe {
         with(controller, |own| {
-            let (corner, size) = (
-                array("the corner", corner, &[axes], 3)?,
-                array("the list of sides", size, &[axes], 3)?,
-            );
+            let corner = array("the corner", corner, &[axes], 3)?;
+            let size = array("the list of sides", size, &[axes], 3)?;
             own.data().patch_grid(
                 text("the name", name)?,
                 corner,

@@ -157,7 +157,8 @@ pub unsafe extern "C" fn pathsum_cost_to_go_new(
     // SAFETY: by the contract.
     unsafe {
         create(cost_to_go, || {
-            let (name, field) = (text("the name", name)?, &object("the field", field)?.0);
+            let name = text("the name", name)?;
+            let field = &object("the field", field)?.0;
             CostToGo::new(name, field, [x, y], radius, berth).map(PathsumCostToGo)
         })
     }

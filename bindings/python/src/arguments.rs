@@ -146,9 +146,10 @@ pub trait Read<'py> {
         let array = real(self.given(), name, limit)?;
         let dtype = numpy::dtype::<T>(array.py());
         let fits = array.dtype().is_equiv_to(&dtype) && array.is_c_contiguous();
-        let array = match fits && array.is_aligned() {
-            true => array.into_any(),
-            false => array.call_method1("astype", (dtype, "C"))?,
+        let array = if fits && array.is_aligned() {
+            array.into_any()
+        } else {
+            array.call_method1("astype", (dtype, "C"))?
         };
         Ok(array.extract()?)
     }

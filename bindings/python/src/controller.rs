@@ -31,8 +31,11 @@ struct Packed {
 impl Packed {
     fn new(own: &Command) -> Self {
         let mut command = Command::default();
-        (command.status, command.cost, command.search) = (own.status, own.cost, own.search);
-        (command.costs, command.violations) = (own.costs.clone(), own.violations.clone());
+        command.status = own.status;
+        command.cost = own.cost;
+        command.search = own.search;
+        command.costs = own.costs.clone();
+        command.violations = own.violations.clone();
         command.gpu_failed = own.gpu_failed;
         Self { command, plan: matrix(&own.plan), path: matrix(&own.path) }
     }
@@ -179,7 +182,8 @@ impl Controller {
     }
 
     fn set_candidate(&self, py: Python, which: Which, number: Given, rows: Given) -> Result<()> {
-        let (number, rows) = (number.count("the number")?, rows.rows("the candidate")?);
+        let number = number.count("the number")?;
+        let rows = rows.rows("the candidate")?;
         self.each(py, which, |mut own| own.set_candidate(number, &rows.slices()))
     }
 

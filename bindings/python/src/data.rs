@@ -56,7 +56,8 @@ pub fn set_input(owner: Owner, name: &str, rows: Given) -> Result<()> {
 
 #[pyfunction]
 pub fn patch_grid(owner: Owner, name: &str, corner: Given, values: Given) -> Result<()> {
-    let (corner, values) = (corner.indices("the corner")?, values.table(name, limits::GRID_CELLS)?);
+    let corner = corner.indices("the corner")?;
+    let values = values.table(name, limits::GRID_CELLS)?;
     owner.with(|data| data.patch_grid(name, corner, values.size(), &values.values))
 }
 

@@ -109,7 +109,8 @@ macro_rules! proposing {
                 Ok($sampler.with(py, |$own| $body)?.into_py_any(py)?)
             }
             Err(_) => {
-                let (function, callbacks) = ($given.clone().unbind(), Callbacks::default());
+                let function = $given.clone().unbind();
+                let callbacks = Callbacks::default();
                 let $proposal = |random: &mut Random| -> (Option<Py<PyAny>>, f64) {
                     let drawn = callbacks
                         .call(|py| function.call1(py, (random.random::<u64>(),))?.extract(py));

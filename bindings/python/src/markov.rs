@@ -46,8 +46,8 @@ impl MarkovProblem {
         let indices = |given: Given, limit| given.table::<usize>("the transitions", limit);
         let starts = indices(starts, limits::TRANSITIONS + 1)?.values;
         let targets = indices(targets, limits::TRANSITIONS)?.values;
-        let (probabilities, costs) =
-            (long_list(probabilities, "the transitions")?, long_list(costs, "the costs")?);
+        let probabilities = long_list(probabilities, "the transitions")?;
+        let costs = long_list(costs, "the costs")?;
         if !starts.is_sorted() || starts.last() > Some(&targets.len().min(probabilities.len())) {
             return Err(invalid("the sparse matrix of the transitions is inconsistent".into()));
         }
@@ -78,7 +78,8 @@ impl MarkovProblem {
         terminal: Given,
         steps: Given,
     ) -> Result<Rows<'py>> {
-        let (terminal, steps) = (long_list(terminal, "the terminal costs")?, steps.count("steps")?);
+        let terminal = long_list(terminal, "the terminal costs")?;
+        let steps = steps.count("steps")?;
         let values = detached(py, || self.0.borrow_dependent().finite_horizon(&terminal, steps))?;
         require_memory("a copy of the values", values.len(), size_of_val(&terminal[..]))?;
         Ok(rows(py, &values))
@@ -90,7 +91,8 @@ impl MarkovProblem {
         terminal: Given,
         steps: Given,
     ) -> Result<List<'py>> {
-        let (terminal, steps) = (long_list(terminal, "the terminal costs")?, steps.count("steps")?);
+        let terminal = long_list(terminal, "the terminal costs")?;
+        let steps = steps.count("steps")?;
         Ok(list(py, &detached(py, || self.0.borrow_dependent().first_values(&terminal, steps))?))
     }
 

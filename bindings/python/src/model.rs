@@ -59,8 +59,10 @@ impl Saved {
             }
         };
         let mut system = System::new(states, controls, motion)?;
-        (system.cost, system.arrival_cost) = (take("cost"), take("arrival_cost"));
-        (system.terminal, system.change_cost) = (take("terminal"), take("change_cost"));
+        system.cost = take("cost");
+        system.arrival_cost = take("arrival_cost");
+        system.terminal = take("terminal");
+        system.change_cost = take("change_cost");
         system.constraints = take("constraints").map(Named::into_constraints).transpose()?;
         system.step_constraints =
             take("step_constraints").map(Named::into_constraints).transpose()?;
@@ -146,8 +148,8 @@ impl Simulator {
     }
 
     fn set_delays(&self, py: Python, seconds: Given, previous: Given) -> Result<()> {
-        let (seconds, previous) =
-            (seconds.list("the delays")?, previous.list("the previous control")?);
+        let seconds = seconds.list("the delays")?;
+        let previous = previous.list("the previous control")?;
         self.0.with(py, |own| own.set_delays(&seconds, &previous))
     }
 

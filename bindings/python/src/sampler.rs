@@ -53,7 +53,8 @@ fn path<'py>(py: Python<'py>, Path { score, states, controls, .. }: &Path) -> Re
 impl Sampler {
     #[new]
     fn new(py: Python, saved: &Saved, given: &Bound<PyDict>) -> Result<Self> {
-        let (system, mut own) = (&saved.0.system, saved.0.sampler.clone().unwrap_or_default());
+        let system = &saved.0.system;
+        let mut own = saved.0.sampler.clone().unwrap_or_default();
         settings::update_sampler(&mut own, system.controls, given)?;
         if given.contains("prior_mean")? || given.contains("proposal_mean")? {
             own.check_all_used()?;
@@ -72,7 +73,8 @@ impl Sampler {
         samples: Given,
         time: Option<f64>,
     ) -> Result<Record<'py>> {
-        let (start, samples) = (start.list("the state")?, samples.count("samples")?);
+        let start = start.list("the state")?;
+        let samples = samples.count("samples")?;
         let mut result = std::mem::take(&mut *self.1.lock());
         self.at(py, time, |own| own.estimate_into(&start, samples, &mut result))?;
         let record = estimate(py, &result);
@@ -101,7 +103,8 @@ impl Sampler {
         step: Option<f64>,
         time: Option<f64>,
     ) -> Result<Record<'py>> {
-        let (start, samples) = (start.list("the state")?, samples.count("samples")?);
+        let start = start.list("the state")?;
+        let samples = samples.count("samples")?;
         let own = self.at(py, time, |own| match step {
             Some(step) => own.gradient_by_differences(&start, samples, step),
             None => own.gradient(&start, samples),
@@ -130,12 +133,14 @@ impl Sampler {
                 )));
             }
         };
-        let (start, samples) = (start.list("the state")?, samples.count("samples")?);
+        let start = start.list("the state")?;
+        let samples = samples.count("samples")?;
         estimate(py, &self.0.with(py, |own| own.iterate(iteration, &start, samples))?)
     }
 
     fn scores<'py>(&self, py: Python<'py>, start: Given, samples: Given) -> Result<Record<'py>> {
-        let (start, samples) = (start.list("the state")?, samples.count("samples")?);
+        let start = start.list("the state")?;
+        let samples = samples.count("samples")?;
         let scores = self.0.with(py, |own| own.scores(&start, samples))?;
         let (costs, log_weights): (Vec<_>, Vec<_>) =
             scores.iter().map(|own| (own.cost, own.log_weight)).unzip();
@@ -151,7 +156,8 @@ impl Sampler {
         samples: Given,
         count: Given,
     ) -> Result<Vec<Record<'py>>> {
-        let (start, samples) = (start.list("the state")?, samples.count("samples")?);
+        let start = start.list("the state")?;
+        let samples = samples.count("samples")?;
         let count = count.count("count")?;
         self.0
             .with(py, |own| own.draw(&start, samples, count))?
@@ -169,7 +175,8 @@ impl Sampler {
         most_trials: Given,
     ) -> Result<(Vec<Record<'py>>, u64)> {
         let start = start.list("the state")?;
-        let (count, most_trials) = (count.count("count")?, most_trials.count("most_trials")?);
+        let count = count.count("count")?;
+        let most_trials = most_trials.count("most_trials")?;
         let exact = self.0.with(py, |own| own.draw_exactly(&start, bound, count, most_trials))?;
         Ok((exact.paths.iter().map(|own| path(py, own)).collect::<Result<_>>()?, exact.trials))
     }

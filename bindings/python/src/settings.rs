@@ -138,8 +138,8 @@ fn function(name: &str, value: Given) -> Result<Option<pathsum::dynamic::Functio
 }
 
 fn tube_gain(value: Given, system: &System) -> Result<Vec<f64>> {
-    let (gain, shape) =
-        (value.table("tube_gain", limits::HORIZON_VALUES)?, [system.controls, system.states]);
+    let gain = value.table("tube_gain", limits::HORIZON_VALUES)?;
+    let shape = [system.controls, system.states];
     if gain.shape == shape || (shape[0] == 1 && gain.shape.len() < 2) {
         return Ok(gain.values);
     }

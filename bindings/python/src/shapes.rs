@@ -81,8 +81,8 @@ impl MovingObstacles {
         dt: Given,
         steps: Given,
     ) -> Result<Rows<'py>> {
-        let (position, velocity) =
-            (position.coordinates("the position")?, velocity.coordinates("the velocity")?);
+        let position = position.coordinates("the position")?;
+        let velocity = velocity.coordinates("the velocity")?;
         let (dt, steps) = (dt.finite("dt")?, steps.count("steps")?);
         if steps > limits::STEPS {
             return Err(invalid(format!("steps is {steps}, above the limit of {}", limits::STEPS)));

@@ -49,8 +49,8 @@ pub fn move_vehicle(
         vehicle: impl Vehicle<N, M>,
         (state, control, dt): (Vec<Node>, Vec<Node>, f64),
     ) -> Result<Py<PyAny>> {
-        let (state, control) =
-            (to_array("the state", exprs(state))?, to_array("the control", exprs(control))?);
+        let state = to_array("the state", exprs(state))?;
+        let control = to_array("the control", exprs(control))?;
         compute(py, || vehicle.step(state, control, dt))
     }
     let (py, given) = (vehicle.py(), (state, control, dt));

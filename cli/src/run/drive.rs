@@ -91,8 +91,8 @@ pub fn run(mut drive: Drive, plot: &Path) -> Result<Outcome> {
     }
     let driven = outcome.rows.iter().map(|row| [row[1], row[2]]).collect();
     draw(&drive, &driven, &fans, &format!("{title}: {ending} {seconds:.1} s"), plot)?;
-    let (backend, finished_at) =
-        (drive.controller().backend().into(), drive.is_finished().then_some(seconds));
+    let backend = drive.controller().backend().into();
+    let finished_at = drive.is_finished().then_some(seconds);
     Ok(Outcome {
         backend,
         seed: drive.controller().settings().seed,
@@ -137,8 +137,8 @@ fn draw(drive: &Drive, driven: &Line, fans: &[Fan], title: &str, file: &Path) ->
     let mut panels = vec![scene("The whole run", fans)];
     if let Some(fan) = fans.iter().max_by(|a, b| a.bend().total_cmp(&b.bend())) {
         let ([x, y, _], end) = (fan.pose, fan.end());
-        let (centre, reach) =
-            ([x.midpoint(end[0]), y.midpoint(end[1])], (end[0] - x).hypot(end[1] - y));
+        let centre = [x.midpoint(end[0]), y.midpoint(end[1])];
+        let reach = (end[0] - x).hypot(end[1] - y);
         let close = scene(&format!("The cycle at {:.1} s", fan.time), std::slice::from_ref(fan));
         panels.push(close.focus(centre, 0.55 * reach + 0.6));
     }

@@ -75,8 +75,9 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
             .write_trace(file)
             .with_context(|| format!("cannot write the trace {}", file.display()))?;
     }
-    match options.json {
-        true => Ok(writeln!(out, "{}", outcome.into_json(&name, &plot))?),
-        false => outcome.describe(&plot, out),
+    if options.json {
+        Ok(writeln!(out, "{}", outcome.into_json(&name, &plot))?)
+    } else {
+        outcome.describe(&plot, out)
     }
 }

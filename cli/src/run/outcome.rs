@@ -43,7 +43,8 @@ impl Outcome {
     /// Takes the totals of such a run.
     pub fn close(mut self, controller: &Controller, plant: &Simulator) -> Self {
         self.details.insert("cost".into(), plant.cost().into());
-        let (backend, seed) = (controller.backend().into(), controller.settings().seed);
+        let backend = controller.backend().into();
+        let seed = controller.settings().seed;
         Self { backend, seed, seconds: plant.time(), contacts: plant.breaches(), ..self }
     }
 

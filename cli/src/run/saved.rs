@@ -33,8 +33,9 @@ impl Run<'_> {
             if settings.period.is_some_and(|period| Some(period) != settings.dt) {
                 eprintln!("note: the plant moves by dt in each cycle, so the period is not used");
             }
-            (settings.seed, settings.instances, settings.period) =
-                (seed.unwrap_or(settings.seed), 1, None);
+            settings.seed = seed.unwrap_or(settings.seed);
+            settings.instances = 1;
+            settings.period = None;
         }
         let mut controller = saved.controller(backend)?;
         let dt = controller.settings().dt.unwrap_or_default();
@@ -63,7 +64,9 @@ impl Run<'_> {
         };
         let panels: Vec<_> = (1..).zip(&outcome.columns).take(MOST_PANELS).map(panel).collect();
         pathsum_plot::save(plot, &outcome.title, panels.len().min(3), &panels)?;
-        let (seconds, cost, breaches) = (plant.time(), plant.cost(), plant.breaches());
+        let seconds = plant.time();
+        let cost = plant.cost();
+        let breaches = plant.breaches();
         outcome.verdict = format!(
             "a cost of {cost:.4} in {seconds:.2} s, with {breaches} steps that broke a constraint"
         );

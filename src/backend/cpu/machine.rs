@@ -47,7 +47,8 @@ impl<S: Simd> Machine<S> {
 
     pub fn start(&mut self, run: &Shared, problem: usize, place: Place) {
         let (simd, program) = (self.simd, &run.kernel.program);
-        let (per_run, index_slot) = (run.kernel.per_run.len(), program.draws.index_argument());
+        let per_run = run.kernel.per_run.len();
+        let index_slot = program.draws.index_argument();
         self.table = problem * run.kernel.table_stride();
         self.scalars[..per_run].copy_from_slice(&run.tables.values[self.table..][..per_run]);
         let starts = &run.tables.starts[problem * program.carried()..][..program.carried()];
@@ -83,7 +84,8 @@ impl<S: Simd> Machine<S> {
         outputs: &mut [Block<S>],
     ) {
         let (simd, program) = (self.simd, &run.kernel.program);
-        let (normals, width) = (program.draws.per_step, program.roots.outputs.len());
+        let normals = program.draws.per_step;
+        let width = program.roots.outputs.len();
         let batch = steps_per_batch(normals);
         for (row, step) in steps.enumerate() {
             if run.signal.is_set() {
@@ -106,7 +108,9 @@ impl<S: Simd> Machine<S> {
     }
 
     pub fn execute(&mut self, run: &Shared, tape: &[Stage], step: usize, emitted: &mut [Block<S>]) {
-        let (simd, slots, scalars) = (self.simd, &mut self.slots[..], &mut self.scalars[..]);
+        let simd = self.simd;
+        let slots = &mut self.slots[..];
+        let scalars = &mut self.scalars[..];
         let (first, width) = (run.kernel.per_run.len(), run.kernel.per_step.len());
         let row = &run.tables.values[self.table + run.kernel.row_at(step)..];
         scalars[first..].copy_from_slice(&row[..width]);
@@ -140,7 +144,8 @@ fn perform<S: Simd>(
     macro_rules! each {
         (|$x:ident| $values:expr) => {
             kernel!(simd, {
-                let (input, outputs) = (args[0], [results[0], results[results.len() - 1]]);
+                let input = args[0];
+                let outputs = [results[0], results[results.len() - 1]];
                 // One check of the slots here lets the compiler drop those in the loop.
                 assert!(input < slots.len() && outputs.iter().all(|&slot| slot < slots.len()));
                 for vector in 0..VECTORS {
@@ -163,7 +168,9 @@ fn perform<S: Simd>(
         Call::Function(Unary::Atan) => each!(|x| [math::atan(simd, x)]),
         Call::Function(other) => unreachable!("{other:?} is arithmetic, or has been expanded"),
         Call::Lookup(symbol, format) => {
-            let (cells, linear, result) = (symbols.cells(symbol), format.linear, results[0]);
+            let cells = symbols.cells(symbol);
+            let linear = format.linear;
+            let result = results[0];
             macro_rules! lookup {
                 ($axes:literal, $lines:literal) => {
                     kernel!(

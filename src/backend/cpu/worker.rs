@@ -86,7 +86,9 @@ impl<S: Simd> Worker<S> {
 
     /// Fills `columns` with the ending, and then with all outputs if there is room for them.
     pub fn roll_out(&mut self, run: &Shared, block: &Paths, columns: &mut [Block<S>]) {
-        let (program, place, machine) = (&run.kernel.program, place(run, block), &mut self.machine);
+        let program = &run.kernel.program;
+        let place = place(run, block);
+        let machine = &mut self.machine;
         let (ending, outputs) = columns.split_at_mut(program.roots.ending.len());
         machine.start(run, block.0, place);
         if outputs.is_empty() {

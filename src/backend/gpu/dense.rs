@@ -97,8 +97,8 @@ impl Product {
                     format!("sum = fma(weights[{index}u], vec4f({input}), sum); ")
                 })
                 .collect();
-            let (bias, outputs) =
-                (self.bias(&format!("{}u", first + group)), self.activated("sum"));
+            let bias = self.bias(&format!("{}u", first + group));
+            let outputs = self.activated("sum");
             format!("{{ var sum = {bias}; {terms}{name}[{group}] = {outputs}; }}")
         };
         let declaration = format!("var {name}: array<vec4f, {}>;", self.groups());

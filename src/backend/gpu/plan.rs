@@ -108,8 +108,9 @@ const STEP_UNIT: usize = 4;
 
 impl Plan {
     pub fn new(program: &Program, load: Load, job: &Job, capacity: Capacity) -> Result<Self> {
-        let (steps, results, outputs) =
-            (program.steps, program.results(), program.roots.outputs.len());
+        let steps = program.steps;
+        let results = program.results();
+        let outputs = program.roots.outputs.len();
         let summary_words = 4 * (HEADER + program.columns());
         let fixed_columns = 2 + program.carried() + results;
         let keeps_outputs = job.kept > 1 + results;
@@ -235,7 +236,8 @@ impl Plan {
             })
         };
         let average = |stored_at: usize, columns: Range<usize>| {
-            let (outputs_at, first_column) = (column_at(stored_at), columns.start as u32);
+            let outputs_at = column_at(stored_at);
+            let first_column = columns.start as u32;
             let details = Dispatch { outputs_at, first_column, ..shared };
             command(Stage::Average, columns.len(), details, 8 * columns.len() as u64)
         };

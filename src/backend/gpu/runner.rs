@@ -120,7 +120,8 @@ impl Compiled {
                     if is_heavy || bytes >= READ_BACK_BYTES || commands.len() >= MOST_COMMANDS {
                         let start = Instant::now();
                         submit(commands)?;
-                        let (took, trusted) = (start.elapsed(), &mut self.work_per_submission);
+                        let took = start.elapsed();
+                        let trusted = &mut self.work_per_submission;
                         if is_heavy && took < BRISK {
                             *trusted *= 2;
                         } else if took > SLOW {

@@ -51,7 +51,9 @@ impl Shader {
     pub fn new(kernel: &Kernel, limits: &wgpu::Limits) -> Self {
         let largest_uniform = limits.max_uniform_buffer_binding_size as usize;
         let (program, graph) = (&kernel.program, &kernel.program.graph);
-        let (mut grids, mut layers, mut weight_vectors) = (vec![], BTreeMap::new(), 0);
+        let mut grids = vec![];
+        let mut layers = BTreeMap::new();
+        let mut weight_vectors = 0;
         let mut products = vec![];
         for id in kernel.computed(program.roots.all()) {
             match graph[id].op {

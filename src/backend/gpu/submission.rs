@@ -40,7 +40,8 @@ pub struct Submitter {
 
 /// The parts of the work buffer, in bytes, that a finished tile is read from.
 fn parts(plan: &Plan, pieces: &Range<usize>, kept: usize) -> [Range<usize>; 2] {
-    let (ending, stride) = (4 * plan.shared.ending_at as usize, 4 * plan.shared.stride as usize);
+    let ending = 4 * plan.shared.ending_at as usize;
+    let stride = 4 * plan.shared.stride as usize;
     [0..plan.summary_bytes(pieces.len()), ending..ending + kept * stride]
 }
 
@@ -185,9 +186,10 @@ impl Submitter {
             _ => outline.record(context, &self.roll_out, buffers)?,
         };
         #[cfg(test)]
-        let commands = match spy::breaks(Event::Submission) {
-            true => context.device.create_command_encoder(&Default::default()).finish(),
-            false => commands,
+        let commands = if spy::breaks(Event::Submission) {
+            context.device.create_command_encoder(&Default::default()).finish()
+        } else {
+            commands
         };
         let submission = context.queue.submit([commands]);
 

@@ -25,7 +25,8 @@ pub fn collect(
     }
     for (index, summary) in summaries[1..].chunks_exact(summary_size as usize).enumerate() {
         let (problem, paths) = job.piece(plan.width, pieces.start + index);
-        let ([peak, sum, squares, echo], [_, dead, invalid, _]) = (summary[0], summary[1]);
+        let [peak, sum, squares, echo] = summary[0];
+        let [_, dead, invalid, _] = summary[1];
         if echo != ticket {
             return Err(Error::Gpu(NOT_RUN.into()));
         }

@@ -120,7 +120,8 @@ impl Writer<'_> {
     }
 
     pub fn model(&mut self) {
-        let (normals, roots) = (self.kernel.program.draws.per_step, &self.kernel.program.roots);
+        let normals = self.kernel.program.draws.per_step;
+        let roots = &self.kernel.program.roots;
         let begin = self.body(roots.start.iter().copied(), &[], self.carry(&roots.start));
         self.function("begin(row: u32)", begin);
         let mut last = self.carry(&roots.next);
@@ -139,7 +140,8 @@ impl Writer<'_> {
         columns: &[Id],
         last: Vec<String>,
     ) -> Vec<String> {
-        let (graph, shares) = (&self.kernel.program.graph, self.workgroup.shares_layers());
+        let graph = &self.kernel.program.graph;
+        let shares = self.workgroup.shares_layers();
         let computed = self.kernel.computed(roots);
         let load = |i: usize| format!("let row{i} = row_vector(row + {i}u);");
         let mut head: Vec<_> = (0..self.kernel.per_step.len().div_ceil(4)).map(load).collect();
@@ -151,8 +153,8 @@ impl Writer<'_> {
             let args: Vec<_> = node.args.iter().map(|&arg| self.value(arg)).collect();
             match node.op {
                 Op::Dense(layer, dense) => {
-                    let (product, first) =
-                        (Product { dense, inputs: args.len() }, self.layers[&layer]);
+                    let product = Product { dense, inputs: args.len() };
+                    let first = self.layers[&layer];
                     if shares {
                         head.push(format!("var {name}: array<vec4f, {}>;", product.groups()));
                         statements.extend(self.shared_layer(id, product, first, &mut held));

@@ -48,3 +48,17 @@ impl ControlCost {
 fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_plan_pays_half_gamma_times_its_squared_size_in_units_of_noise() {
+        // The factor maps the normals (1, 2) and (0, 4) to these rows, and the second step has four
+        // times the variance.
+        let (cholesky, plan) = ([2.0, 0.0, 1.0, 0.5], [2.0, 2.0, 0.0, 2.0]);
+        let control_cost = ControlCost::new(3.0, vec![1.0, 4.0]).unwrap();
+        assert_eq!(control_cost.of_plan(&plan, &cholesky), 1.5 * (5.0 + 16.0 / 4.0));
+    }
+}

@@ -41,7 +41,9 @@ impl Noise {
 
     /// Moves the covariance toward that of the weighted samples, if the noise is to adapt.
     pub fn adapt(&mut self, samples: &Samples) {
-        let (size, rate, factor) = (self.controls, self.sampling.adapt, &mut self.adapted);
+        let size = self.controls;
+        let rate = self.sampling.adapt;
+        let factor = &mut self.adapted;
         if rate == 0.0 {
             return;
         }

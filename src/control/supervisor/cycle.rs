@@ -49,7 +49,8 @@ impl Supervisor {
         // A late cycle does not earn a larger jump under the rate limits.
         evaluator.data.set_time(tick.now, tick.elapsed.min(self.clock.period));
 
-        let (shift, steps) = (self.clock.steps_elapsed(tick), evaluator.problem().steps);
+        let shift = self.clock.steps_elapsed(tick);
+        let steps = evaluator.problem().steps;
         for (instance, state) in states.iter().enumerate() {
             let Memory { warm_start, history } = &self.memories[instance];
             let last_command = evaluator.data.last_command_mut(instance);

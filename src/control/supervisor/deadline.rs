@@ -152,6 +152,9 @@ mod tests {
         assert_eq!(cycle(&mut controller, 0.0, 1.0).0, 9);
         // The tracking is now known to take 1 ms too, so the rule is n + 2.5 < 10.
         assert_eq!(cycle(&mut controller, 0.0, 1.0).0, 8);
+        // One round and the tracking take twice the 8 ms that they may.
+        cycle(&mut controller, 0.0, 8.0);
+        assert_eq!(cycle(&mut controller, 0.0, 8.0), (1, 500));
     }
 
     #[test]

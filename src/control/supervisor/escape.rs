@@ -67,7 +67,8 @@ impl Escape {
         let controls = evaluator.problem().system.controls;
 
         for &instance in &self.stuck {
-            let (search, least) = (&mut searches[instance], &mut self.least[instance]);
+            let search = &mut searches[instance];
+            let least = &mut self.least[instance];
             least.cheap_plan.clear();
             if least.harm.is_none() {
                 let mut trials = HarmTrials { evaluator, optimiser, search, least };
@@ -84,7 +85,8 @@ impl Escape {
             self.search_by_cost(evaluator, optimiser, searches, batch)?;
         }
         for &instance in &self.stuck {
-            let (search, least) = (&mut searches[instance], &mut self.least[instance]);
+            let search = &mut searches[instance];
+            let least = &mut self.least[instance];
             let mut trials = HarmTrials { evaluator, optimiser, search, least };
             for control in 0..controls {
                 if self.may_escape && has_time() {
@@ -113,7 +115,8 @@ impl Escape {
         self.sample(evaluator, searches, batch, Score::Harm)?;
         for (slot, &instance) in self.stuck.iter().enumerate() {
             let Some(best_path) = self.samples[slot].best_path else { continue };
-            let (search, least) = (&mut searches[instance], &mut self.least[instance]);
+            let search = &mut searches[instance];
+            let least = &mut self.least[instance];
             let query = Query { start: search.start(), proposal: &self.proposals[slot] };
             refill(&mut self.plan, &evaluator.check_sample(batch, query, best_path).plan);
             let mut trials = HarmTrials { evaluator, optimiser, search, least };

@@ -68,7 +68,8 @@ impl GainMeter {
             let state = &self.starts[index * states..][..states];
             Query { start: Start { instance, state }, ..middle }
         });
-        let (score, tempering) = (Score::Cost { external: &[] }, optimiser.tempering(batch.paths));
+        let score = Score::Cost { external: &[] };
+        let tempering = optimiser.tempering(batch.paths);
         evaluator.sample(batch, queries.clone(), score, tempering, &mut self.samples)?;
 
         self.commands.clear();

@@ -24,8 +24,8 @@ pub(in crate::control) enum Origin {
 impl History {
     /// A plant that has had this command all along, with room for some more.
     pub fn new(command: &[f64], room: usize, origin: Origin) -> Self {
-        let (mut times, mut commands) =
-            (VecDeque::with_capacity(room), VecDeque::with_capacity(room * command.len()));
+        let mut times = VecDeque::with_capacity(room);
+        let mut commands = VecDeque::with_capacity(room * command.len());
         times.push_back(f64::NEG_INFINITY);
         commands.extend(command);
         Self { times, commands, origin }

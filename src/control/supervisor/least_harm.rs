@@ -165,8 +165,9 @@ impl HarmTrials<'_> {
 
     /// The lowest and the highest command that a control is tried at.
     fn full_effort(&self, control: usize) -> [f64; 2] {
-        let (data, instance, controls) =
-            (&self.evaluator.data, self.search.instance, self.controls());
+        let data = &self.evaluator.data;
+        let instance = self.search.instance;
+        let controls = self.controls();
         let last = data.last_command(instance)[control];
         let row = &self.optimiser.proposal(instance).exploration_cholesky[control * controls..]
             [..controls];

@@ -81,13 +81,17 @@ impl MarkovProblem<'_> {
         if self.costs.iter().any(|cost| (cost - self.costs[0]).abs() >= 10.0 * self.alpha) {
             values = self.cheapest_cycle(sources)?;
         }
-        let (mut sweeper, mut system, mut worst) = (Sweeper::new(self, &values), None, 0);
+        let mut sweeper = Sweeper::new(self, &values);
+        let mut system = None;
+        let mut worst = 0;
         for sweep in 1..=SWEEPS[1] {
             interrupt::check()?;
             sweeper.sweep(&values, &mut next);
             // The rate lies between the least and the most that a sweep adds, up to each state's
             // rounding, and is read where that is least.
-            let (mut low, mut high, mut finest) = (f64::MAX, f64::MIN, (f64::MAX, 0.0));
+            let mut low = f64::MAX;
+            let mut high = f64::MIN;
+            let mut finest = (f64::MAX, 0.0);
             let changes = (0..all.len()).map(|state| {
                 (
                     next[state] - values[state],

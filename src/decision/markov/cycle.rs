@@ -74,9 +74,10 @@ impl MarkovProblem<'_> {
                 (policy[state], values[state]) = (next, self.costs[state] - rate + values[next]);
             }
             for (source, _) in sources.row(state) {
-                match policy[source] == state {
-                    true => steps.push_front((source, state)),
-                    false => steps.push_back((source, state)),
+                if policy[source] == state {
+                    steps.push_front((source, state))
+                } else {
+                    steps.push_back((source, state))
                 }
             }
         }

@@ -53,9 +53,10 @@ impl MarkovProblem<'_> {
             let Some(still) = self.settle(&order, values, SWEEPS[1]) else { return Ok(()) };
             moving = still;
         }
-        let why = match order.iter().any(|&state| self.costs[state] < 0.0) {
-            true => "negative costs make it pay never to exit",
-            false => "the exits are reached too rarely for f64",
+        let why = if order.iter().any(|&state| self.costs[state] < 0.0) {
+            "negative costs make it pay never to exit"
+        } else {
+            "the exits are reached too rarely for f64"
         };
         Err(Error::Unsolved(format!(
             "the value of state {moving} diverges or does not settle: {why}"
@@ -65,7 +66,9 @@ impl MarkovProblem<'_> {
     /// Dijkstra's search from the exits, with negative costs as 0. Gives the other states that can
     /// reach one, nearest first, and the least cost from each state.
     fn outward(&self, exits: &[f64]) -> Result<(Vec<usize>, Vec<f64>)> {
-        let (sources, mut least, mut order) = (self.transitions.reversed(), exits.to_vec(), vec![]);
+        let sources = self.transitions.reversed();
+        let mut least = exits.to_vec();
+        let mut order = vec![];
         // Floats that are not negative are ordered as their bits. Ties go to the first found.
         let entry = |cost: f64, found: usize, state: usize| {
             Reverse((cost.to_bits(), found as u32, state as u32))

@@ -105,8 +105,8 @@ impl<'a> MarkovProblem<'a> {
         require_within("steps × states", 4 * limits::RESULT_VALUES, size)?;
         let with_sweeper = size.saturating_add(self.states().saturating_mul(6));
         require_memory("the values at each time", with_sweeper, size_of::<f64>())?;
-        let (mut sweeper, mut values) =
-            (sweep::Sweeper::new(self, terminal), vec![terminal.to_vec()]);
+        let mut sweeper = sweep::Sweeper::new(self, terminal);
+        let mut values = vec![terminal.to_vec()];
         for step in 0..steps {
             interrupt::check()?;
             let mut earlier = vec![0.0; self.states()];
@@ -162,7 +162,9 @@ impl<'a> MarkovProblem<'a> {
         self.check_state("the start", start)?;
         self.check_exits(exits)?;
         let exits: rustc_hash::FxHashSet<_> = exits.iter().collect();
-        let (mut random, mut path, mut state) = (Random::seed_from_u64(seed), vec![start], start);
+        let mut random = Random::seed_from_u64(seed);
+        let mut path = vec![start];
+        let mut state = start;
         for values in values {
             if exits.contains(&state) {
                 break;

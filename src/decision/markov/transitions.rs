@@ -21,8 +21,8 @@ impl Transitions {
     pub fn new(
         rows: impl IntoIterator<Item = impl IntoIterator<Item = (usize, f64)>>,
     ) -> Result<Self> {
-        let (mut own, mut row) =
-            (Self { starts: vec![0], targets: vec![], probabilities: vec![] }, vec![]);
+        let mut own = Self { starts: vec![0], targets: vec![], probabilities: vec![] };
+        let mut row = vec![];
         let mut furthest = (0, 0);
         for (state, pairs) in
             bounded("the number of states", limits::TRANSITIONS, rows)?.enumerate()

@@ -65,7 +65,8 @@ fn power(dice: &mut Dice, coin: Coin, exponent: f64) -> Result<bool> {
 /// True with probability ε/p, for p ≥ ε·e^`MARGIN`, by Huber's (2016) linear factory on 1 − p.
 fn reciprocal(dice: &mut Dice, coin: Coin, epsilon: f64) -> Result<bool> {
     // This keeps the factor less 1, which a tiny ε would otherwise round away.
-    let (mut owed, mut excess) = (dice.geometric(epsilon), epsilon / (1.0 - epsilon));
+    let mut owed = dice.geometric(epsilon);
+    let mut excess = epsilon / (1.0 - epsilon);
     let mut slack = (excess * MARGIN.exp_m1()).min(0.644);
     dice.spend(&"a change of sign")?;
     while owed > 0.0 {

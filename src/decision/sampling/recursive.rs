@@ -54,9 +54,10 @@ impl<T: Tree> Visit<'_, T> {
         let Some(chance) = acceptance(beta, cost + below - own - margin.copysign(beta), size)
         else {
             place.0.pop();
-            let rule = match margin > 0.0 {
-                true => "0.5/|beta| beyond each edge's cost plus that child's bound",
-                false => "beyond each edge's cost plus that child's bound",
+            let rule = if margin > 0.0 {
+                "0.5/|beta| beyond each edge's cost plus that child's bound"
+            } else {
+                "beyond each edge's cost plus that child's bound"
             };
             return Err(broken(place, beta, rule, own));
         };

@@ -23,9 +23,10 @@ impl Rejection {
         block: impl Fn(&mut Dice, u64) -> Result<(T, bool)> + Sync,
         mut merge: impl FnMut(T),
     ) -> Result<()> {
-        let (mut seeds, mut left) = (Random::seed_from_u64(self.seeds.random()), self.most_draws);
-        let (mut sizes, mut wave) =
-            ((0..trials).step_by(BLOCK as usize).map(|first| BLOCK.min(trials - first)), 1);
+        let mut seeds = Random::seed_from_u64(self.seeds.random());
+        let mut left = self.most_draws;
+        let mut sizes = (0..trials).step_by(BLOCK as usize).map(|first| BLOCK.min(trials - first));
+        let mut wave = 1;
         loop {
             let mut seeded = |size| (size, seeds.random::<u64>(), None);
             let mut work: Vec<_> = sizes.by_ref().take(wave).map(&mut seeded).collect();

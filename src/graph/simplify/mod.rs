@@ -192,7 +192,8 @@ impl Builder {
                 self.binary(Binary::Mul, varying, factor)
             }
             (.., Some((varying, shared))) => {
-                let (varying, shared) = (self.unary(op, varying), self.unary(op, shared));
+                let varying = self.unary(op, varying);
+                let shared = self.unary(op, shared);
                 self.binary(Binary::Add, varying, shared)
             }
             _ => self.insert(Op::Unary(op), &[x]),

@@ -49,7 +49,8 @@ impl Actuator {
         let limits = Limits { actuator: self, symbols, at: wanting, last_resort };
         let wanted = limits.or_else(wanting.control.to_vec(), &vec![Expr::ZERO; controls]);
         let limit = |previous: &[Expr]| {
-            let (command, step) = (limits.apply(&wanted, previous), Expr::leaf(Op::Step));
+            let command = limits.apply(&wanted, previous);
+            let step = Expr::leaf(Op::Step);
             if self.held_steps == 1 {
                 return command;
             }
@@ -135,9 +136,10 @@ impl Limits<'_> {
     }
 
     fn or_else(&self, values: Vec<Expr>, stand_ins: &[Expr]) -> Vec<Expr> {
-        match self.last_resort {
-            true => each(&values, |j, u| u.is_finite().select(u, stand_ins[j])),
-            false => values,
+        if self.last_resort {
+            each(&values, |j, u| u.is_finite().select(u, stand_ins[j]))
+        } else {
+            values
         }
     }
 

@@ -64,7 +64,8 @@ impl Perturbation {
     /// What all of a path's noise is multiplied by. Its mean square is 1.
     fn scale(&self, draws: Draws, index: Expr) -> Expr {
         let plain = (1 + self.candidates).next_multiple_of(if self.antithetic { 2 } else { 1 });
-        let (first, end) = (Self::UNPERTURBED as f64, (Self::UNPERTURBED + plain) as f64);
+        let first = Self::UNPERTURBED as f64;
+        let end = (Self::UNPERTURBED + plain) as f64;
         let mut scale = Expr::from(index.lt(first) | index.ge(end));
         if self.antithetic {
             scale *= 1.0 - 2.0 * index.rem_euclid(2.0);

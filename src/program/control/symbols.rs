@@ -43,7 +43,8 @@ pub(crate) struct ControlSymbols {
 
 impl ControlSymbols {
     pub(super) fn declare(problem: &ControlProblem, symbols: &mut Symbols) -> Result<Self> {
-        let (controls, perturbation) = (problem.system.controls, &problem.perturbation);
+        let controls = problem.system.controls;
+        let perturbation = &problem.perturbation;
         let tracked_states = if problem.has_tube { problem.system.states } else { 0 };
         let charged_controls = if perturbation.has_control_cost { controls } else { 0 };
         let steps_back = problem.actuator.steps_back();

@@ -194,7 +194,8 @@ impl Program {
                 None => values[id],
             };
             let carry_all = |roots: &[Id]| roots.iter().enumerate().map(carry).collect();
-            let (start, next) = (carry_all(&self.roots.start), carry_all(&self.roots.next));
+            let start = carry_all(&self.roots.start);
+            let next = carry_all(&self.roots.next);
             Roots { start, next, ..self.roots.map(|id| values[id]) }
         })
     }

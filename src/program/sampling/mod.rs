@@ -108,9 +108,10 @@ impl PathProblem {
 
     /// The rows of the matrix that takes one step's normals to its control noise.
     fn noise(&self, sigma: &[Expr]) -> Vec<Vec<Expr>> {
-        let scale = match self.sigma_is_per_step {
-            true => Expr::ONE,
-            false => (self.settings.alpha.number(0) / self.settings.dt.number(0)).sqrt(),
+        let scale = if self.sigma_is_per_step {
+            Expr::ONE
+        } else {
+            (self.settings.alpha.number(0) / self.settings.dt.number(0)).sqrt()
         };
         let scaled = |row: &[Expr]| row.iter().map(|&entry| dot(&[entry], &[scale])).collect();
         sigma.chunks(self.system.controls).map(scaled).collect()

@@ -36,7 +36,8 @@ impl Ranges {
     /// Bounds all paths that leave a state.
     pub fn propagate(&mut self, scope: Scope, state: &[f64]) {
         let Self { program, stages, arguments, columns, .. } = self;
-        let (Program { graph, roots, .. }, draws) = (&*program, program.draws.arguments());
+        let Program { graph, roots, .. } = &*program;
+        let draws = program.draws.arguments();
         stages.iter_mut().for_each(|stage| stage.prepare(scope));
         let [start, step, ending] = stages;
 

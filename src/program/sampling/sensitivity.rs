@@ -75,6 +75,7 @@ impl Program {
 }
 
 fn side_by_side(first: Roots<Expr>, second: Roots<Expr>, ending: Vec<Expr>) -> Roots<Expr> {
-    let (start, next) = ([first.start, second.start].concat(), [first.next, second.next].concat());
+    let start = [first.start, second.start].concat();
+    let next = [first.next, second.next].concat();
     Roots { start, next, outputs: vec![], ending }
 }

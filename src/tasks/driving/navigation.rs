@@ -40,8 +40,8 @@ impl Navigation {
             DifferentialDrive.step(pose, [1.1 * speed, 0.9 * turn], PLANT_DT)
         });
         let plant = Simulator::new(&plant, &self.start, PLANT_DT)?;
-        let (walls, start) =
-            (DistanceField::new("walls", &self.fine_map()?)?, [self.start[0], self.start[1]]);
+        let walls = DistanceField::new("walls", &self.fine_map()?)?;
+        let start = [self.start[0], self.start[1]];
         let footprint = Footprint::circle(Self::RADIUS)?;
         if walls.touches(&footprint, self.start) {
             walls.require_room("the start", start, Self::RADIUS)?;

@@ -52,12 +52,14 @@ struct Racer {
 impl Race {
     /// Measures the map, and builds the controller and the plant.
     pub fn set_up(&self, backend: Backend, seed: u64) -> Result<Drive> {
-        let (most, rule) = match self.track.is_closed() {
-            true => (MOST_LAPS, "from 1 to 1000"),
-            false => (1, "1 on an open line (repeat its first point to close it)"),
+        let (most, rule) = if self.track.is_closed() {
+            (MOST_LAPS, "from 1 to 1000")
+        } else {
+            (1, "1 on an open line (repeat its first point to close it)")
         };
         require((1..=most).contains(&self.laps), "the number of laps", rule, self.laps)?;
-        let (length, rule) = (self.track.length(), "at least twice as long as the car");
+        let length = self.track.length();
+        let rule = "at least twice as long as the car";
         require(
             length >= 2.0 * RaceCar::SIZE[0],
             "the line",
@@ -154,9 +156,10 @@ impl Racer {
     /// The speed to keep at some progress, which falls to 0 at an open line's end.
     fn speed(&self, progress: Expr) -> Expr {
         let speed = self.track.at(progress).speed.max(CRAWL);
-        match self.track.is_closed() {
-            true => speed,
-            false => speed.min((self.track.length() - progress) / STOPPING),
+        if self.track.is_closed() {
+            speed
+        } else {
+            speed.min((self.track.length() - progress) / STOPPING)
         }
     }
 

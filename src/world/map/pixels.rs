@@ -64,9 +64,10 @@ fn check_not_mask(image: &DynamicImage) -> Result<(), &'static str> {
     let lightest =
         |(.., Rgba([red, green, blue, _])): (u32, u32, Rgba<u8>)| red.max(green).max(blue);
     let mut shades = image.pixels().map(lightest).filter(|&shade| shade > 0).peekable();
-    match shades.peek().is_some() && shades.all(|shade| shade == 1) {
-        true => Err("it is all black or 1/255 above, like a mask of 0 and 1; scale it up to white"),
-        false => Ok(()),
+    if shades.peek().is_some() && shades.all(|shade| shade == 1) {
+        Err("it is all black or 1/255 above, like a mask of 0 and 1; scale it up to white")
+    } else {
+        Ok(())
     }
 }
 

@@ -112,7 +112,8 @@ impl Header {
             other => (other.parse().map(|number: i64| number != 0))
                 .map_err(|_| format!("negate must be 0, 1, true or false, but is {other:?}"))?,
         };
-        let ([free], [occupied]) = (keys.numbers("free_thresh")?, keys.numbers("occupied_thresh")?);
+        let [free] = keys.numbers("free_thresh")?;
+        let [occupied] = keys.numbers("occupied_thresh")?;
         if mode == Mode::Raw && negate {
             return Err(
                 "negate must be 0 in raw mode, where ROS 1 applies it and Nav2 does not".into()

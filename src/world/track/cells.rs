@@ -84,7 +84,9 @@ pub fn each_line(
 
 /// Cells take many times the memory of their text, so sizes are checked before any is split.
 pub fn check_sizes(text: &str) -> Result<(), String> {
-    let (longest, most, mut rows) = (limits::TRACK_LINE_BYTES, limits::TRACK_POINTS, 0);
+    let longest = limits::TRACK_LINE_BYTES;
+    let most = limits::TRACK_POINTS;
+    let mut rows = 0;
     for (index, line) in text.lines().enumerate() {
         rows += usize::from(is_row(line));
         if line.len() > longest {

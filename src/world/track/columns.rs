@@ -124,7 +124,8 @@ impl<'a> Request<'a> {
 
     fn places(&self, headings: &[String], cells: usize) -> Result<Places, String> {
         if self.listed > cells {
-            let (listed, last) = (self.listed, self.named[self.named.len() - 1].name);
+            let listed = self.listed;
+            let last = self.named[self.named.len() - 1].name;
             return Err(format!(
                 "{listed} columns are listed, up to {last:?}, but the file has only {cells}"
             ));
@@ -222,7 +223,9 @@ fn recognise(headings: &[String]) -> Result<Places, String> {
             found.retain(|&at| quantity.is_plainly_named_by(&headings[at]));
         }
         if let [first, second, ..] = found[..] {
-            let (name, first, second) = (quantity.name(), &headings[first], &headings[second]);
+            let name = quantity.name();
+            let first = &headings[first];
+            let second = &headings[second];
             return Err(format!("two columns give {name}, {first:?} and {second:?}; {NAME_THEM}"));
         }
         places[quantity as usize] = found.first().copied();

@@ -57,7 +57,8 @@ impl Top {
         let (mut above, mut comment) = (vec![], vec![]);
         let (mut numeric_rows, mut next_width) = (0, 0);
         each_line(text, separator, 0, |index, cells| {
-            let (row, numbers) = (filled(cells), cells.iter().filter_map(|c| number(c)).count());
+            let row = filled(cells);
+            let numbers = cells.iter().filter_map(|c| number(c)).count();
             let names = names(row);
             if request.is_header(&names) {
                 (head.headings, first) = (owned(&names), None);
@@ -134,7 +135,9 @@ fn is_fraction(cell: &str) -> bool {
 }
 
 fn read_rows(text: &str, separator: char, top: &Top, layout: &Layout) -> Result<Vec<Row>, String> {
-    let (mut numbers, mut rows, count) = (Numbers::default(), Vec::<Row>::new(), top.cells);
+    let mut numbers = Numbers::default();
+    let mut rows = Vec::<Row>::new();
+    let count = top.cells;
     let witness = if layout.is_assumed { Some(2) } else { top.head.time() };
     let unfinished = (!text.ends_with('\n')).then(|| text.lines().count() - 1);
     each_line(text, separator, top.first, |index, cells| {

@@ -47,7 +47,8 @@ pub fn find(points: &[Point], is_closed: bool, shortest: f64) -> Vec<Cusp> {
     marks.push(last);
     let mut cusps = Vec::<Cusp>::new();
     for index in kinks {
-        let (apex, split) = (points[index], marks.partition_point(|&mark| mark <= index));
+        let apex = points[index];
+        let split = marks.partition_point(|&mark| mark <= index);
         let round = || marks.iter().filter(|_| is_closed);
         let is_far = |&&mark: &&usize| distance(points[mark], apex) >= shortest;
         let behind = marks[..split].iter().rev().chain(round().rev().take(3)).take(4).find(is_far);

@@ -93,7 +93,8 @@ fn runs_on(from: f64, to: f64) -> bool {
 fn is_same_line(offsets: &[f64], size: f64, is_long: bool) -> bool {
     let [left, right] =
         [1.0, -1.0].map(|side| offsets.iter().map(|offset| side * offset).fold(0.0, f64::max));
-    let (widest, crosses) = (left.max(right), 10.0 * left.min(right) > left.max(right));
+    let widest = left.max(right);
+    let crosses = 10.0 * left.min(right) > left.max(right);
     widest <= SAME_LINE.min(CLOSE * size)
         || (crosses && (is_long || widest <= LANE.min(CLOSE * size)))
 }
@@ -114,7 +115,8 @@ impl<'a> Route<'a> {
 
     /// The first and the last stretch of the route up to `arc`. A single step may be jitter.
     fn ends(&self, arc: f64) -> [[Point; 2]; 2] {
-        let (second, before) = (self.place(0.01 * arc), self.place(0.99 * arc).max(1) - 1);
+        let second = self.place(0.01 * arc);
+        let before = self.place(0.99 * arc).max(1) - 1;
         [[0, second], [before, self.place(arc)]].map(|ends| ends.map(|index| self.points[index]))
     }
 
@@ -150,8 +152,8 @@ impl<'a> Route<'a> {
         let (mut returns, mut bounds, mut was_near) = (Vec::<Return>::new(), [first; 2], false);
         for (index, &[from, to]) in (1..).zip(self.points.array_windows()) {
             bounds = polygon::bounds(&[bounds[0], bounds[1], to]);
-            let (share, extent) =
-                (nearest_share([from, to], first), distance(bounds[0], bounds[1]));
+            let share = nearest_share([from, to], first);
+            let extent = distance(bounds[0], bounds[1]);
             let point = between(from, to, share);
             let arc = self.arcs[index] - (1.0 - share) * distance(from, to);
             let (gap, size) = (distance(point, first), arc.min(PI * extent));
@@ -176,12 +178,14 @@ impl<'a> Route<'a> {
         if !(runs_on(arriving, leaving) || (is_exact && turn(arriving, leaving) < 0.97 * PI)) {
             return Verdict::Open;
         }
-        let (rest, closing) = (self.length() - arc, direction(point, self.points[0]));
+        let rest = self.length() - arc;
+        let closing = direction(point, self.points[0]);
         let is_beside = turn(arriving, closing).min(turn(closing, leaving)) > FRAC_PI_4;
         // The lap ends early enough to join its start without a sideways step.
-        let count = match is_beside && !is_exact {
-            true => self.place(arc - 3.0 * gap).min(index),
-            false => index + usize::from(distance(point, self.points[index]) <= 1e-9 * arc),
+        let count = if is_beside && !is_exact {
+            self.place(arc - 3.0 * gap).min(index)
+        } else {
+            index + usize::from(distance(point, self.points[index]) <= 1e-9 * arc)
         };
         let comes_back = format!("comes within {gap:.2} m of its start after {arc:.1} m");
         if rest <= CLOSE * size {
@@ -195,7 +199,8 @@ impl<'a> Route<'a> {
             };
         }
 
-        let ((offsets, stays), is_long) = (self.offsets(back, count), rest >= 0.5 * arc);
+        let (offsets, stays) = self.offsets(back, count);
+        let is_long = rest >= 0.5 * arc;
         let second_lap = offsets.iter().take_while(|&&(along, _)| along <= 1.9 * arc).count();
         let offsets: Vec<_> = offsets.into_iter().map(|(_, offset)| offset).collect();
         if stays && is_same_line(&offsets, size, is_long) {
@@ -219,13 +224,17 @@ impl<'a> Route<'a> {
             return (vec![], true);
         }
         let lap = Line::new(self.points[..count.max(1)].iter().map(Vertex::at).collect(), true);
-        let (mut offsets, mut progress, mut last, mut index) = (vec![], 0.0, back.arc, back.index);
+        let mut offsets = vec![];
+        let mut progress = 0.0;
+        let mut last = back.arc;
+        let mut index = back.index;
         loop {
             let (point, arc) = (self.points[index], self.arcs[index]);
             // The search looks only ahead, so a route that goes the other way falls behind.
             let reach = arc - last + back.size * NEAR / 4.0;
             progress = lap.nearest(point, progress..=progress + 2.0 * reach).1;
-            let (foot, heading) = (lap.vertex(progress).point, lap.heading(progress));
+            let foot = lap.vertex(progress).point;
+            let heading = lap.heading(progress);
             let apart = distance(point, foot);
             if apart > NEAR * back.size {
                 return (offsets, false);

@@ -88,9 +88,10 @@ impl Line {
 
     /// The same place, between 0 and the length.
     pub fn normalise(&self, progress: f64) -> f64 {
-        match self.is_closed {
-            true => progress.rem_euclid(self.length()),
-            false => progress.clamp(0.0, self.length()),
+        if self.is_closed {
+            progress.rem_euclid(self.length())
+        } else {
+            progress.clamp(0.0, self.length())
         }
     }
 
@@ -142,8 +143,8 @@ impl Line {
         for lap in laps {
             let (low, high) = ((first + lap).max(0.0), (last + lap).min(length));
             for segment in (self.segment(low)..=self.segment(high)).take_while(|_| low <= high) {
-                let (ends, start) =
-                    ([0, 1].map(|i| self.vertices[segment + i].point), self.arcs[segment]);
+                let ends = [0, 1].map(|i| self.vertices[segment + i].point);
+                let start = self.arcs[segment];
                 let along =
                     (start + nearest_share(ends, point) * self.span(segment)).clamp(low, high);
                 let share = (along - start) / self.span(segment).max(SAME_POINT);

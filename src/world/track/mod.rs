@@ -133,7 +133,8 @@ impl Track {
             let file = csv_file::parse(&text, format)?;
             let rows = recorded::moving(&file.points);
             let lap = laps::find(&pick(&file.points, &rows), format.is_closed)?;
-            let (is_closed, rows) = (lap.is_some(), &rows[lap.unwrap_or(0..rows.len())]);
+            let is_closed = lap.is_some();
+            let rows = &rows[lap.unwrap_or(0..rows.len())];
             let widths = file.widths.map(|widths| pick(&widths, rows));
             let speeds = file.speeds.map(|speeds| pick(&speeds, rows));
             let points = pick(&file.points, rows);
@@ -197,7 +198,8 @@ impl Track {
     /// The pose of a vehicle that is `lateral` to the left of the line, and heading along it.
     pub fn pose(&self, progress: f64, lateral: f64) -> [f64; 3] {
         let progress = self.line.normalise(progress);
-        let ([x, y], heading) = (self.line.vertex(progress).point, self.line.heading(progress));
+        let [x, y] = self.line.vertex(progress).point;
+        let heading = self.line.heading(progress);
         let [x, y] = super::frame::place([x, y, heading], [0.0, lateral]);
         [x, y, line::wrap(heading)]
     }

@@ -95,8 +95,8 @@ fn smooth_leg(all: &[Vertex], is_closed: bool, length: f64) -> Vec<Vertex> {
                     if arc > 3.0 * length {
                         break;
                     }
-                    let (weight, other) =
-                        ((-0.5 * (arc / length).powi(2)).exp(), at(values, index));
+                    let weight = (-0.5 * (arc / length).powi(2)).exp();
+                    let other = at(values, index);
                     sum = [0, 1].map(|i| sum[i] + weight * (other[i] - own[i]));
                     total += weight;
                 }

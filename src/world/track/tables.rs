@@ -28,8 +28,8 @@ impl Track {
 
     fn table(&self, table: usize, values: impl Iterator<Item = f64>) -> Result<Grid<1>> {
         let values: Vec<_> = values.map(|value| value as f32).collect();
-        let (name, spacing) =
-            (format!("{}.{}", self.name, TABLES[table]), self.spacing(values.len()));
+        let name = format!("{}.{}", self.name, TABLES[table]);
+        let spacing = self.spacing(values.len());
         let grid = Grid::new(name, [values.len()], values, Outside::Edge)?;
         let grid = grid.resolution(spacing).origin([-spacing / 2.0]);
         Ok(if table < CUSP { grid } else { grid.nearest() })

@@ -109,3 +109,15 @@ fn a_ruled_out_sequence_does_not_cut_a_falling_hoist_loose() {
     let command = controller.tell(&costs).unwrap().unwrap();
     assert_eq!((command.status, command.control[0]), (Status::Infeasible, 20.0));
 }
+
+#[test]
+fn a_plan_that_only_full_effort_finds_is_sent_once_the_simulator_has_scored_it() {
+    let model = pathsum::Model::new(|[x], [u], _| [x + u]).constraints(|[x], _| x - 0.9);
+    let builder = Controller::builder(&model).dt(1.0).horizon(1).bounds([-1.0..=1.0]).noise(1e-3);
+    let mut controller = builder.backend(Backend::Cpu).build().unwrap();
+    let paths = controller.ask(&[0.0], None).unwrap().shape()[0];
+    assert_eq!(controller.tell(&vec![0.0; paths]).unwrap(), None);
+    assert_eq!(controller.ask(&[0.0], None).unwrap().as_slice(), [1.0]);
+    let command = controller.tell(&[0.0]).unwrap().unwrap();
+    assert_eq!((command.status, command.control[0]), (Status::Ok, 1.0));
+}

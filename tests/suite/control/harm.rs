@@ -226,3 +226,12 @@ fn with_no_finite_path_the_fallback_is_sent(backend: Backend) {
     assert_close("zero, within the bounds", command.control[0], 0.5, ROUNDING);
     assert!(Simulator::new(&model, &[0.0], DT).unwrap().step(&command.control).is_err());
 }
+
+#[test]
+fn a_control_that_changes_neither_harm_nor_cost_goes_to_zero() {
+    let model = Model::new(|[x], [push, _], _| [x + DT * push]).constraints(|[x], _| -x);
+    let builder = Controller::builder(&model).dt(DT).horizon(5).bounds([-1.0..=1.0, -1.0..=1.0]);
+    let mut controller = builder.backend(Backend::Cpu).build().unwrap();
+    controller.set_plan(&[[0.0, 0.7]]).unwrap();
+    assert_eq!(controller.step(&[9.0]).unwrap().control, [-1.0, 0.0]);
+}

@@ -182,3 +182,14 @@ fn a_deadline_keeps_the_best_plan_so_far(backend: Backend) {
         );
     }
 }
+
+#[test]
+fn a_few_new_steps_get_the_mean_of_the_plan_and_many_get_its_end() {
+    for (shift, last) in [(1.0, 4.5), (2.0, 4.5), (3.0, 8.0)] {
+        let mut controller = following((1..=8).map(f64::from), 1.0, &Backend::Cpu);
+        controller.set_noise(1e-9).unwrap();
+        controller.step_at(&[0.0], 0.0).unwrap();
+        let plan = &controller.step_at(&[0.0], shift).unwrap().plan;
+        assert_close("the last step", plan[7][0], last, 1e-7);
+    }
+}

@@ -49,7 +49,9 @@ fn translate(source: &str) {
     let options = msl::Options { lang_version: (1, 2), ..Default::default() };
     let (_, metal) = msl::write_string(&module, &info, &options, &Default::default()).unwrap();
     assert!(metal.entry_point_names[0].is_ok());
-    let (mut text, options, pipeline) = (String::new(), Default::default(), Default::default());
+    let mut text = String::new();
+    let options = Default::default();
+    let pipeline = Default::default();
     let direct3d =
         hlsl::Writer::new(&mut text, &options, &pipeline).write(&module, &info, None).unwrap();
     assert!(direct3d.entry_point_names[0].is_ok());
