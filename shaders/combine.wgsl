@@ -88,7 +88,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     if dispatch.offsets_at != 0u && is_finite(bits) {
         // The host has changed the sign.
         let offset = tables[dispatch.offsets_at + id.x];
-        bits = select(offset, bitcast<u32>(bitcast<f32>(bits) + bitcast<f32>(offset)), is_finite(offset));
+        let sum = bitcast<f32>(bits) + bitcast<f32>(offset);
+        bits = select(offset, bitcast<u32>(sum), is_finite(offset));
     }
     work[first] = bits;
 }

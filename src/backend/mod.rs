@@ -50,8 +50,8 @@ pub(crate) struct Job<'a> {
     pub starts: &'a [f64],
     /// For each problem, the word of the noise counter that sets it apart from the others.
     pub noise_ids: &'a [u32],
-    /// Whether to keep the sums that standard errors need. Without a reweighting, those of the first
-    /// result are always kept.
+    /// Whether to keep the sums that standard errors need. Without a reweighting, those of the
+    /// first result are always kept.
     pub errors: bool,
     /// How many values of each path to keep, from among its log-weight and then its columns.
     pub kept: usize,

@@ -70,46 +70,85 @@ pub(crate) trait ScalarField: Sized {
     }
 }
 
-macro_rules! scalar_field {
-    ($type:ty, $kind:ident, $rule:literal, $to:expr, $($from:pat $(if $guard:expr)? => $value:expr),+) => {
-        impl ScalarField for $type {
-            const KIND: ScalarKind = ScalarKind::$kind;
-            const RULE: &'static str = $rule;
+impl ScalarField for bool {
+    const KIND: ScalarKind = ScalarKind::Flag;
+    const RULE: &'static str = "true or false, or 1 or 0";
 
-            fn to_scalar(self) -> Option<Scalar> {
-                Some($to(self))
-            }
+    fn to_scalar(self) -> Option<Scalar> {
+        Some(Scalar::Flag(self))
+    }
 
-            fn convert(value: Scalar) -> Option<Self> {
-                match value {
-                    $($from $(if $guard)? => $value,)+
-                    _ => None,
-                }
-            }
+    fn convert(value: Scalar) -> Option<Self> {
+        match value {
+            Scalar::Flag(flag) => Some(flag),
+            number => u64::convert(number).filter(|&count| count <= 1).map(|count| count == 1),
         }
-    };
+    }
 }
 
-scalar_field!(bool, Flag, "true or false, or 1 or 0", Scalar::Flag,
-    Scalar::Flag(flag) => Some(flag),
-    Scalar::Count(count @ (0 | 1)) => Some(count == 1),
-    Scalar::Number(number) if number == 0.0 || number == 1.0 => Some(number == 1.0));
-scalar_field!(f64, Number, "a number", Scalar::Number,
-    Scalar::Number(number) => Some(number),
-    Scalar::Count(count) => Some(count as f64));
-scalar_field!(u64, Count, "a whole number from 0 on", Scalar::Count,
-    Scalar::Count(count) => Some(count),
-    Scalar::Number(number) => whole(number));
-scalar_field!(usize, Count, "a whole number from 0 on", |count| Scalar::Count(count as u64),
-    Scalar::Count(count) => count.try_into().ok(),
-    Scalar::Number(number) => whole(number)?.try_into().ok());
-scalar_field!(Duration, Number, "a finite number of seconds from 0 on", Scalar::Duration,
-    Scalar::Duration(duration) => Some(duration),
-    Scalar::Count(seconds) => Some(Duration::from_secs(seconds)),
-    Scalar::Number(seconds) => Duration::try_from_secs_f64(seconds).ok());
+impl ScalarField for f64 {
+    const KIND: ScalarKind = ScalarKind::Number;
+    const RULE: &'static str = "a number";
 
-fn whole(number: f64) -> Option<u64> {
-    (number.fract() == 0.0 && (0.0..u64::MAX as f64).contains(&number)).then_some(number as u64)
+    fn to_scalar(self) -> Option<Scalar> {
+        Some(Scalar::Number(self))
+    }
+
+    fn convert(value: Scalar) -> Option<Self> {
+        match value {
+            Scalar::Number(number) => Some(number),
+            Scalar::Count(count) => Some(count as f64),
+            _ => None,
+        }
+    }
+}
+
+impl ScalarField for u64 {
+    const KIND: ScalarKind = ScalarKind::Count;
+    const RULE: &'static str = "a whole number from 0 on";
+
+    fn to_scalar(self) -> Option<Scalar> {
+        Some(Scalar::Count(self))
+    }
+
+    fn convert(value: Scalar) -> Option<Self> {
+        let is_whole =
+            |number: f64| number.fract() == 0.0 && (0.0..u64::MAX as f64).contains(&number);
+        match value {
+            Scalar::Count(count) => Some(count),
+            Scalar::Number(number) if is_whole(number) => Some(number as u64),
+            _ => None,
+        }
+    }
+}
+
+impl ScalarField for usize {
+    const KIND: ScalarKind = u64::KIND;
+    const RULE: &'static str = u64::RULE;
+
+    fn to_scalar(self) -> Option<Scalar> {
+        Some(Scalar::Count(self as u64))
+    }
+
+    fn convert(value: Scalar) -> Option<Self> {
+        u64::convert(value)?.try_into().ok()
+    }
+}
+
+impl ScalarField for Duration {
+    const KIND: ScalarKind = ScalarKind::Number;
+    const RULE: &'static str = "a finite number of seconds from 0 on";
+
+    fn to_scalar(self) -> Option<Scalar> {
+        Some(Scalar::Duration(self))
+    }
+
+    fn convert(value: Scalar) -> Option<Self> {
+        match value {
+            Scalar::Duration(duration) => Some(duration),
+            seconds => Self::try_from_secs_f64(f64::convert(seconds)?).ok(),
+        }
+    }
 }
 
 impl<T: ScalarField> ScalarField for Option<T> {
@@ -132,15 +171,21 @@ macro_rules! define_settings {
     (
         $(#[$doc:meta])*
         pub struct $settings:ident, set by $builder:ident;
-        scalars { $($(#[$scalar_doc:meta])* $scalar:ident($argument:ty): $field:ty = $initial:expr,)* }
-        others { $($(#[$other_doc:meta])* $visibility:vis $other:ident: $type:ty = $default:expr,)* }
+        scalars {$(
+            $(#[$scalar_doc:meta])*
+            $scalar:ident($argument:ty): $field:ty = $initial:expr,
+        )*}
+        others {$(
+            $(#[$other_doc:meta])*
+            $visibility:vis $other:ident: $type:ty = $default:expr,
+        )*}
     ) => {
         $(#[$doc])*
         #[derive(Clone, Debug)]
         #[non_exhaustive]
         pub struct $settings {
             $(
-                #[doc = concat!("See [`", stringify!($scalar), "`](crate::", stringify!($builder), "::", stringify!($scalar), ").")]
+                #[doc = concat!("See [`", stringify!($builder), "::", stringify!($scalar), "`].")]
                 pub $scalar: $field,
             )*
             $($(#[$other_doc])* $visibility $other: $type,)*
@@ -174,14 +219,12 @@ macro_rules! define_settings {
                 }
 
                 fn set_scalar(&mut self, name: &str, value: Scalar) -> $crate::Result<()> {
-                    match name {
-                        $(stringify!($scalar) => self.$scalar = <$field>::from_scalar(name, value)?,)*
-                        _ => {
-                            let known = vec![$(stringify!($scalar).into(),)*];
-                            return Err($crate::Error::UnknownName { kind: "setting", name: name.into(), known });
-                        }
-                    }
-                    Ok(())
+                    $(if name == stringify!($scalar) {
+                        self.$scalar = <$field>::from_scalar(name, value)?;
+                        return Ok(());
+                    })*
+                    let known = vec![$(stringify!($scalar).into(),)*];
+                    Err($crate::Error::UnknownName { kind: "setting", name: name.into(), known })
                 }
             }
         };

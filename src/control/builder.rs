@@ -40,13 +40,13 @@ impl<const N: usize, const M: usize> ControllerBuilder<N, M> {
     }
 
     /// A limit that couples the controls, as a function from a control and the state to an allowed
-    /// control. It must leave an allowed one as it is. It holds in every rollout and in the command.
+    /// control. It must leave an allowed one as it is. It holds in every rollout and in the
+    /// command.
     pub fn projection<T: Into<Expr>>(
         mut self,
         project: impl FnOnce([Expr; M], [Expr; N]) -> [T; M],
     ) -> Self {
-        let function = self.keep_error(Point::trace(|x, u, _| project(u, x)));
-        self.settings.projection = function;
+        self.settings.projection = self.keep_error(Point::trace(|x, u, _| project(u, x)));
         self
     }
 
@@ -60,13 +60,13 @@ impl<const N: usize, const M: usize> ControllerBuilder<N, M> {
     /// What to command, as a function of the state and the time, when no sampled path is feasible.
     /// The limits still apply. Without it, the controller [escapes](Self::escapes).
     pub fn fallback<T: Into<Expr>>(mut self, law: impl FnOnce([Expr; N], Expr) -> [T; M]) -> Self {
-        let function = self.keep_error(Point::trace(|x, _: [_; M], t| law(x, t)));
-        self.settings.fallback = function;
+        self.settings.fallback = self.keep_error(Point::trace(|x, _: [_; M], t| law(x, t)));
         self
     }
 
-    /// The standard deviation of each control's perturbation, which may be 0, or a factor L of their
-    /// covariance LLᵀ. The default is half of each range, and follows the bounds when they change.
+    /// The standard deviation of each control's perturbation, which may be 0, or a factor L of
+    /// their covariance LLᵀ. The default is half of each range, and follows the bounds when they
+    /// change.
     pub fn noise(mut self, noise: impl Into<Spread>) -> Self {
         self.settings.noise = Some(noise.into());
         self

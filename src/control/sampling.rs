@@ -8,8 +8,8 @@ use crate::limits;
 use crate::program::control::Perturbation;
 
 /// The kind of noise that perturbs a plan. Start from [`white`](Self::white),
-/// [`correlated`](Self::correlated), [`knots`](Self::knots) or the default, and add any of the rest.
-/// Its size is set apart from this, by
+/// [`correlated`](Self::correlated), [`knots`](Self::knots) or the default, and add any of the
+/// rest. Its size is set apart from this, by
 /// [`ControllerBuilder::noise`](super::ControllerBuilder::noise).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[must_use]

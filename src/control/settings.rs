@@ -43,18 +43,20 @@ define_settings! {
         /// Searches in rounds until another would end past this time, and commands the best plan so
         /// far. If even one round is too long, later cycles take fewer paths.
         deadline(Duration): Option<Duration> = None,
-        /// γ of Williams et al., in units of cost. At γ = λ the plan pays the prior's full price for
-        /// leaving zero; at 0, the default, it pays only what the model's cost charges.
+        /// γ of Williams et al., in units of cost. At γ = λ the plan pays the prior's full price
+        /// for leaving zero; at 0, the default, it pays only what the model's cost charges.
         control_cost(f64): f64 = 0.0,
         /// Gives this many paths of each round to plans from
         /// [`set_candidate`](Controller::set_candidate). They start as zeros.
         candidates(usize): usize = 0,
         /// When no sampled path is feasible, whether to send the plan that does least harm, if that
-        /// beats the fallback. The status is [`Infeasible`](crate::Status::Infeasible) for as long as it
-        /// breaks a constraint. The default is to do so unless there is a [`fallback`](Self::fallback).
+        /// beats the fallback. The status is [`Infeasible`](crate::Status::Infeasible) for as long
+        /// as it breaks a constraint. The default is to do so unless there is a
+        /// [`fallback`](Self::fallback).
         escapes(bool): Option<bool> = None,
-        /// Makes this many independent controllers, which [`step_many`](Controller::step_many) runs in
-        /// one call. Each has its own plan and noise, and may have its own parameters and inputs.
+        /// Makes this many independent controllers, which [`step_many`](Controller::step_many) runs
+        /// in one call. Each has its own plan and noise, and may have its own parameters and
+        /// inputs.
         instances(usize): usize = 1,
         /// The seed of all noise. The default is 0.
         seed(u64): u64 = 0,
@@ -91,7 +93,8 @@ define_settings! {
         /// See [`backend`](ControllerBuilder::backend).
         /// It belongs to a machine, and so is never saved.
         pub backend: Backend = Backend::Auto,
-        /// What was given to a controller after it was built. Only a saved model's settings have it.
+        /// What was given to a controller after it was built. Only a saved model's settings have
+        /// it.
         pub(crate) given: Given = Given::default(),
     }
 }

@@ -67,7 +67,8 @@ impl ColumnTable {
         self.rows().flat_map(ColumnList::iter)
     }
 
-    /// Replaces `into` by these columns' entries, row by row, from a list that has one for each column.
+    /// Replaces `into` by these columns' entries, row by row, from a list that has one for each
+    /// column.
     pub fn gather(self, columns: &[f64], into: &mut Vec<f64>) {
         into.resize(self.rows * self.width, 0.0);
         // Rows are too short for a call of memcpy to pay.

@@ -68,16 +68,15 @@ impl<const N: usize, const M: usize> SamplerBuilder<N, M> {
         mut self,
         law: impl FnOnce([Expr; N], Expr) -> [T; M],
     ) -> Self {
-        let function = self.keep_error(Point::trace(|x, _: [_; M], t| law(x, t)));
-        self.settings.proposal_feedback = function;
+        self.settings.proposal_feedback =
+            self.keep_error(Point::trace(|x, _: [_; M], t| law(x, t)));
         self
     }
 
     /// Draws paths with this in place of `sigma` or `noise`. Over many steps, even a small
     /// mismatch with the posterior's spread ruins the ESS.
     pub fn proposal_sigma(mut self, rho: impl Into<Spread>) -> Self {
-        let function = self.keep_error(rho.into().into_function(M));
-        self.settings.proposal_sigma = function;
+        self.settings.proposal_sigma = self.keep_error(rho.into().into_function(M));
         self
     }
 
@@ -88,8 +87,7 @@ impl<const N: usize, const M: usize> SamplerBuilder<N, M> {
         rho: impl FnOnce([Expr; N], Expr) -> [[T; M]; M],
     ) -> Self {
         let function = Point::trace(|x, _: [_; M], t| rho(x, t).into_iter().flatten());
-        let function = self.keep_error(function);
-        self.settings.proposal_sigma = function;
+        self.settings.proposal_sigma = self.keep_error(function);
         self
     }
 

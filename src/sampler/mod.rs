@@ -113,8 +113,9 @@ impl Sampler {
         starts: &[impl AsRef<[f64]>],
         samples: usize,
     ) -> Result<Vec<Result<Estimate>>> {
-        let key = self.run(Purpose::Estimate, starts, 0, 0..samples)?;
-        self.next_round();
+        self.set_starts(Purpose::Estimate, starts, 0, samples)?;
+        let key = self.take_round();
+        self.run(Purpose::Estimate, key, 0..samples)?;
         let mut estimates = Vec::with_capacity(starts.len());
         for (index, start) in starts.iter().enumerate() {
             let mut estimate = Estimate::default();
@@ -263,22 +264,23 @@ impl Sampler {
         samples: usize,
         into: &mut Estimate,
     ) -> Result<()> {
-        let key = self.run(purpose, &[start], 0, 0..samples)?;
-        self.next_round();
+        self.set_starts(purpose, &[start], 0, samples)?;
+        let key = self.take_round();
+        self.run(purpose, key, 0..samples)?;
         let evidence = self.report(purpose, 0, into)?;
         self.judge(&evidence, start, key, into)
     }
 
-    /// Runs some paths of the present round from a batch of starts, which are numbered from
-    /// `first`. That leaves a Partial for each in the engine for `purpose`. Gives their noise.
-    fn run(
+    /// Checks a batch, whose starts are numbered from `first`, and gives it to the engine for
+    /// `purpose`.
+    fn set_starts(
         &mut self,
         purpose: Purpose,
         starts: &[impl AsRef<[f64]>],
         first: usize,
-        paths: Range<usize>,
-    ) -> Result<Key> {
-        starts.iter().try_for_each(|start| self.check(start.as_ref(), paths.end))?;
+        samples: usize,
+    ) -> Result<()> {
+        starts.iter().try_for_each(|start| self.check(start.as_ref(), samples))?;
         let end = first.saturating_add(starts.len());
         require_within("the number of starts", limits::SAMPLES, end)?;
         let engine = &mut self.engines.paths(&self.problem, purpose)?.engine;
@@ -291,9 +293,13 @@ impl Sampler {
 
         let states = starts.iter().map(|start| start.as_ref().iter().copied());
         engine.set_starts((first as u32..).zip(states));
-        let job = Job { errors: self.errors, ..Job::new(&self.symbols, self.key, paths) };
-        engine.run(job, self.progress.as_mut())?;
-        Ok(self.key)
+        Ok(())
+    }
+
+    /// Runs the engine for `purpose` on its starts, which leaves a Partial for each in it.
+    fn run(&mut self, purpose: Purpose, key: Key, paths: Range<usize>) -> Result<()> {
+        let job = Job { errors: self.errors, ..Job::new(&self.symbols, key, paths) };
+        self.engines.paths(&self.problem, purpose)?.engine.run(job, self.progress.as_mut())
     }
 
     /// Reads the last run's sums for one of its starts. [`judge`](Self::judge) must follow.

@@ -98,7 +98,9 @@ impl Sampler {
         paths: Range<usize>,
     ) -> Result<Vec<Partial>> {
         require(!paths.is_empty(), "the range of paths", "not empty", format_args!("{paths:?}"))?;
-        let key = self.run(Purpose::Estimate, starts, first, paths.clone())?;
+        self.set_starts(Purpose::Estimate, starts, first, paths.end)?;
+        let key = self.key;
+        self.run(Purpose::Estimate, key, paths.clone())?;
         let sums = self.engines.estimate.engine.partials();
         let sampler = self.fingerprint();
         let part = |(number, (start, sums)): (usize, (&[f64], &backend::Partial))| Partial {

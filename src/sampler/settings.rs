@@ -26,9 +26,9 @@ define_settings! {
         steps(usize): Option<usize> = None,
         /// The time at which paths start, in seconds. The default is 0.
         time(f64): f64 = 0.0,
-        /// Whether to compute the standard errors of means, which costs a few percent. The default is
-        /// to; without them they are reported as infinite, and an estimate from a proposal that is
-        /// far from the prior is [not checked](super::Doubt::UncheckedProposal).
+        /// Whether to compute the standard errors of means, which costs a few percent. The default
+        /// is to; without them they are reported as infinite, and an estimate from a proposal that
+        /// is far from the prior is [not checked](super::Doubt::UncheckedProposal).
         standard_errors(bool): bool = true,
         /// The seed of all noise. The default is 0.
         seed(u64): u64 = 0,

@@ -59,3 +59,11 @@ fn a_cost_below_its_bound_is_reported_as_it_is() {
     let mut sampler = one_step(&model, Backend::Cpu).alpha(4.0).build().unwrap();
     crate::support::assert_fails(sampler.draw_exactly(&[3.0], 5.0, 1, 10), "but is 3");
 }
+
+#[test]
+fn a_refused_call_uses_no_round_and_an_interrupted_one_does() {
+    let mut sampler = particle_sampler(Backend::Cpu).build().unwrap();
+    assert!(sampler.estimate(&[f64::NAN], 10).is_err() && sampler.round() == 0);
+    let outcome = pathsum::interruptible(|| true, || sampler.estimate(&[1.0], 1 << 30));
+    assert_eq!((outcome, sampler.round()), (Err(pathsum::Error::Interrupted), 1));
+}

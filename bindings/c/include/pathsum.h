@@ -210,9 +210,9 @@ enum PathsumResult pathsum_controller_load_with(const char *path,
                                                 size_t count,
                                                 struct PathsumController **controller);
 
-// Writes the model with its data and the settings as they are now, but not what cycles have worked out.
-enum PathsumResult pathsum_controller_save(struct PathsumController *controller,
-                                           const char *path);
+// Writes the model with its data and the settings as they are now, but not what cycles have worked
+// out.
+enum PathsumResult pathsum_controller_save(struct PathsumController *controller, const char *path);
 
 // Frees a controller. Null is allowed.
 void pathsum_controller_free(struct PathsumController *controller);

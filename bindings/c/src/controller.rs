@@ -126,7 +126,8 @@ unsafe fn load(
     })
 }
 
-/// Writes the model with its data and the settings as they are now, but not what cycles have worked out.
+/// Writes the model with its data and the settings as they are now, but not what cycles have worked
+/// out.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pathsum_controller_save(
     controller: *mut PathsumController,

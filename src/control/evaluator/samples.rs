@@ -68,7 +68,8 @@ pub(in crate::control) struct Samples {
     /// The weighted mean of the sampled plans, before the limits.
     pub mean: Vec<f64>,
     /// The weighted second moments of the noise between the controls, as a lower triangle. They are
-    /// about the proposal's mean, and averaged along the horizon. It is empty unless the noise adapts.
+    /// about the proposal's mean, and averaged along the horizon. It is empty unless the noise
+    /// adapts.
     pub noise_moments: Vec<f64>,
     /// The weighted mean of the noise at each knot.
     knots: Vec<f64>,

@@ -1,4 +1,5 @@
-//! The control cost of Williams et al. (2017): ½γ uᵀΣ⁻¹u at each step, for the noise's covariance Σ.
+//! The control cost of Williams et al. (2017): ½γ uᵀΣ⁻¹u at each step, for the noise's covariance
+//! Σ.
 
 use super::covariance;
 use crate::control::buffers::refill;

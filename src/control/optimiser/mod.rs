@@ -148,7 +148,8 @@ impl Optimiser {
         self.instances.iter_mut().for_each(|own| own.noise.set(&cholesky));
     }
 
-    /// Gives a control of diagonal noise another standard deviation, and keeps what has been adapted.
+    /// Gives a control of diagonal noise another standard deviation, and keeps what has been
+    /// adapted.
     pub fn rescale_noise(&mut self, control: usize, deviation: f64) {
         self.instances.iter_mut().for_each(|own| own.noise.rescale(control, deviation));
     }

@@ -47,8 +47,9 @@ impl WarmStart {
         for step in 0..steps {
             into.extend(self.plan.between(step as f64 + shift));
         }
-        // A plan's last control hardly affects its cost, so under noise it wanders, and repeating it
-        // would feed that into the plan. If the new steps are few, they get the plan's mean instead.
+        // A plan's last control hardly affects its cost, so under noise it wanders, and repeating
+        // it would feed that into the plan. If the new steps are few, they get the plan's mean
+        // instead.
         if shift == 0.0 || 4.0 * shift > steps as f64 {
             return;
         }

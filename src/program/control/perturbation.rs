@@ -1,8 +1,8 @@
 //! The random part of a search's controls.
 //!
-//! Knots are drawn once for a path, and the `noise_shape` symbol mixes them into each step. Other noise is
-//! drawn at each step, and the symbol holds the share of the last step's noise to keep, the share of
-//! fresh noise to add, and a factor for the result.
+//! Knots are drawn once for a path, and the `noise_shape` symbol mixes them into each step. Other
+//! noise is drawn at each step, and the symbol holds the share of the last step's noise to keep,
+//! the share of fresh noise to add, and a factor for the result.
 
 use super::ControlSymbols;
 use crate::graph::{Expr, Op, Symbol, dot};

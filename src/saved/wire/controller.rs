@@ -36,7 +36,9 @@ mirror!(enum Temperature = crate::Temperature {
     Auto, Fixed(value: f64), Ess(target: f64), Information(nats: f64)
 });
 mirror!(enum Risk = crate::Risk { Mean, Worst, Cvar(share: f64), FreeEnergy(beta: f64) });
-mirror!(enum Base = control::sampling::Base { White, Correlated(seconds: f64), Knots(count: usize) });
+mirror!(enum Base = control::sampling::Base {
+    White, Correlated(seconds: f64), Knots(count: usize)
+});
 
 mirror_struct!(struct Sampling = crate::Sampling {
     base: Base,

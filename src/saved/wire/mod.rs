@@ -1,7 +1,8 @@
 //! The types that a file stores in place of the library's own, which are therefore free to change.
 
-/// Defines an enum that is stored in place of one with the same variants, and conversions both ways.
-/// A variant that is added to the library's enum must be added here too, or this will not compile.
+/// Defines an enum that is stored in place of one with the same variants, and conversions both
+/// ways. A variant that is added to the library's enum must be added here too, or this will not
+/// compile.
 macro_rules! mirror {
     (enum $name:ident = $own:ty { $($variant:ident $(($value:ident: $type:ty))?),* $(,)? }) => {
         #[derive(Clone, serde::Serialize, serde::Deserialize)]
@@ -47,7 +48,9 @@ type Table = Vec<Vec<f64>>;
 
 mirror!(enum Integrator = crate::Integrator { Euler(substeps: usize), Rk4(substeps: usize) });
 mirror!(enum Span = crate::program::Span { EachStep, Total, End });
-mirror!(enum Spread = crate::Spread { Scalar(size: f64), Diagonal(sizes: Vec<f64>), Full(rows: Table) });
+mirror!(enum Spread = crate::Spread {
+    Scalar(size: f64), Diagonal(sizes: Vec<f64>), Full(rows: Table)
+});
 mirror!(enum Role = crate::graph::Role {
     Parameter, Input, Grid, GridPlacement, Network, Layer(index: usize), Setting
 });

@@ -1,4 +1,4 @@
-//! The search methods. Each is one file that implements [`Method`], and one entry in the list below.
+//! The search methods. Each is a file that implements [`Method`], and an entry in the list below.
 
 mod cross_entropy;
 mod mppi;
@@ -79,8 +79,11 @@ macro_rules! methods {
             /// The variant of this name, in any letter case, with `value` if it takes one.
             pub fn named(name: &str, value: Option<Scalar>) -> Result<Self> {
                 $(if name.eq_ignore_ascii_case(stringify!($name)) {
-                    $(let $argument = value.ok_or(Error::Missing(stringify!($argument)))?;)?
-                    return Ok(Self::$name $((<$type>::from_scalar(stringify!($argument), $argument)?))?);
+                    $(
+                        let given = value.ok_or(Error::Missing(stringify!($argument)))?;
+                        let $argument = <$type>::from_scalar(stringify!($argument), given)?;
+                    )?
+                    return Ok(Self::$name $(($argument))?);
                 })*
                 let known = vec![$(stringify!($name).to_lowercase(),)*];
                 Err(Error::UnknownName { kind: "method", name: name.into(), known })
@@ -89,7 +92,10 @@ macro_rules! methods {
             /// What [`Self::named`] takes.
             pub(crate) fn name_and_value(self) -> (&'static str, Option<Scalar>) {
                 match self {
-                    $(Self::$name $(($argument))? => (stringify!($name), None $(.or($argument.to_scalar()))?),)*
+                    $(Self::$name $(($argument))? => {
+                        let values: &[Option<Scalar>] = &[$($argument.to_scalar())?];
+                        (stringify!($name), values.first().copied().flatten())
+                    })*
                 }
             }
 
