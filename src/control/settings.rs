@@ -195,10 +195,10 @@ impl ControllerSettings {
         let values = (per_step * self.instances + shape_width).saturating_mul(steps + 1);
         require_within("instances × steps × their values", limits::HORIZON_VALUES, values)?;
         // Each instance also has a covariance and some dozens of small lists. The three parts, the
-        // checks and a caller each hold a copy of most of it.
-        let each = system.controls.pow(2) + 160;
+        // checks and a caller hold copies, which were measured to come to 8.
+        let each = system.controls.pow(2) + 112;
         let values = values.saturating_add(each.saturating_mul(self.instances));
-        require_memory("the controller", values, 6 * size_of::<f64>())
+        require_memory("the controller", values, 9 * size_of::<f64>())
     }
 
     fn delays_in_steps(&self, dt: f64, steps: usize) -> Result<Vec<Delay>> {

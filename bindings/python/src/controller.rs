@@ -1,7 +1,7 @@
 //! The controller and its results.
 
 use numpy::ndarray::Array2;
-use numpy::{PyArray1, PyArrayMethods, ToPyArray};
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods, ToPyArray};
 use pathsum::dynamic::require_memory;
 use pathsum::{Command, Instance, SampledPath, Status, limits};
 use pyo3::prelude::*;
@@ -50,7 +50,7 @@ impl Packed {
             _ => "infeasible",
         };
         Ok(record!(py, control: plan.row(0).to_pyarray(py), status: status, cost: cost,
-            gpu_failed: gpu_failed, plan: plan.to_pyarray(py), path: path.to_pyarray(py),
+            gpu_failed: gpu_failed, plan: plan.into_pyarray(py), path: path.into_pyarray(py),
             costs: costs.into_py_dict(py)?, violations: violations.into_py_dict(py)?,
             search: record!(py; search [rounds, samples, dead, invalid, ess, temperature, kl, free_energy])))
     }

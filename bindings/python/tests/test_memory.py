@@ -64,6 +64,11 @@ def line():
 REQUESTS = {
     "ask": lambda: partial(controller(horizon=100, samples=40_000).ask, X),
     "a long horizon": lambda: lambda: controller(model(64), horizon=10_000, samples=9).step(X),
+    "a long horizon with noise at each step": lambda: (
+        lambda: controller(
+            model(64), horizon=10_000, samples=9, sampling=ps.Sampling.white(), control_cost=1
+        ).step(X)
+    ),
     "many samples": lambda: partial(controller(horizon=9, samples=MILLION).step, X),
     "instances": lambda: lambda: controller(instances=40_000, samples=9).step_many([X] * 40_000),
     "fan": lambda: partial(stepped(controller(horizon=500)).fan, 1000),
